@@ -1,0 +1,137 @@
+"""Learn the value of afterstates by TD(λ) from greedy play.
+
+An afterstate is the position at the end of a run, just before the draw. For each of its cards
+the network predicts the chance that it will be left at the end, so one hand gives hundreds of
+targets where its score gives one. The chances add up to the expected strokes.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch.nn import functional as F
+
+from golf_agents.learners.config import AfterstateConfig, Config
+from golf_agents.learners.learner import Round, device_of, precision_of, round_seed
+from golf_agents.learners.network import CardNetwork
+from golf_agents.learners.optimizer import Muon
+from golf_env import kernels
+from golf_env.batch import Batch
+from golf_env.cards import DEPTH, STOCK, TABLEAU
+from golf_env.kernels import STOCK_LEFT, STROKES, Bytes
+from golf_env.positions import Runs, heights
+from golf_env.rules import adjacency
+from golf_env.settings import Settings
+
+Chances = NDArray[np.float32]  # (..., 36): that each of the 35 cards is left, and that any is
+
+_POSITIONS_AT_ONCE = 256  # so that the activations stay in the processor's cache
+_STROKE_WEIGHT = 0.02  # beside the chance of losing: it guides play where no win is in sight
+_WIN_LOSS_WEIGHT = 3.0  # the one target for the hand, beside one for each card
+
+
+def build_network(config: Config) -> CardNetwork:
+    return CardNetwork(config.rules, config.width, config.layers, outputs=1, with_waste=False)
+
+
+def cards_left(afterstates: Bytes) -> Chances:
+    """The outcome if the hand ended here."""
+    present = (np.arange(DEPTH) < heights(afterstates)[..., None]).reshape(-1, TABLEAU)
+    return np.column_stack([present, afterstates[:, STROKES] > 0]).astype(np.float32)
+
+
+def is_open(afterstates: Bytes) -> NDArray[np.bool_]:
+    result: NDArray[np.bool_] = (afterstates[:, STOCK_LEFT] > 0) & (afterstates[:, STROKES] > 0)
+    return result
+
+
+@torch.inference_mode()
+def predict(network: CardNetwork, afterstates: Bytes) -> Chances:
+    """The network's chances, or the exact outcome where the hand is over."""
+    chances = cards_left(afterstates)
+    unknown = np.flatnonzero(is_open(afterstates))
+    for first in range(0, len(unknown), _POSITIONS_AT_ONCE):
+        some = unknown[first : first + _POSITIONS_AT_ONCE]
+        reading = network(afterstates[some])
+        logits = torch.column_stack([reading.cards[..., 0], reading.whole])
+        chances[some] *= logits.sigmoid_().cpu().numpy()
+    return chances
+
+
+def cost(chances: Chances, objective: str) -> NDArray[np.float64]:
+    """What the agent minimises."""
+    strokes = chances[:, :TABLEAU].sum(axis=1, dtype=np.float64)
+    return chances[:, TABLEAU] + _STROKE_WEIGHT * strokes if objective == "win" else strokes
+
+
+class AfterstateLearner:
+    def __init__(self, config: AfterstateConfig) -> None:
+        self.config = config
+        self.rounds = -(-config.hands // config.hands_per_round)
+        torch.manual_seed(config.seed)
+        self.network = build_network(config).to(device_of(config))
+        self.network.precision = precision_of(config)
+        self.optimizer: torch.optim.Optimizer = Muon(
+            self.network.parameters(), config.learning_rate, config.weight_decay
+        )
+        self._batch = Batch(config.hands_per_round, Settings(config.rules))
+
+    def play_and_learn(self, index: int, learning_rate: float) -> Round:
+        rng = np.random.default_rng(round_seed(self.config.seed, index))
+        afterstates, chances = self._play(rng)
+        targets = self._lambda_returns(afterstates, chances)
+        self.optimizer.param_groups[0]["lr"] = learning_rate
+        self._fit(afterstates.reshape(-1, kernels.ROW), targets.reshape(-1, TABLEAU + 1), rng)
+        strokes = afterstates[-1, :, STROKES].astype(np.int64)
+        draws = (afterstates[:-1, :, STROKES] > 0).sum()
+        return Round(int((TABLEAU - strokes).sum() + draws), strokes)
+
+    def _play(self, rng: np.random.Generator) -> tuple[Bytes, Chances]:
+        """Fresh hands, all in step: the 17 afterstates of each, and their predicted chances."""
+        batch, follows = self._batch, adjacency(self.config.rules)
+        batch.streams[:] = rng.bit_generator.random_raw(batch.size)
+        batch.deal(~batch.nobody)
+        positions, afterstates, chances = batch.positions, [], []
+        for stock_left in range(STOCK, -1, -1):
+            runs = Runs.of(positions, follows)
+            predicted = predict(self.network, runs.ends)
+            best = runs.cheapest(cost(predicted, self.config.objective))
+            afterstates.append(runs.ends[best])
+            chances.append(predicted[best])
+            if stock_left:
+                next_cards = batch.stocks[:, stock_left - 1].copy()
+                positions = kernels.after_drawing(afterstates[-1], next_cards)
+        return np.stack(afterstates), np.stack(chances)
+
+    def _lambda_returns(self, afterstates: Bytes, chances: Chances) -> Chances:
+        """A card that the next run plays has the chance 0 there, so every card works alike."""
+        decay, targets = self.config.td_lambda, chances.copy()
+        for turn in range(STOCK - 1, -1, -1):
+            still_there = cards_left(afterstates[turn + 1])
+            targets[turn] = (1 - decay) * chances[turn + 1] + decay * targets[turn + 1]
+            targets[turn] *= still_there
+        return targets
+
+    def _fit(self, afterstates: Bytes, targets: Chances, rng: np.random.Generator) -> None:
+        order = rng.permutation(np.flatnonzero(is_open(afterstates)))
+        for some in np.array_split(order, -(-len(order) // self.config.batch_size)):
+            reading = self.network(afterstates[some])
+            wanted = torch.from_numpy(targets[some]).to(reading.whole.device)
+            loss = F.binary_cross_entropy_with_logits(
+                reading.cards[..., 0], wanted[:, :TABLEAU], reading.present, reduction="sum"
+            )
+            if self.config.objective == "win":
+                loss = loss + _WIN_LOSS_WEIGHT * F.binary_cross_entropy_with_logits(
+                    reading.whole, wanted[:, TABLEAU], reduction="sum"
+                )
+            self.optimizer.zero_grad()
+            (loss / len(some)).backward()
+            self.optimizer.step()
+
+    def hands_in_play(self) -> dict[str, NDArray[Any]]:
+        return {}  # every round plays its hands to the end
+
+    def export(self, folder: Path) -> None:
+        """The weights are the whole agent."""

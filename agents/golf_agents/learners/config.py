@@ -1,0 +1,129 @@
+"""Training configs: TOML files, checked by name before any work starts."""
+
+import difflib
+import os
+import tomllib
+from collections.abc import Mapping
+from importlib import resources
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from golf_env.text import decode
+
+CONFIG_FORMAT = 1
+_MAX_CONFIG_BYTES = 2**20
+
+Count = Annotated[int, Field(ge=1)]
+Share = Annotated[float, Field(ge=0, le=1)]
+Weight = Annotated[float, Field(ge=0)]
+
+
+class _Common(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False)
+
+    format: Literal[1] = 1
+    learner: str
+    rules: Literal["strict", "queens", "wrap"] = "strict"
+    objective: Literal["strokes", "win"] = "strokes"
+    seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
+    width: Annotated[int, Field(ge=8, le=1024)] = 32  # of each card's and rank's vector
+    layers: Annotated[int, Field(ge=1, le=64)] = 4
+    learning_rate: Annotated[float, Field(gt=0, le=1)] = 0.004  # falls linearly to zero
+    weight_decay: Share = 0.01
+    threads: Annotated[int, Field(ge=1, le=1024)] = 1  # torch's; the weights depend on it
+    device: Annotated[str, Field(pattern=r"^(cpu|auto|mps|cuda(:\d+)?)$")] = "cpu"
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"  # bfloat16 where it is native
+    tensorboard: bool = False
+    checkpoint_seconds: Annotated[float, Field(ge=0, le=60)] = 20.0
+
+
+class PPOConfig(_Common):
+    learner: Literal["ppo"] = "ppo"
+    steps: Count = 1_000_000
+    envs: Annotated[int, Field(ge=1, le=2**16)] = 256
+    rollout_steps: Annotated[int, Field(ge=2, le=2**12)] = 32  # in each environment, for an update
+    batch_size: Annotated[int, Field(ge=2)] = 512
+    epochs: Count = 1
+    gae_lambda: Share = 0.8
+    clip_range: Annotated[float, Field(gt=0, le=1)] = 0.2
+    entropy_weight: Weight = 0.01
+    value_weight: Weight = 0.5
+
+    @model_validator(mode="after")
+    def _whole_batches(self) -> Self:
+        if (rollout := self.envs * self.rollout_steps) % self.batch_size:
+            raise ValueError(f"batch_size must divide envs * rollout_steps, which is {rollout}")
+        return self
+
+
+class AfterstateConfig(_Common):
+    learner: Literal["afterstate"] = "afterstate"
+    hands: Count = 50_000
+    hands_per_round: Annotated[int, Field(ge=1, le=2**16)] = 128  # played between updates
+    batch_size: Count = 256
+    td_lambda: Share = 0.6
+
+
+Config = PPOConfig | AfterstateConfig
+_LEARNERS: dict[str, type[Config]] = {"ppo": PPOConfig, "afterstate": AfterstateConfig}
+
+
+def shipped_configs() -> dict[str, Path]:
+    folder = Path(str(resources.files("golf_agents.configs")))
+    return {path.stem: path for path in sorted(folder.glob("*.toml"))}
+
+
+def read_toml(source: str | os.PathLike[str]) -> dict[str, Any]:
+    """The table in a TOML file, or in the shipped config of that name."""
+    shipped = shipped_configs()
+    path = shipped.get(source, Path(source)) if isinstance(source, str) else Path(source)
+    if not path.exists() or path.is_dir():
+        raise ValueError(f"no config {source}: give a TOML file, or one of {', '.join(shipped)}")
+    try:
+        with path.open("rb") as file:
+            data = file.read(_MAX_CONFIG_BYTES + 1)
+        if len(data) > _MAX_CONFIG_BYTES:
+            raise ValueError("it is larger than 1 MiB")
+        return tomllib.loads("\n".join(decode(data).replace("\u00a0", " ").splitlines()))
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"{source} is not a TOML config: {error}") from None
+
+
+def parse_config(table: Mapping[str, Any], source: object = "config") -> Config:
+    if type(table.get("format")) is int and table["format"] > CONFIG_FORMAT:
+        raise ValueError(f"{source}: config format {table['format']} needs a newer golf-env")
+    if "sweep" in table:
+        raise ValueError(f"{source} has a [sweep] table: run it with `golf sweep`")
+    learner = table.get("learner")
+    if not isinstance(learner, str) or learner not in _LEARNERS:
+        found = f"not {learner!r}" if "learner" in table else f"but the keys are {list(table)}"
+        raise ValueError(f'{source}: learner must be "ppo" or "afterstate", {found}')
+    model = _LEARNERS[learner]
+    try:
+        return model.model_validate(dict(table))
+    except ValidationError as error:
+        faults = "; ".join(_describe(fault, list(model.model_fields)) for fault in error.errors())
+        raise ValueError(f"{source}: {faults}") from None
+
+
+def load_config(
+    source: str | os.PathLike[str] | Mapping[str, Any] | Config, **overrides: Any
+) -> Config:
+    """A checked config from a file, a shipped name or a table. Overrides of `None` are ignored."""
+    given = {key: value for key, value in overrides.items() if value is not None}
+    if isinstance(source, BaseModel):
+        return parse_config(source.model_dump() | given)
+    if isinstance(source, Mapping):
+        return parse_config({**source, **given})
+    return parse_config(read_toml(source) | given, source)
+
+
+def _describe(fault: Mapping[str, Any], keys: list[str]) -> str:
+    key = ".".join(map(str, fault["loc"]))
+    if fault["type"] == "extra_forbidden":
+        close = difflib.get_close_matches(key.lower(), keys, n=1)
+        return f"unknown key {key!r}" + (f" (did you mean {close[0]!r}?)" if close else "")
+    cause = str(fault["msg"]).removeprefix("Value error, ").replace("Input should", "should")
+    return f"{key} = {fault['input']!r}: {cause}" if key else cause

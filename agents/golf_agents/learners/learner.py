@@ -1,0 +1,68 @@
+"""What the training loop needs from a learner, and the torch settings that both share."""
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from golf_agents.learners.config import Config
+from golf_agents.learners.network import CardNetwork
+
+
+class Round(NamedTuple):
+    """What was played between two updates."""
+
+    steps: int
+    strokes: NDArray[np.int64]  # of each hand that finished
+
+
+class Learner(Protocol):
+    network: CardNetwork
+    optimizer: torch.optim.Optimizer
+    rounds: int  # in the whole training
+
+    def play_and_learn(self, index: int, learning_rate: float) -> Round:
+        """Round `index`. Its randomness comes from `round_seed`, so that resuming is exact."""
+
+    def hands_in_play(self) -> dict[str, NDArray[Any]]:
+        """The arrays that carry over between rounds. A checkpoint restores them in place."""
+
+    def export(self, folder: Path) -> None:
+        """Write whatever the learner offers beyond its weights."""
+
+
+def round_seed(seed: int, index: int) -> np.random.SeedSequence:
+    """Hashed, because neighbouring seeds of a vector environment share nearly all their hands."""
+    return np.random.SeedSequence(seed, spawn_key=(index,))
+
+
+def device_of(config: Config) -> torch.device:
+    if config.device == "auto":
+        return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+    device = torch.device(config.device)
+    counts = {"cpu": 1, "cuda": torch.cuda.device_count(), "mps": torch.mps.device_count()}
+    if (device.index or 0) >= counts[device.type]:
+        raise ValueError(f"device = {config.device!r}, but torch finds no such device here")
+    return device
+
+
+def precision_of(config: Config) -> torch.dtype:
+    """bfloat16 is about twice as fast where the processor has it, and far slower elsewhere."""
+    if config.precision == "auto":
+        native = device_of(config).type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+        return torch.bfloat16 if native else torch.float32
+    return torch.bfloat16 if config.precision == "bfloat16" else torch.float32
+
+
+@contextlib.contextmanager
+def torch_threads(count: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)

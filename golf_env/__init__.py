@@ -1,0 +1,56 @@
+"""Golf solitaire as a Gymnasium environment. Importing this package registers its ids."""
+
+import gymnasium
+
+from golf_env.board import load_board, read_board, write_board
+from golf_env.cards import Board
+from golf_env.course import GolfCourseEnv
+from golf_env.deals import numbered_deal
+from golf_env.env import GolfEnv
+from golf_env.game import Game
+from golf_env.observation import action_masks
+from golf_env.records import Transition, replay
+from golf_env.rules import DRAW, RULES
+from golf_env.wrappers import ActionMaskObservation, GridObservation
+
+__version__ = "0.1.0"
+__all__ = [
+    "DRAW",
+    "RULES",
+    "ActionMaskObservation",
+    "Board",
+    "Game",
+    "GolfCourseEnv",
+    "GolfEnv",
+    "GridObservation",
+    "Transition",
+    "action_masks",
+    "load_board",
+    "numbered_deal",
+    "read_board",
+    "replay",
+    "write_board",
+]
+
+
+def _register() -> None:
+    # Gymnasium's passive checker crashes after a refused first reset, and its order check
+    # counts a refused reset as done. The environment checks both itself.
+    for name, rules in (("Golf", "strict"), ("GolfQueens", "queens"), ("GolfWrap", "wrap")):
+        gymnasium.register(
+            f"{name}-v0",
+            entry_point="golf_env.env:GolfEnv",
+            vector_entry_point="golf_env.vector:GolfVectorEnv",
+            kwargs={"rules": rules},
+            disable_env_checker=True,
+            order_enforce=False,
+        )
+    gymnasium.register(
+        "GolfCourse-v0",
+        entry_point="golf_env.course:GolfCourseEnv",
+        disable_env_checker=True,
+        order_enforce=False,
+    )
+
+
+_register()

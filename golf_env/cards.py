@@ -1,0 +1,49 @@
+"""Cards as small integers, and the table they are laid out on."""
+
+from typing import NamedTuple
+
+RANK_NAMES = "A23456789TJQK"
+SUIT_NAMES = "CSHD"
+SUIT_SYMBOLS = "♣♠♥♦"
+
+RANKS = 13
+SUITS = 4
+DECK = RANKS * SUITS
+ACE, QUEEN, KING = 0, 11, 12
+NO_SUIT = SUITS  # boards may be written without suits, and observations have none
+
+COLUMNS = 7
+DEPTH = 5
+TABLEAU = COLUMNS * DEPTH
+STOCK = DECK - TABLEAU - 1
+
+Card = int  # suit * RANKS + rank
+
+
+def make_card(rank: int, suit: int = NO_SUIT) -> Card:
+    return suit * RANKS + rank
+
+
+def rank_of(card: Card) -> int:
+    return card % RANKS
+
+
+def suit_of(card: Card) -> int:
+    return card // RANKS
+
+
+def is_red(card: Card) -> bool:
+    return SUIT_NAMES[suit_of(card) : suit_of(card) + 1] in ("H", "D")
+
+
+def card_name(card: Card, suits: str = SUIT_NAMES) -> str:
+    """`TH` for the ten of hearts, and `T` for a ten without a suit."""
+    return RANK_NAMES[rank_of(card)] + suits[suit_of(card) : suit_of(card) + 1]
+
+
+class Board(NamedTuple):
+    """Where every card lies, fresh or in mid-hand. It tells the stock's order."""
+
+    columns: tuple[tuple[Card, ...], ...]  # each ends with its exposed card
+    waste: Card  # the top card; those beneath it no longer matter
+    stock: tuple[Card, ...]  # the next card first

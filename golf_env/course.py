@@ -1,0 +1,60 @@
+"""A course: several hands in one episode."""
+
+from typing import Any
+
+from golf_env.cards import Board
+from golf_env.checks import integer
+from golf_env.deals import check_deal, numbered_deal
+from golf_env.env import GolfEnv, Info, Observation, Step
+
+HOLES = 9
+
+
+class GolfCourseEnv(GolfEnv):
+    """`holes` hands in a row. It takes `GolfEnv`'s keywords, and rewards each hand alike.
+
+    `info` gains `hole`, from 1, and `scorecard`, the strokes of each finished hole. The step that
+    ends a hole returns the next hole's first observation and `info`. A truncation, or an illegal
+    action under `terminate`, ends the course and leaves that hole unscored. From `{"deal": n}`
+    the holes are deals `n`, `n + 1`, ...; a board is hole 1.
+    """
+
+    def __init__(self, holes: int = HOLES, **keywords: Any) -> None:
+        super().__init__(**keywords)
+        self.holes = integer("holes", holes, 1)
+        self._hole = 1
+        self._scorecard: tuple[int, ...] = ()
+        self._first_deal: int | None = None
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, Info]:
+        if isinstance(options, dict) and "deal" in options:
+            check_deal(check_deal(options["deal"]) + self.holes - 1)
+        return super().reset(seed=seed, options=options)
+
+    def _begin_episode(
+        self, start: Board | None, options: dict[str, Any] | None
+    ) -> tuple[Observation, Info]:
+        self._hole, self._scorecard = 1, ()
+        self._first_deal = int(options["deal"]) if options and "deal" in options else None
+        observation, info = self._begin_hand(start)
+        return observation, self._with_card(info)
+
+    def step(self, action: Any) -> Step:
+        observation, reward, terminated, truncated, info = super().step(action)
+        if terminated and not info["illegal"]:
+            self._scorecard += (info["strokes"],)
+            if self._hole < self.holes:
+                start = numbered_deal(self._first_deal + self._hole) if self._first_deal else None
+                self._hole += 1
+                observation, info = self._begin_hand(start)
+                terminated = False
+        return observation, reward, terminated, truncated, self._with_card(info)
+
+    def _with_card(self, info: Info) -> Info:
+        info["hole"], info["scorecard"] = self._hole, self._scorecard
+        return info
+
+    def _caption(self) -> str:
+        return f"Hole {self._hole} of {self.holes}, total {sum(self._scorecard)}"

@@ -1,0 +1,176 @@
+"""One hand of Golf as a Gymnasium environment: a thin adapter over `Game`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.error import ResetNeeded
+from numpy.typing import NDArray
+
+from golf_env.cards import Board
+from golf_env.checks import integer
+from golf_env.deals import Dealer, stream_key
+from golf_env.game import Game
+from golf_env.observation import MASK_OF_BITS, Encoder
+from golf_env.render import render
+from golf_env.rules import ACTIONS, DRAW
+from golf_env.settings import (
+    ILLEGAL_LIMIT,
+    RENDER_FPS,
+    RENDER_MODES,
+    Settings,
+    check_seed,
+    chosen_start,
+)
+
+Observation = NDArray[Any]
+Info = dict[str, Any]
+Step = tuple[Observation, float, bool, bool, Info]
+
+_INFO_MASKS = list(MASK_OF_BITS)  # copying a ready row is quicker than indexing first
+_BOOL_MASKS = list(MASK_OF_BITS.astype(bool))
+
+
+class GolfEnv(gymnasium.Env[Observation, Any]):
+    """Clear seven columns of five cards onto the waste, one rank up or down at a time.
+
+    Actions
+        0-6 play that column's exposed card, and 7 draws from the stock.
+    Observation
+        481 values that reshape to 37 rows of 13 ranks. Row `5 * c + d` is the card `d` beneath
+        column `c`'s exposed one, row 35 is the waste's top, and row 36 counts the unseen ranks.
+    Episode
+        It terminates when the tableau is clear or no action is legal. The mask is then all ones.
+    Info
+        `action_mask`, `strokes` (cards left in the tableau), `stock_left`, `streak`,
+        `longest_streak`, `illegal` and `is_success`.
+    Reset options
+        `{"deal": n}` for PySolFC's deal `n`, or `{"board": text}`. Neither uses up a shuffle.
+
+    Args:
+        rules: `strict` (nothing goes on a King), `queens` (a Queen does), or `wrap` (Kings and
+            Aces also go on each other).
+        reward: `cards` gives 1 for each tableau card played, and `win` 1 for holing out.
+        illegal: what a masked-out action does. `ignore` changes nothing, and the 100th in a
+            hand truncates; `terminate` ends the episode; `raise` raises `ValueError`.
+        deals: deal numbers that each reset picks from, in place of uniform shuffles.
+        dtype: `float32` or `int8`, for the observation.
+        render_mode: `ansi`, `rgb_array`, or `human`, which prints each position.
+    """
+
+    metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
+
+    def __init__(
+        self,
+        rules: str = "strict",
+        reward: str = "cards",
+        illegal: str = "ignore",
+        deals: Sequence[int] | None = None,
+        dtype: Any = "float32",
+        render_mode: str | None = None,
+    ) -> None:
+        self._settings = settings = Settings(rules, reward, illegal, deals, dtype, render_mode)
+        self.metadata = dict(self.metadata)  # vector environments write to it
+        self.rules = rules
+        self.render_mode = render_mode
+        self.action_space = gymnasium.spaces.Discrete(ACTIONS)
+        self.observation_space = settings.observation_space()
+        self._card_reward = float(reward == "cards")
+        self._encoder = Encoder(settings.dtype)
+        self._game: Game | None = None
+        self._dealer_seeded_by: np.random.Generator | None = None
+        self._running = False
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, Info]:
+        start = chosen_start(options)  # first, so that a refusal changes nothing
+        if seed is not None:
+            super().reset(seed=check_seed(seed))
+        if self._dealer_seeded_by is not self.np_random:
+            self._dealer = Dealer(stream_key(self.np_random), self._settings.deals)
+            self._dealer_seeded_by = self.np_random
+        return self._begin_episode(start, options)
+
+    def _begin_episode(
+        self, start: Board | None, options: dict[str, Any] | None
+    ) -> tuple[Observation, Info]:
+        return self._begin_hand(start)
+
+    def _begin_hand(self, start: Board | None) -> tuple[Observation, Info]:
+        board = start or self._dealer.deal()
+        self._game = game = Game(board, self.rules)
+        self._encoder.load(*board)
+        self._legal_bits = game.legal_bits  # zero once the episode has terminated
+        self._illegal_actions = 0
+        self._running = True
+        return self._report(game, False)
+
+    def step(self, action: Any) -> Step:
+        game = self._game
+        if game is None or not self._running:
+            raise ResetNeeded("no hand is in play: call reset() first")
+        if type(action) is np.int64:  # what spaces and argmax give, so it skips the full check
+            action = int(action)
+        if type(action) is not int or not 0 <= action <= DRAW:
+            action = integer("an action", action, 0, DRAW)
+        if not self._legal_bits >> action & 1:
+            return self._step_masked_out(game, action)
+        if action == DRAW:
+            self._encoder.draw(game.draw_unchecked())
+            reward = 0.0
+        else:
+            self._encoder.play(action, game.play_unchecked(action))
+            reward = self._card_reward if game.strokes else 1.0
+        self._legal_bits = game.legal_bits
+        self._running = running = game.legal_bits != 0
+        observation, info = self._report(game, False)
+        return observation, reward, not running, False, info
+
+    def _step_masked_out(self, game: Game, action: int) -> Step:
+        illegal = not game.is_over  # a board can be finished from the start
+        if illegal and self._settings.illegal == "raise":
+            raise ValueError(f"action {action} is illegal: {game.why_illegal(action)}")
+        terminated = not illegal or self._settings.illegal == "terminate"
+        self._illegal_actions += 1
+        truncated = self._illegal_actions >= ILLEGAL_LIMIT
+        if terminated:
+            self._legal_bits = 0
+        self._running = not (terminated or truncated)
+        observation, info = self._report(game, illegal)
+        return observation, 0.0, terminated, truncated, info
+
+    def _report(self, game: Game, illegal: bool) -> tuple[Observation, Info]:
+        if self.render_mode == "human":
+            self.render()
+        return self._encoder.cells.copy(), {
+            "action_mask": _INFO_MASKS[self._legal_bits].copy(),
+            "strokes": game.strokes,
+            "stock_left": game.stock_left,
+            "streak": game.streak,
+            "longest_streak": game.longest_streak,
+            "illegal": illegal,
+            "is_success": not game.strokes,
+        }
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """The legal actions, under the name that sb3-contrib looks for."""
+        self._dealt()
+        return _BOOL_MASKS[self._legal_bits].copy()
+
+    @property
+    def game(self) -> Game:
+        """A copy of the hand in play. It knows the stock: search from `game.reshuffled()`."""
+        return self._dealt().copy()
+
+    def render(self) -> Any:
+        return render(self._dealt(), self.render_mode, self._caption())
+
+    def _caption(self) -> str:
+        return ""
+
+    def _dealt(self) -> Game:
+        if self._game is None:
+            raise ResetNeeded("no hand has been dealt: call reset() first")
+        return self._game

@@ -1,0 +1,167 @@
+"""One hand of Golf in plain Python: the readable statement of the rules."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from golf_env.board import read_board
+from golf_env.cards import RANKS, Board, Card, rank_of
+from golf_env.checks import integer
+from golf_env.deals import numbered_deal
+from golf_env.observation import MASK_OF_BITS, Encoder, decode
+from golf_env.rules import ACTIONS, DRAW, FOLLOWERS, check_rules
+
+Rng = np.random.Generator | int | None
+
+_DRAW_BIT = 1 << DRAW
+_ACTIONS_OF_BITS = [[a for a in range(ACTIONS) if bits >> a & 1] for bits in range(2**ACTIONS)]
+
+
+class Game:
+    """A hand in play. Actions 0-6 play that column's exposed card, and 7 draws.
+
+    A game knows its stock's order, and so does a `copy()`. A fair search starts from
+    `reshuffled()` or `from_observation()`. Read the attributes; change them through `step`.
+    """
+
+    __slots__ = (
+        "_exposed", "_followers", "_stock", "columns", "legal_bits", "longest_streak", "rules",
+        "stock_left", "streak", "strokes", "waste",
+    )  # fmt: skip
+
+    def __init__(self, board: Board, rules: str = "strict") -> None:
+        self.rules = check_rules(rules)
+        self.columns = list(board.columns)
+        self.waste = board.waste
+        self.stock_left = len(board.stock)
+        self.strokes = sum(map(len, board.columns))
+        self.streak = self.longest_streak = 0
+        self._stock = board.stock  # never shortened: the last `stock_left` cards are unseen
+        self._followers = FOLLOWERS[rules]
+        self._exposed = [0] * RANKS  # by rank: a bit for each column that shows it
+        for index, column in enumerate(board.columns):
+            if column:
+                self._exposed[column[-1] % RANKS] |= 1 << index
+        self._turn_up(board.waste)
+
+    @classmethod
+    def from_deal(cls, number: int, rules: str = "strict") -> Self:
+        return cls(numbered_deal(number), rules)
+
+    @classmethod
+    def from_text(cls, text: str | bytes, rules: str = "strict") -> Self:
+        return cls(read_board(text), rules)
+
+    @classmethod
+    def from_observation(
+        cls, observation: ArrayLike, rules: str = "strict", rng: Rng = None
+    ) -> Self:
+        """The observed position, with the unseen cards in random order and streaks at 0."""
+        return cls(decode(observation), rules).reshuffled(rng)
+
+    def step(self, action: int) -> None:
+        """Take a legal action. Any other raises an error and changes nothing."""
+        action = integer("an action", action, 0, DRAW)
+        if not self.legal_bits >> action & 1:
+            raise ValueError(f"action {action} is illegal: {self.why_illegal(action)}")
+        if action == DRAW:
+            self.draw_unchecked()
+        else:
+            self.play_unchecked(action)
+
+    def play_unchecked(self, index: int) -> Card:
+        """Move a column's exposed card to the waste, for callers that know it is legal."""
+        column, bit = self.columns[index], 1 << index
+        card = column[-1]
+        self.columns[index] = column = column[:-1]
+        self._exposed[card % RANKS] ^= bit
+        if column:
+            self._exposed[column[-1] % RANKS] |= bit
+        self.strokes -= 1
+        self.streak += 1
+        if self.streak > self.longest_streak:
+            self.longest_streak = self.streak
+        self._turn_up(card)
+        return card
+
+    def draw_unchecked(self) -> Card:
+        """Turn the stock's next card, for callers that know there is one."""
+        card = self._stock[-self.stock_left]
+        self.stock_left -= 1
+        self.streak = 0
+        self._turn_up(card)
+        return card
+
+    def _turn_up(self, card: Card) -> None:
+        """Put a card on the waste, and set bit `a` of `legal_bits` for each legal action."""
+        self.waste = card
+        bits = _DRAW_BIT if self.stock_left and self.strokes else 0
+        for rank in self._followers[card % RANKS]:
+            bits |= self._exposed[rank]
+        self.legal_bits: int = bits
+
+    @property
+    def is_over(self) -> bool:
+        return not self.legal_bits
+
+    @property
+    def holed_out(self) -> bool:
+        return not self.strokes
+
+    def legal_actions(self) -> list[int]:
+        return _ACTIONS_OF_BITS[self.legal_bits].copy()
+
+    def why_illegal(self, action: int) -> str:
+        """The reason, in words, that an illegal action cannot be taken."""
+        if self.is_over:
+            return "the hand is over"
+        if action == DRAW:
+            return "the stock is empty"
+        if not self.columns[action]:
+            return "that column is empty"
+        card = self.columns[action][-1]
+        return f"{_SPOKEN[rank_of(card)]} does not go on {_SPOKEN[rank_of(self.waste)]}"
+
+    def action_mask(self) -> NDArray[np.bool_]:
+        """The legal actions; all true once the hand is over, as in the environment."""
+        return MASK_OF_BITS[self.legal_bits].astype(bool)
+
+    def observation(self) -> NDArray[np.float32]:
+        encoder = Encoder("float32")
+        encoder.load(*self.board())
+        return encoder.cells
+
+    def board(self) -> Board:
+        """The position as it stands, the stock's order included."""
+        unseen = self._stock[len(self._stock) - self.stock_left :]
+        return Board(tuple(self.columns), self.waste, unseen)
+
+    def copy(self) -> Self:
+        """An independent hand that goes on exactly as this one would."""
+        twin = object.__new__(type(self))
+        twin.columns, twin._exposed = self.columns.copy(), self._exposed.copy()
+        twin.rules, twin._followers = self.rules, self._followers
+        twin.waste, twin._stock, twin.stock_left = self.waste, self._stock, self.stock_left
+        twin.strokes, twin.legal_bits = self.strokes, self.legal_bits
+        twin.streak, twin.longest_streak = self.streak, self.longest_streak
+        return twin
+
+    __copy__ = copy
+
+    def reshuffled(self, rng: Rng = None) -> Self:
+        """A copy with the unseen cards in an order that owes nothing to the true one."""
+        unseen: list[Any] = sorted(self.board().stock)
+        np.random.default_rng(rng).shuffle(unseen)
+        twin = self.copy()
+        twin._stock = tuple(unseen)
+        return twin
+
+    def __repr__(self) -> str:
+        return f"<Game {self.rules}: {self.strokes} strokes, {self.stock_left} in the stock>"
+
+
+_SPOKEN = (
+    "an Ace", "a 2", "a 3", "a 4", "a 5", "a 6", "a 7", "an 8", "a 9", "a 10",
+    "a Jack", "a Queen", "a King",
+)  # fmt: skip

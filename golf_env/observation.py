@@ -1,0 +1,126 @@
+"""The observation, both ways: 37 rows of 13 ranks, flattened.
+
+Row `5 * c + d` is the card `d` beneath column `c`'s exposed one, row 35 is the waste's top,
+and row 36 counts the stock's cards by rank.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from golf_env.cards import (
+    COLUMNS,
+    DEPTH,
+    NO_SUIT,
+    RANKS,
+    STOCK,
+    SUITS,
+    TABLEAU,
+    Board,
+    Card,
+    make_card,
+)
+from golf_env.rules import ACTIONS, adjacency
+
+WASTE_ROW, UNSEEN_ROW = TABLEAU, TABLEAU + 1
+GRID = (TABLEAU + 2, RANKS)
+SIZE = GRID[0] * GRID[1]
+
+# The mask for each set of legal actions, given as bits. With none legal it is all ones.
+MASK_OF_BITS = ((np.arange(2**ACTIONS)[:, None] >> np.arange(ACTIONS)) & 1).astype(np.int8)
+MASK_OF_BITS[0] = 1
+MASK_OF_BITS.flags.writeable = False
+
+
+def upper_bounds(dtype: str) -> NDArray[Any]:
+    high = np.ones(GRID, dtype)
+    high[UNSEEN_ROW] = SUITS
+    return high.reshape(SIZE)
+
+
+_ONE_HOT = {  # by dtype, then by card: its row, as bytes
+    dtype: [row.tobytes() for row in np.eye(RANKS, dtype=dtype)] * (NO_SUIT + 1)
+    for dtype in ("float32", "int8")
+}
+
+
+class Encoder:
+    """Keeps one hand's observation up to date, by changing only the rows that a move touches."""
+
+    __slots__ = ("_bytes", "_empty", "_items", "_row", "_rows", "_waste", "cells")
+
+    def __init__(self, dtype: str, cells: ArrayLike = 0) -> None:
+        self.cells = np.full(SIZE, cells, dtype)
+        self._items = self.cells.data
+        self._bytes = self._items.cast("B")
+        self._rows = _ONE_HOT[dtype]
+        self._row = row = RANKS * self.cells.itemsize
+        self._empty = bytes(row)
+        self._waste = slice(WASTE_ROW * row, UNSEEN_ROW * row)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Encoder, (self.cells.dtype.name, self.cells)  # memory views cannot be copied
+
+    def load(self, columns: Sequence[Sequence[Card]], waste: Card, stock: Sequence[Card]) -> None:
+        rows, empty = self._rows, self._empty
+        parts = []
+        for column in columns:
+            for card in reversed(column):
+                parts.append(rows[card])
+            parts.append(empty * (DEPTH - len(column)))
+        self._bytes[:] = b"".join([*parts, rows[waste], empty])
+        for card in stock:
+            self._items[UNSEEN_ROW * RANKS + card % RANKS] += 1
+
+    def play(self, column: int, card: Card) -> None:
+        view, row = self._bytes, self._row
+        top = DEPTH * row * column
+        bottom = top + (DEPTH - 1) * row
+        view[top:bottom] = view[top + row : bottom + row]
+        view[bottom : bottom + row] = self._empty
+        view[self._waste] = self._rows[card]
+
+    def draw(self, card: Card) -> None:
+        self._bytes[self._waste] = self._rows[card]
+        self._items[UNSEEN_ROW * RANKS + card % RANKS] -= 1
+
+
+def decode(observation: ArrayLike) -> Board:
+    """What an observation shows, as cards without suits and with the stock sorted by rank."""
+    cells = np.asarray(observation)
+    if cells.shape not in ((SIZE,), GRID):
+        raise ValueError(f"an observation has shape ({SIZE},) or {GRID}, not {cells.shape}")
+    grid = cells.reshape(GRID)
+    if not np.isin(grid, range(SUITS + 1)).all():
+        raise ValueError("an observation holds whole numbers from 0 to 4; was this one normalised?")
+    filled = grid.sum(axis=1)
+    by_column = filled[:TABLEAU].reshape(COLUMNS, DEPTH)
+    if (by_column > 1).any() or (by_column[:, 1:] > by_column[:, :-1]).any():
+        raise ValueError("not an observation: a column has a gap, or two ranks in one place")
+    if filled[WASTE_ROW] != 1:
+        raise ValueError("not an observation: the waste must show exactly one rank")
+    if filled[UNSEEN_ROW] > STOCK or (grid.sum(axis=0) > SUITS).any():
+        raise ValueError("not an observation: it shows more cards than a deal has")
+    cards = [make_card(rank) for rank in grid.argmax(axis=1).tolist()]
+    columns = tuple(
+        tuple(reversed(cards[DEPTH * column : DEPTH * column + int(height)]))
+        for column, height in enumerate(by_column.sum(axis=1))
+    )
+    stock = np.repeat(np.arange(RANKS), grid[UNSEEN_ROW].astype(int)).tolist()
+    return Board(columns, cards[WASTE_ROW], tuple(make_card(rank) for rank in stock))
+
+
+def action_masks(observations: ArrayLike, rules: str = "strict") -> NDArray[np.bool_]:
+    """The legal actions (..., 8) for observations (..., 481). A finished hand's are all true."""
+    cells = np.asarray(observations)
+    if cells.shape[-1:] != (SIZE,):
+        raise ValueError(f"observations must have shape (..., {SIZE}), not {cells.shape}")
+    grid = cells.reshape(*cells.shape[:-1], *GRID)
+    exposed = grid[..., :TABLEAU:DEPTH, :] != 0  # (..., columns, ranks)
+    wanted = (grid[..., WASTE_ROW, :] != 0) @ adjacency(rules)[:RANKS, :RANKS]
+    plays = (exposed & wanted[..., None, :]).any(axis=-1)
+    draws = grid[..., UNSEEN_ROW, :].any(axis=-1) & exposed.any(axis=(-2, -1))
+    masks = np.concatenate([plays, np.asarray(draws)[..., None]], axis=-1)
+    return masks | ~masks.any(axis=-1, keepdims=True)

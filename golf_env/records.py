@@ -1,0 +1,112 @@
+"""A played hand as one line of JSON, and its replay."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from golf_env.board import read_board, write_board
+from golf_env.cards import Board
+from golf_env.checks import integer
+from golf_env.deals import check_deal, numbered_deal
+from golf_env.env import GolfEnv, Info, Observation
+from golf_env.game import Game
+from golf_env.rules import DRAW, check_rules
+
+RECORD_FORMAT = 1
+
+Start = int | Board  # a deal's number, or a position that has none
+
+
+def board_of(start: Start) -> Board:
+    return start if isinstance(start, Board) else numbered_deal(start)
+
+
+def name_start(start: Start) -> dict[str, Any]:
+    """`{"deal": n}` or `{"board": text}`, as records and `reset` take it."""
+    return {"board": write_board(start)} if isinstance(start, Board) else {"deal": start}
+
+
+def describe_start(start: Start) -> str:
+    return "a board" if isinstance(start, Board) else f"deal {start}"
+
+
+class Record(NamedTuple):
+    rules: str
+    start: Start
+    actions: Sequence[int]
+
+    @classmethod
+    def parse(cls, record: Mapping[str, Any] | str | bytes) -> "Record":
+        """Check a record's form. Only replaying it shows whether its actions are legal."""
+        fields = parse_line(record) if isinstance(record, str | bytes) else record
+        if not isinstance(fields, Mapping):
+            raise ValueError(f"a record is a JSON object, not {type(fields).__name__}")
+        for key in ("format", "rules", "actions"):
+            if key not in fields:
+                raise ValueError(f'the record has no "{key}"')
+        try:
+            if integer('"format"', fields["format"], 1) > RECORD_FORMAT:
+                raise ValueError(f"record format {fields['format']} needs a newer golf-env")
+            if ("deal" in fields) == ("board" in fields):
+                raise ValueError('a record needs either "deal" or "board"')
+            start = check_deal(fields["deal"]) if "deal" in fields else read_board(fields["board"])
+            if isinstance(fields["actions"], str | Mapping) or not hasattr(
+                fields["actions"], "__len__"
+            ):
+                raise ValueError('"actions" must be a list')
+            actions = [integer("an action", action, 0, DRAW) for action in fields["actions"]]
+        except TypeError as error:
+            raise ValueError(str(error)) from None
+        return cls(check_rules(fields["rules"]), start, actions)
+
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            "format": RECORD_FORMAT,
+            "rules": self.rules,
+            **name_start(self.start),
+            "actions": list(self.actions),
+        }
+
+    def games(self) -> Iterator[Game]:
+        """The hand at its start and after each action. An illegal action is a `ValueError`."""
+        game = Game(board_of(self.start), self.rules)
+        yield game.copy()
+        for move, action in enumerate(self.actions, start=1):
+            try:
+                game.step(action)
+            except ValueError as error:
+                raise ValueError(f"move {move}: {error}") from None
+            yield game.copy()
+
+
+def parse_line(line: str | bytes) -> Any:
+    try:
+        return json.loads(line)
+    except RecursionError:
+        raise ValueError("not a record: the JSON is nested too deeply") from None
+    except ValueError as error:
+        raise ValueError(f"not valid JSON: {getattr(error, 'msg', error)}") from None
+
+
+class Transition(NamedTuple):
+    observation: Observation
+    action: int
+    reward: float
+    next_observation: Observation
+    terminated: bool
+    info: Info  # after the action
+
+
+def replay(record: Mapping[str, Any] | str | bytes, reward: str = "cards") -> Iterator[Transition]:
+    """Each transition of a record, given as a dict or as its line of JSON.
+
+    A malformed record or an illegal action is a `ValueError`.
+    """
+    parsed = Record.parse(record)
+    list(parsed.games())  # so that a bad record yields nothing
+    env = GolfEnv(parsed.rules, reward)
+    observation, _ = env.reset(options=name_start(parsed.start))
+    for action in parsed.actions:
+        following, gained, terminated, _, info = env.step(action)
+        yield Transition(observation, action, gained, following, terminated, info)
+        observation = following.copy()
