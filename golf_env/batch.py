@@ -76,7 +76,7 @@ class Batch:
             self._place(chosen, *from_boards([board]))
         elif self.settings.deals is not None:
             rows = []
-            for hand in np.flatnonzero(chosen):
+            for hand in np.flatnonzero(chosen).tolist():
                 number, self.streams[hand] = pick_deal(int(self.streams[hand]), self.settings.deals)
                 rows.append(_numbered_row(number))
             table = np.frombuffer(b"".join(rows), np.uint8).reshape(-1, kernels.ROW + STOCK)

@@ -37,7 +37,7 @@ _LABELS = {
     "TALON": "talon", "STOCK": "talon",
     "FOUNDATIONS": "waste", "FOUNDATION": "waste", "WASTE": "waste",
 }  # fmt: skip
-_COMMENT = re.compile("#|//")
+_COMMENT = re.compile("#|//|```")  # the last is a Markdown fence
 _SEPARATORS = re.compile('[,;"]')
 _SOLVER_MARKERS = ("[START BOARD]", "[END BOARD]")
 _JSON_START = re.compile(r'\s*(\{|\[\s*[\[{"\]])')
@@ -55,7 +55,8 @@ def read_board(text: str | bytes) -> Board:
         raise TypeError(f"a board must be text, not {type(text).__name__}")
     if len(text) > MAX_BOARD_BYTES:
         raise ValueError(f"too large for a board: the limit is {MAX_BOARD_BYTES // 1024} KiB")
-    lines = plain_lines(decode(text) if isinstance(text, bytes) else text)
+    text = decode(text) if isinstance(text, bytes) else text
+    lines = [_COMMENT.split(line)[0] for line in plain_lines(text)]
     whole = "\n".join(lines)
     return _assemble(_json_piles(whole) if _JSON_START.match(whole) else _text_piles(lines))
 
@@ -93,7 +94,7 @@ def _pile(kind: str, words: list[Any], place: str) -> _Pile:
 def _text_piles(lines: list[str]) -> list[_Pile]:
     piles: list[_Pile] = []
     for number, raw in enumerate(lines, start=1):
-        line = _SEPARATORS.sub(" ", _COMMENT.split(raw)[0]).strip()
+        line = _SEPARATORS.sub(" ", raw).strip()
         if not line or line in _SOLVER_MARKERS:
             continue
         head, colon, rest = line.partition(":")

@@ -4,7 +4,7 @@ The operations are plain LLVM, so they run on any processor. They check no bound
 """
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar, cast
 
 import numba
@@ -57,30 +57,31 @@ def move_bytes(typing: Any, target: Any, to: Any, source: Any, start: Any, count
 
 
 @intrinsic(prefer_literal=True)
-def one_hot(typing: Any, target: Any, source: Any, rows: Any, width: Any) -> Any:
-    """`target[width * i + j] = (source[i] == j)` for constant sizes, from a 64-byte source."""
+def expand(typing: Any, target: Any, source: Any, rows: Any, width: Any) -> Any:
+    """From 64 bytes: the first `rows` as one-hot rows of `width`, then one more row as it is."""
     lanes = 64
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        def at(array_type: Any, array: Any, index: int, count: int) -> Any:
+        def at(array_type: Any, array: Any, index: int) -> Any:
             start = context.get_constant(types.intp, index)
-            return vector_pointer(context, builder, array_type, array, start, count)
+            return vector_pointer(context, builder, array_type, array, start, lanes)
 
-        def constants(item: Any, values: list[int]) -> Any:
-            return ir.Constant(ir.VectorType(item, len(values)), values)
+        def constants(bits: int, values: Iterable[int]) -> Any:
+            return ir.Constant(ir.VectorType(ir.IntType(bits), lanes), list(values))
 
-        values = builder.load(at(source, args[1], 0, lanes), align=1)
-        size, cells = width.literal_value, rows.literal_value * width.literal_value
-        item = context.get_data_type(target.dtype)
+        values = builder.load(at(source, args[1], 0), align=1)
+        last_row, size = rows.literal_value, width.literal_value
+        cells = (last_row + 1) * size
         # The last block overlaps its neighbour, so that every store is a whole vector.
         for first in [*range(0, cells - lanes, lanes), cells - lanes]:
-            block = range(first, first + lanes)
-            spread = builder.shuffle_vector(
-                values, values, constants(ir.IntType(32), [cell // size for cell in block])
-            )
-            wanted = constants(ir.IntType(8), [cell % size for cell in block])
-            hits = builder.icmp_unsigned("==", spread, wanted)
-            ones = builder.select(hits, constants(item, [1] * lanes), constants(item, [0] * lanes))
-            builder.store(ones, at(target, args[0], first, lanes), align=1)
+            block = [divmod(cell, size) for cell in range(first, first + lanes)]
+            origins = constants(32, (row + place * (row == last_row) for row, place in block))
+            spread = builder.shuffle_vector(values, values, origins)
+            hits = builder.icmp_unsigned("==", spread, constants(8, (place for _, place in block)))
+            as_it_is = constants(1, (int(row == last_row) for row, _ in block))
+            result = builder.select(as_it_is, spread, builder.zext(hits, spread.type))
+            if isinstance(target.dtype, types.Float):
+                result = builder.uitofp(result, ir.VectorType(ir.FloatType(), lanes))
+            builder.store(result, at(target, args[0], first), align=1)
 
     return types.void(target, source, rows, width), generate

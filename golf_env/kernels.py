@@ -14,7 +14,7 @@ Numba's cache notices changes to this file only, so the kernels' constants are a
 import numpy as np
 from numpy.typing import NDArray
 
-from golf_env.compiled import compiled, compiled_in_place, inlined, move_bytes, one_hot
+from golf_env.compiled import compiled, compiled_in_place, expand, inlined, move_bytes
 
 Bytes = NDArray[np.uint8]
 Flags = NDArray[np.bool_]
@@ -35,7 +35,7 @@ ACCEPTED = -1
 
 
 @inlined
-def _play(position: Bytes, column: int) -> None:
+def _play(position: Bytes, column: int | np.uint8) -> None:
     top = DEPTH * column
     position[WASTE] = position[top]
     move_bytes(position, top, position, top + 1, COVERED)
@@ -142,7 +142,8 @@ def step(
             return hand
 
     for hand in range(hands):
-        position, action, legal = positions[hand], actions[hand], tallies[LEGAL_BITS, hand]
+        action = np.uint8(actions[hand])  # unsigned, to skip the tests for negative indices
+        position, legal = positions[hand], tallies[LEGAL_BITS, hand]
         reward = terminated = truncated = illegal = False
         if resting[hand]:
             pass
@@ -175,9 +176,7 @@ def step(
 @compiled_in_place
 def observe(positions: Bytes, observations: NDArray[np.int8 | np.float32]) -> None:
     for hand in range(len(positions)):
-        one_hot(observations[hand], positions[hand], ONE_HOT_ROWS, RANKS)
-        for rank in range(RANKS):
-            observations[hand, ONE_HOT_CELLS + rank] = positions[hand, UNSEEN + rank]
+        expand(observations[hand], positions[hand], ONE_HOT_ROWS, RANKS)
 
 
 @compiled_in_place

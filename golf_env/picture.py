@@ -53,12 +53,12 @@ def picture(game: Game, caption: str = "") -> NDArray[np.uint8]:
     write(game.stock_left, centre, 24, _NAVY if layers else _FAINT)
     place(_face(game.waste, False), _column_x(1) + 6, _BOTTOM_ROW)
 
-    for column, name, value in (
+    for slot, name, value in (
         (3, "STROKES", game.strokes),
         (4.5, "STREAK", game.streak),
         (6, "LONGEST", game.longest_streak),
     ):
-        x = _column_x(column) + _CARD_WIDTH // 2
+        x = _column_x(slot) + _CARD_WIDTH // 2
         write(value, (x, _BOTTOM_ROW + 30), 40)
         write(name, (x, _BOTTOM_ROW + 64), 12, _FAINT)
     ending = ("Holed out!" if game.holed_out else "No moves left") if game.is_over else ""
@@ -78,7 +78,7 @@ def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
 
 @functools.cache
 def _felt() -> Image.Image:
-    y, x = np.ogrid[-0.9 : 1.1 : HEIGHT * 1j, -1 : 1 : WIDTH * 1j]  # type: ignore[misc]
+    y, x = np.ogrid[-0.9 : 1.1 : HEIGHT * 1j, -1 : 1 : WIDTH * 1j]
     darkness = np.clip((x**2 + y**2) / 2.2, 0, 1)[..., None]
     return Image.fromarray((_FELT + darkness * (_FELT_EDGE - _FELT)).astype(np.uint8))
 
@@ -87,8 +87,8 @@ class _Sprite:
     """A card-sized drawing, in the card's own coordinates."""
 
     def __init__(self) -> None:
-        self._size = _CARD_WIDTH + 2 * _HALO, _CARD_HEIGHT + 2 * _HALO
-        self._image = Image.new("RGBA", tuple(_OVERSAMPLING * side for side in self._size))  # type: ignore[arg-type]
+        self._size = width, height = _CARD_WIDTH + 2 * _HALO, _CARD_HEIGHT + 2 * _HALO
+        self._image = Image.new("RGBA", (_OVERSAMPLING * width, _OVERSAMPLING * height))
         self._pen = ImageDraw.Draw(self._image)
 
     def _at(self, x: float, y: float) -> Point:
@@ -105,7 +105,7 @@ class _Sprite:
         self._pen.rounded_rectangle(corners, radius, fill, edge, _OVERSAMPLING)
 
     def blank_card(self, glowing: bool = False) -> None:
-        for inset, shade in ((-3, "#00000012"), (-2, "#00000026"), (-1, "#00000040")):
+        for inset, shade in ((-3.0, "#00000012"), (-2, "#00000026"), (-1, "#00000040")):
             self.slab(inset, shade, drop=1)
         if glowing:
             for inset, shade in ((-7, "20"), (-5.5, "50"), (-4, "ff")):

@@ -13,6 +13,7 @@ _BYTE_ORDER_MARKS = (  # UTF-32's little-endian mark starts with UTF-16's, so it
 _LINE_END = re.compile("\r*\n|[\r\x85\u2028\u2029]")
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1f\x7f]")
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufe0e\ufe0f\ufeff]")
+_COLOUR = re.compile("\x1b\\[[0-9;]*m")  # from a terminal
 _NOT_TEXT = "this is binary data, not text"
 
 
@@ -33,7 +34,7 @@ def decode(data: bytes) -> str:
 
 def plain_lines(text: str) -> list[str]:
     """The lines, with wide and invisible characters in their ordinary forms."""
-    text = text.removesuffix("\x1a")  # DOS's end-of-file mark
+    text = _COLOUR.sub("", text).removesuffix("\x1a")  # DOS's end-of-file mark
     if _CONTROL.search(text):
         raise ValueError(_NOT_TEXT)
     return _LINE_END.split(unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)))

@@ -41,6 +41,8 @@ def test_every_sample_is_deal_1(path, encoding):
         CLEAN.replace("Talon", "STOCK ").replace("Foundations", "foundation"),
         re.sub(r"([^ \n]+)", r'"\1"', CLEAN).replace(" ", ","),
         "Deal 7\nGame #2\nGolf: 5 6\nA\u0308rger im Büro\n" + CLEAN + "// the end",
+        f"```json\n// from Solvitaire\n{JSON}\n```",
+        CLEAN.replace("JD", "\x1b[31mJD\x1b[0m"),
         "Stock market special\n" + CLEAN,
         ("Café\n" + CLEAN).encode("cp1252"),
         "\n".join(CLEAN.splitlines()[2:] + CLEAN.splitlines()[1::-1]),
