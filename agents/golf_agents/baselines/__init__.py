@@ -1,0 +1,1 @@
+"""Policies that need neither training nor a solver."""

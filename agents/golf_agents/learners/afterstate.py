@@ -15,7 +15,7 @@ from torch.nn import functional as F
 
 from golf_agents.learners.config import AfterstateConfig, Config
 from golf_agents.learners.learner import Round, device_of, precision_of, round_seed
-from golf_agents.learners.network import CardNetwork
+from golf_agents.learners.network import CardNetwork, in_cache_sized_parts
 from golf_agents.learners.optimizer import Muon
 from golf_env import kernels
 from golf_env.batch import Batch
@@ -27,13 +27,13 @@ from golf_env.settings import Settings
 
 Chances = NDArray[np.float32]  # (..., 36): that each of the 35 cards is left, and that any is
 
-_POSITIONS_AT_ONCE = 256  # so that the activations stay in the processor's cache
-_STROKE_WEIGHT = 0.02  # beside the chance of losing: it guides play where no win is in sight
+_STROKE_WEIGHT = 0.08  # beside the chance of losing: it guides play where no win is in sight
 _WIN_LOSS_WEIGHT = 3.0  # the one target for the hand, beside one for each card
 
 
 def build_network(config: Config) -> CardNetwork:
-    return CardNetwork(config.rules, config.width, config.layers, outputs=1, with_waste=False)
+    shape = config.rules, config.width, config.layers
+    return CardNetwork(*shape, outputs=1, whole=config.objective == "win", with_waste=False)
 
 
 def cards_left(afterstates: Bytes) -> Chances:
@@ -43,17 +43,14 @@ def cards_left(afterstates: Bytes) -> Chances:
 
 
 def is_open(afterstates: Bytes) -> NDArray[np.bool_]:
-    result: NDArray[np.bool_] = (afterstates[:, STOCK_LEFT] > 0) & (afterstates[:, STROKES] > 0)
-    return result
+    return (afterstates[:, STOCK_LEFT] > 0) & (afterstates[:, STROKES] > 0)
 
 
 @torch.inference_mode()
 def predict(network: CardNetwork, afterstates: Bytes) -> Chances:
     """The network's chances, or the exact outcome where the hand is over."""
     chances = cards_left(afterstates)
-    unknown = np.flatnonzero(is_open(afterstates))
-    for first in range(0, len(unknown), _POSITIONS_AT_ONCE):
-        some = unknown[first : first + _POSITIONS_AT_ONCE]
+    for some in in_cache_sized_parts(np.flatnonzero(is_open(afterstates))):
         reading = network(afterstates[some])
         logits = torch.column_stack([reading.cards[..., 0], reading.whole])
         chances[some] *= logits.sigmoid_().cpu().numpy()

@@ -26,11 +26,10 @@ class _Common(BaseModel):
     format: Literal[1] = 1
     learner: str
     rules: Literal["strict", "queens", "wrap"] = "strict"
-    objective: Literal["strokes", "win"] = "strokes"
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
     width: Annotated[int, Field(ge=8, le=1024)] = 32  # of each card's and rank's vector
     layers: Annotated[int, Field(ge=1, le=64)] = 4
-    learning_rate: Annotated[float, Field(gt=0, le=1)] = 0.004  # falls linearly to zero
+    learning_rate: Annotated[float, Field(gt=0, le=1)] = 0.008  # falls linearly to zero
     weight_decay: Share = 0.01
     threads: Annotated[int, Field(ge=1, le=1024)] = 1  # torch's; the weights depend on it
     device: Annotated[str, Field(pattern=r"^(cpu|auto|mps|cuda(:\d+)?)$")] = "cpu"
@@ -41,15 +40,16 @@ class _Common(BaseModel):
 
 class PPOConfig(_Common):
     learner: Literal["ppo"] = "ppo"
+    objective: Literal["strokes"] = "strokes"
     steps: Count = 1_000_000
     envs: Annotated[int, Field(ge=1, le=2**16)] = 256
     rollout_steps: Annotated[int, Field(ge=2, le=2**12)] = 32  # in each environment, for an update
     batch_size: Annotated[int, Field(ge=2)] = 512
     epochs: Count = 1
-    gae_lambda: Share = 0.8
+    gae_lambda: Share = 0.6
     clip_range: Annotated[float, Field(gt=0, le=1)] = 0.2
     entropy_weight: Weight = 0.01
-    value_weight: Weight = 0.5
+    value_weight: Weight = 2.0
 
     @model_validator(mode="after")
     def _whole_batches(self) -> Self:
@@ -60,13 +60,15 @@ class PPOConfig(_Common):
 
 class AfterstateConfig(_Common):
     learner: Literal["afterstate"] = "afterstate"
+    objective: Literal["strokes", "win"] = "strokes"
     hands: Count = 50_000
     hands_per_round: Annotated[int, Field(ge=1, le=2**16)] = 128  # played between updates
     batch_size: Count = 256
-    td_lambda: Share = 0.6
+    td_lambda: Share = 0.5
 
 
 Config = PPOConfig | AfterstateConfig
+ConfigSource = str | os.PathLike[str] | Mapping[str, Any] | Config
 _LEARNERS: dict[str, type[Config]] = {"ppo": PPOConfig, "afterstate": AfterstateConfig}
 
 
@@ -108,9 +110,7 @@ def parse_config(table: Mapping[str, Any], source: object = "config") -> Config:
         raise ValueError(f"{source}: {faults}") from None
 
 
-def load_config(
-    source: str | os.PathLike[str] | Mapping[str, Any] | Config, **overrides: Any
-) -> Config:
+def load_config(source: ConfigSource, **overrides: Any) -> Config:
     """A checked config from a file, a shipped name or a table. Overrides of `None` are ignored."""
     given = {key: value for key, value in overrides.items() if value is not None}
     if isinstance(source, BaseModel):

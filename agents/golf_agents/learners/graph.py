@@ -34,12 +34,13 @@ class Edges(NamedTuple):
 
 
 class Graph(NamedTuple):
-    hands: int  # with padding
     slots: Indices  # for each card: 35 * hand + 5 * column + cards beneath it
     card_features: Edges
     rank_features: Edges
     cards_by_rank: Edges
     rank_of_card: Edges
+    ranks_by_hand: Edges
+    hand_of_rank: Edges
     neighbour_ranks: Edges  # three rows for each rank: one below, itself, one above
     column_mates: Edges  # three rows for each card: itself, those above, those beneath
 
@@ -49,22 +50,24 @@ def build_graph(positions: Bytes, rules: str, *, with_waste: bool) -> Graph:
     hands = _round_up(len(positions), _HAND_ROUNDING)
     wastes = positions[:, WASTE] if with_waste else np.full(len(positions), RANKS, np.uint8)
     slots, nodes, card_features, rank_features, neighbours, mates = _list_edges(
-        *map(
-            np.ascontiguousarray,
-            (rows.tableau(positions), rows.heights(positions), rows.unseen(positions), wastes),
-        ),
+        rows.tableau(positions).copy(),
+        rows.heights(positions).copy(),
+        rows.unseen(positions).copy(),
+        wastes.copy(),
         positions[:, STOCK_LEFT].copy(),
         adjacency(rules),
     )
     cards = _round_up(len(slots), _CARD_ROUNDING)
     each_card = np.arange(len(slots), dtype=np.int32)
+    each_rank = np.arange(hands * RANKS, dtype=np.int32)
     return Graph(
-        hands,
         slots,
         Edges(card_features[0], card_features[1], cards),
         Edges(rank_features[0], rank_features[1], hands * RANKS),
         Edges(nodes, each_card, hands * RANKS),
         Edges(each_card, nodes, cards),
+        Edges(each_rank // RANKS, each_rank, hands),
+        Edges(each_rank, each_rank // RANKS, hands * RANKS),
         Edges(neighbours[0], neighbours[1], 3 * hands * RANKS),
         Edges(mates[0], mates[1], 3 * cards),
     )
@@ -103,7 +106,7 @@ def _list_edges(
         waste = wastes[hand]
         in_tableau[:] = 0
         for column in range(COLUMNS):
-            height = np.int64(heights[hand, column])
+            height = heights[hand, column]
             for depth in range(height):
                 rank, beneath = tableau[hand, column, depth], height - 1 - depth
                 slots[card] = (hand * COLUMNS + column) * DEPTH + beneath

@@ -6,6 +6,7 @@ No weight belongs to a column, so whatever is learnt about one holds for all sev
 import functools
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -13,6 +14,14 @@ from torch.nn import functional as F
 from golf_agents.learners.graph import FEATURES, Edges, build_graph, group
 from golf_env.cards import RANKS, TABLEAU
 from golf_env.kernels import Bytes
+
+_POSITIONS_AT_ONCE = 256
+
+
+def in_cache_sized_parts(indices: np.ndarray) -> list[np.ndarray]:
+    """Batches whose activations stay in the processor's cache."""
+    parts = -(-len(indices) // _POSITIONS_AT_ONCE)
+    return np.array_split(indices, parts) if parts else []
 
 
 class Gather:
@@ -25,8 +34,7 @@ class Gather:
 
     def __call__(self, rows: Tensor) -> Tensor:
         if rows.requires_grad and torch.is_grad_enabled():
-            summed: Tensor = _GatherWithGradient.apply(rows, self)
-            return summed
+            return _GatherWithGradient.apply(rows, self)
         sources, offsets = self._bags
         return F.embedding_bag(
             sources, rows.detach().contiguous(), offsets, mode="sum", include_last_offset=True
@@ -55,6 +63,8 @@ class _GatherWithGradient(torch.autograd.Function):
 class Messages(NamedTuple):
     cards_by_rank: Gather
     rank_of_card: Gather
+    ranks_by_hand: Gather
+    hand_of_rank: Gather
     neighbour_ranks: Gather
     column_mates: Gather
 
@@ -76,15 +86,20 @@ class Layer(nn.Module):
         self.all_ranks = Dense(width, width)
         self.column = Dense(3 * width, width, bias=False)
         self.own_rank = Dense(width, width)
+        self.rank_update = Dense(width, width, bias=False)
+        self.card_update = Dense(width, width, bias=False)
+        for update in (self.rank_update, self.card_update):
+            nn.init.zeros_(update.weight)  # a new layer changes nothing, so depth costs no learning
 
     def forward(self, cards: Tensor, ranks: Tensor, messages: Messages) -> tuple[Tensor, Tensor]:
         width = cards.shape[1]
         pooled = messages.cards_by_rank(cards).add_(ranks)  # (hands * ranks, width)
-        overall = self.all_ranks(pooled.view(-1, RANKS, width).mean(1))
+        overall = self.all_ranks(messages.ranks_by_hand(pooled).div_(RANKS))
         near = self.neighbours(messages.neighbour_ranks(pooled).view(-1, 3 * width))
-        ranks = ranks + (near.view(-1, RANKS, width) + overall[:, None]).relu_().view(-1, width)
+        ranks = self.rank_update(near.add_(messages.hand_of_rank(overall)).relu_()).add_(ranks)
         mates = self.column(messages.column_mates(cards).view(-1, 3 * width))
-        return cards + mates.add_(messages.rank_of_card(self.own_rank(ranks))).relu_(), ranks
+        mates.add_(messages.rank_of_card(self.own_rank(ranks)))
+        return self.card_update(mates.relu_()).add_(cards), ranks
 
 
 class Reading(NamedTuple):
@@ -92,20 +107,23 @@ class Reading(NamedTuple):
 
     cards: Tensor  # (hands, 35, outputs), at 5 * column + cards beneath; zero where no card is
     present: Tensor  # (hands, 35): 1 where a card is
-    whole: Tensor  # (hands,): one output for the position as a whole
+    whole: Tensor  # (hands,): for the position as a whole; zero without that head
 
 
 class CardNetwork(nn.Module):
-    def __init__(self, rules: str, width: int, layers: int, outputs: int, with_waste: bool) -> None:
+    """It gives `outputs` numbers for each card and, with `whole`, one for the position."""
+
+    def __init__(
+        self, rules: str, width: int, layers: int, *, outputs: int, whole: bool, with_waste: bool
+    ) -> None:
         super().__init__()
         self.rules, self.with_waste = rules, with_waste
         self.precision = torch.float32  # a trainer may lower it; the weights stay float32
         self.embeddings = nn.Parameter(0.3 * torch.randn(FEATURES, width))
         self.layers = nn.ModuleList(Layer(width) for _ in range(layers))
         self.card_head = Dense(width, outputs)
-        self.whole_hidden = Dense(width, width)
-        self.whole_head = Dense(width, 1)
-        for head in (self.card_head, self.whole_head):
+        self.whole_head = nn.ModuleList([Dense(width, width), Dense(width, 1)] if whole else [])
+        for head in (self.card_head, *self.whole_head[1:]):
             nn.init.zeros_(head.weight)
 
     def forward(self, positions: Bytes) -> Reading:
@@ -114,8 +132,9 @@ class CardNetwork(nn.Module):
         gather = functools.partial(Gather, device=device)
         messages = Messages(*(gather(getattr(graph, name)) for name in Messages._fields))
 
-        cards = gather(graph.card_features)(self.embeddings).to(self.precision)
-        ranks = gather(graph.rank_features)(self.embeddings).to(self.precision)
+        embeddings = self.embeddings.to(self.precision)
+        cards = gather(graph.card_features)(embeddings)
+        ranks = gather(graph.rank_features)(embeddings)
         for layer in self.layers:
             cards, ranks = layer(cards, ranks, messages)
 
@@ -123,10 +142,8 @@ class CardNetwork(nn.Module):
         outputs = self.card_head(cards[: len(slots)].float())
         by_slot = outputs.new_zeros(hands * TABLEAU, outputs.shape[1]).index_put_((slots,), outputs)
         present = outputs.new_zeros(hands * TABLEAU).index_fill_(0, slots, 1.0)
-        pooled = messages.cards_by_rank(cards).add_(ranks)
-        whole = self.whole_hidden(pooled).relu_().view(graph.hands, RANKS, -1)[:hands].float()
-        return Reading(
-            by_slot.view(hands, TABLEAU, -1),
-            present.view(hands, TABLEAU),
-            self.whole_head(whole.mean(1))[:, 0],
-        )
+        whole = outputs.new_zeros(hands)
+        if self.whole_head:
+            hidden = self.whole_head[0](messages.cards_by_rank(cards).add_(ranks)).relu_()
+            whole = self.whole_head[1](messages.ranks_by_hand(hidden)[:hands].float() / RANKS)[:, 0]
+        return Reading(by_slot.view(hands, TABLEAU, -1), present.view(hands, TABLEAU), whole)

@@ -1,0 +1,114 @@
+"""Trained networks as policies."""
+
+import numpy as np
+import torch
+from numpy.typing import ArrayLike
+
+from golf_agents.learners import actor, afterstate
+from golf_agents.learners.config import PPOConfig
+from golf_agents.learners.folder import TrainingFolder
+from golf_agents.learners.network import CardNetwork, in_cache_sized_parts
+from golf_agents.learners.tensors import fill, load_tensors
+from golf_agents.policy import (
+    Actions,
+    Costs,
+    Masks,
+    Memo,
+    Observations,
+    Policy,
+    RunChooser,
+    best_legal,
+    check_masks,
+)
+from golf_env import kernels
+from golf_env.kernels import STOCK_LEFT, Bytes
+from golf_env.positions import Runs, from_observations, unseen
+
+# The look-ahead takes the best few ends, and only those within a margin of the very best.
+_SHORTLIST = 3
+_MARGINS = {"strokes": 0.6, "win": 0.12}
+
+
+class PPOAgent:
+    """One forward pass a move: the legal action that the policy likes best."""
+
+    def __init__(self, network: CardNetwork) -> None:
+        self._network = network
+
+    @torch.inference_mode()
+    def __call__(self, observations: Observations, masks: Masks) -> Actions:
+        legal, positions = check_masks(observations, masks), from_observations(observations)
+        logits = np.zeros(legal.shape)
+        for some in in_cache_sized_parts(np.flatnonzero(legal.sum(axis=1) > 1)):
+            logits[some] = actor.logits_and_chances(self._network, positions[some])[0].cpu().numpy()
+        return best_legal(logits, legal)
+
+
+class AfterstateAgent(RunChooser):
+    """Goes to the end of a run that the learned value likes best."""
+
+    def __init__(self, network: CardNetwork, objective: str, rules: str) -> None:
+        super().__init__(rules)
+        self._network, self._objective = network, objective
+        self._learned = Memo(self._predict)
+
+    def _predict(self, ends: Bytes) -> Costs:
+        return afterstate.cost(afterstate.predict(self._network, ends), self._objective)
+
+    def costs(self, positions: Bytes, runs: Runs) -> ArrayLike:
+        return self._learned(runs.ends)
+
+
+class LookaheadAgent(AfterstateAgent):
+    """Settles close calls by averaging, over the next draw, the best end that would follow."""
+
+    def __init__(self, network: CardNetwork, objective: str, rules: str) -> None:
+        super().__init__(network, objective, rules)
+        self._after_a_draw = Memo(self._expectimax)
+
+    def costs(self, positions: Bytes, runs: Runs) -> ArrayLike:
+        learned, owners = self._learned(runs.ends), runs.owners
+        places = np.empty(len(learned), np.int64)
+        places[np.lexsort((learned, owners))] = np.arange(len(learned)) - runs.bounds[owners]
+        best = runs.cheapest(learned)[owners]
+        listed = (places < _SHORTLIST) & (learned <= learned[best] + _MARGINS[self._objective])
+        # There is nothing to settle where the whole shortlist starts with the same card.
+        rivals = listed & (runs.first_actions != runs.first_actions[best])
+        searched = listed & np.isin(owners, owners[rivals]) & afterstate.is_open(runs.ends)
+        costs = np.where(listed, learned, np.inf)
+        costs[searched] = self._after_a_draw(runs.ends[searched])
+        return costs
+
+    def _expectimax(self, ends: Bytes) -> Costs:
+        which, ranks = np.nonzero(unseen(ends))
+        chances = unseen(ends)[which, ranks] / ends[which, STOCK_LEFT]
+        runs = Runs.of(kernels.after_drawing(ends[which], ranks.astype(np.uint8)), self._adjacency)
+        learned = self._learned(runs.ends)
+        return np.bincount(which, chances * learned[runs.cheapest(learned)], len(ends)).astype(
+            float
+        )
+
+
+def load_agent(
+    folder: TrainingFolder, rules: str, lookahead: bool, objective: str | None = None
+) -> Policy:
+    """The agent in a finished training folder. It plays in float32 on the CPU."""
+    config = folder.config()
+    if not folder.manifest()["finished"]:
+        raise ValueError(
+            f"the training in {folder.path} has not finished: "
+            f"run `golf train {folder.path / 'config.toml'} --out {folder.path} --resume`"
+        )
+    weights, _ = load_tensors(folder.weights_file)
+    with torch.random.fork_rng([]):  # loading must not disturb the caller's random numbers
+        if isinstance(config, PPOConfig):
+            network = actor.build_network(config.rules, config.width, config.layers)
+        else:
+            network = afterstate.build_network(config)
+    fill(network, weights, folder.weights_file)
+    if isinstance(config, PPOConfig):
+        if lookahead:
+            raise ValueError(f"only an afterstate agent can look ahead, and {folder.path} is PPO")
+        return PPOAgent(network)
+    agent = LookaheadAgent if lookahead else AfterstateAgent
+    return agent(network, objective or config.objective, rules)

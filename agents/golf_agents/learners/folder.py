@@ -1,0 +1,146 @@
+"""The training folder, which is the same for every learner. It holds no pickle that we load.
+
+manifest.json           format, full config, library versions, cost and result
+config.toml             the full config, ready to train again
+weights.safetensors     the agent, once training has finished
+checkpoint.safetensors  all that resuming needs, until then
+curve.csv, curve.png    the learning curve
+model.zip               for PPO, SB3's own format
+"""
+
+import contextlib
+import csv
+import io
+import itertools
+import json
+import os
+import platform
+from collections.abc import Iterator, Sequence
+from importlib import metadata
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import tomli_w
+from filelock import FileLock, Timeout
+
+import golf_env
+from golf_agents.files import write_atomically
+from golf_agents.learners.config import Config, parse_config
+
+FOLDER_FORMAT = 1
+_LIBRARIES = ("gymnasium", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib")
+
+
+class CurvePoint(NamedTuple):
+    """The totals so far, and the mean result of the training hands since the last point."""
+
+    steps: int
+    hands: int
+    seconds: float
+    strokes: float
+    win_rate: float
+
+
+def library_versions() -> dict[str, str]:
+    versions = {"golf-env": golf_env.__version__, "python": platform.python_version()}
+    for name in _LIBRARIES:
+        with contextlib.suppress(metadata.PackageNotFoundError):
+            versions[name] = metadata.version(name)
+    return versions
+
+
+class TrainingFolder:
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path)
+        self.manifest_file = self.path / "manifest.json"
+        self.weights_file = self.path / "weights.safetensors"
+        self.checkpoint_file = self.path / "checkpoint.safetensors"
+        self.curve_file = self.path / "curve.csv"
+        self._lock_file = self.path / ".lock"
+
+    @classmethod
+    def numbered(cls, parent: Path, name: str) -> "TrainingFolder":
+        """A new folder such as `runs/demo-003`."""
+        parent.mkdir(parents=True, exist_ok=True)
+        for number in itertools.count(max(cls._numbers(parent, name), default=0) + 1):
+            with contextlib.suppress(FileExistsError):
+                (path := parent / f"{name}-{number:03}").mkdir()
+                break
+        return cls(path)
+
+    @classmethod
+    def latest(cls, parent: Path, name: str) -> "TrainingFolder":
+        if not (numbers := cls._numbers(parent, name)):
+            raise ValueError(f"nothing to resume in {parent}: name the folder with --out")
+        return cls(parent / f"{name}-{max(numbers):03}")
+
+    @staticmethod
+    def _numbers(parent: Path, name: str) -> list[int]:
+        names = (path.name.rpartition("-") for path in parent.glob("*-*"))
+        return [int(number) for stem, _, number in names if stem == name and number.isdecimal()]
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        """Hold the folder for one trainer. The system lets go if that process dies."""
+        self.path.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self._lock_file, timeout=0)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise ValueError(f"{self.path} is in use by another trainer") from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def is_empty(self) -> bool:
+        leftovers = (self._lock_file.name, f".{self.manifest_file.name}.partial")
+        return not self.path.exists() or all(file.name in leftovers for file in self.path.iterdir())
+
+    def begin(self, config: Config) -> None:
+        settings = config.model_dump()
+        manifest = {"format": FOLDER_FORMAT, "finished": False, "config": settings}
+        self._write_manifest(manifest | {"versions": library_versions()})
+        write_atomically(self.path / "config.toml", tomli_w.dumps(settings))
+
+    def manifest(self) -> dict[str, Any]:
+        if not self.manifest_file.is_file():
+            raise ValueError(f"{self.path} is not a training folder: it has no manifest.json")
+        try:
+            manifest: dict[str, Any] = json.loads(self.manifest_file.read_bytes())
+            newer = manifest["format"] > FOLDER_FORMAT
+            if not newer and not (
+                isinstance(manifest["finished"], bool) and isinstance(manifest["config"], dict)
+            ):
+                raise ValueError("its fields have the wrong types")
+        except (ValueError, KeyError, TypeError, RecursionError) as error:
+            raise ValueError(f"{self.manifest_file} is damaged: {error!r}") from None
+        if newer:
+            raise ValueError(
+                f"{self.path} has format {manifest['format']}: it needs a newer golf-env"
+            )
+        return manifest
+
+    def config(self) -> Config:
+        return parse_config(self.manifest()["config"], self.manifest_file)
+
+    def note(self, **fields: Any) -> None:
+        """Add to the manifest."""
+        self._write_manifest(self.manifest() | fields)
+
+    def _write_manifest(self, manifest: dict[str, Any]) -> None:
+        write_atomically(self.manifest_file, json.dumps(manifest, indent=2) + "\n")
+
+    def curve(self) -> list[CurvePoint]:
+        try:
+            _, *rows = csv.reader(self.curve_file.read_text().splitlines())
+            return [CurvePoint(int(a), int(b), *map(float, rest)) for a, b, *rest in rows]
+        except FileNotFoundError:
+            return []
+        except (ValueError, TypeError, csv.Error) as error:
+            raise ValueError(f"{self.curve_file} is damaged: {error}") from None
+
+    def write_curve(self, curve: Sequence[CurvePoint]) -> None:
+        text = io.StringIO()
+        csv.writer(text, lineterminator="\n").writerows([CurvePoint._fields, *curve])
+        write_atomically(self.curve_file, text.getvalue())

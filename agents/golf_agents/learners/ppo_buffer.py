@@ -1,0 +1,50 @@
+"""A rollout buffer for a critic that values each card apart.
+
+A hand's return is the sum of 35 small ones: 1 for each card that gets played. Fitting those
+teaches the critic far more than their sum does. Advantages come from the sum, as usual, and
+MaskablePPO's own loss does the rest. Stored `.zip` files name this class, so it may not move.
+"""
+
+from typing import Any
+
+import numpy as np
+from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer, MaskableRolloutBufferSamples
+from torch import Tensor
+
+from golf_env.cards import DEPTH, TABLEAU
+from golf_env.positions import from_observations, heights
+
+
+class CardRolloutBuffer(MaskableRolloutBuffer):
+    def reset(self) -> None:
+        super().reset()
+        self._card_values = np.zeros((self.buffer_size, self.n_envs, TABLEAU), np.float32)
+        self._card_rewards = np.zeros_like(self._card_values)
+
+    def add(self, *step: Any, action_masks: np.ndarray | None = None, **keywords: Any) -> None:
+        observations, actions, rewards, starts, values, log_probs = step
+        self._card_values[self.pos] = values.cpu().numpy()
+        hands = np.flatnonzero(rewards)
+        columns = np.minimum(actions[hands, 0], TABLEAU // DEPTH - 1)
+        beneath = (
+            heights(from_observations(observations[hands]))[np.arange(len(hands)), columns] - 1
+        )
+        self._card_rewards[self.pos, hands, DEPTH * columns + beneath] = rewards[hands]
+        step = observations, actions, rewards, starts, values.sum(1), log_probs
+        super().add(*step, action_masks=action_masks, **keywords)
+
+    def compute_returns_and_advantage(self, last_values: Tensor, dones: np.ndarray) -> None:
+        super().compute_returns_and_advantage(last_values.sum(1), dones)
+        returns = np.empty_like(self._card_values)
+        future, ended = last_values.cpu().numpy(), dones
+        for step in reversed(range(self.buffer_size)):
+            returns[step] = self._card_rewards[step] + self.gamma * (1 - ended[:, None]) * future
+            future = (
+                self.gae_lambda * returns[step] + (1 - self.gae_lambda) * self._card_values[step]
+            )
+            ended = self.episode_starts[step]
+        self._card_returns = self.swap_and_flatten(returns)
+
+    def _get_samples(self, batch_inds: np.ndarray, env: Any = None) -> MaskableRolloutBufferSamples:  # type: ignore[override]
+        samples = super()._get_samples(batch_inds, env)
+        return samples._replace(returns=self.to_torch(self._card_returns[batch_inds].ravel()))

@@ -1,0 +1,85 @@
+import numpy as np
+import pytest
+import torch
+
+from golf_agents.learners.afterstate import AfterstateLearner, cards_left
+from golf_agents.learners.config import AfterstateConfig, PPOConfig
+from golf_agents.learners.graph import Edges
+from golf_agents.learners.network import CardNetwork, Gather
+from golf_agents.learners.optimizer import Muon
+from golf_agents.learners.ppo import PPOLearner
+from golf_env import numbered_deal
+from golf_env.positions import from_boards
+
+
+def read(rules, *boards):
+    torch.manual_seed(0)
+    network = CardNetwork(rules, 16, 2, outputs=1, whole=True, with_waste=True)
+    for weight in network.parameters():
+        torch.nn.init.normal_(weight, std=0.15)
+    return network(from_boards(boards)[0])
+
+
+def test_gather_and_its_gradient_equal_a_dense_product():
+    rng = np.random.default_rng(0)
+    targets, sources = rng.integers(0, 6, 30, np.int32), rng.integers(0, 4, 30, np.int32)
+    matrix = np.zeros((7, 5))
+    np.add.at(matrix, (targets, sources), 1)
+    gather = Gather(Edges(targets, sources, 7), torch.device("cpu"))
+    rows = torch.randn(5, 3, dtype=torch.float64, requires_grad=True)
+    assert torch.allclose(gather(rows), torch.tensor(matrix) @ rows)
+    assert torch.autograd.gradcheck(gather, rows)
+
+
+def test_no_weight_belongs_to_a_column():
+    board = numbered_deal(20_001)
+    cards, _, whole = read("strict", board, board._replace(columns=board.columns[::-1]))
+    assert cards.std() > 0.01
+    assert torch.allclose(cards[0].view(7, 5), cards[1].view(7, 5).flip(0), atol=1e-4)
+    assert torch.allclose(whole[0], whole[1], atol=1e-4)
+
+
+@pytest.mark.parametrize(("rules", "same"), [("wrap", True), ("strict", False)])
+def test_turning_the_circle_of_ranks_changes_nothing_under_wrap(rules, same):
+    def turned(cards):
+        return tuple((card + 4) % 13 for card in cards)
+
+    board = numbered_deal(20_001)
+    other = type(board)(
+        tuple(map(turned, board.columns)), *turned([board.waste]), turned(board.stock)
+    )
+    cards = read(rules, board, other).cards
+    assert torch.allclose(cards[0], cards[1], atol=1e-4) == same
+
+
+def test_muon_steps_like_torchs_on_matrices_and_like_adam_elsewhere():
+    torch.manual_seed(0)
+    ours = [torch.zeros(16, 48, requires_grad=True), torch.zeros(16, requires_grad=True)]
+    theirs = [weight.detach().clone().requires_grad_() for weight in ours]
+    optimizers = [
+        Muon(ours, 0.01),
+        torch.optim.Muon(theirs[:1], 0.01, 0, 0.9, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.Adam(theirs[1:], 0.01, (0.9, 0.99)),
+    ]
+    for _ in range(5):
+        for one, other in zip(ours, theirs, strict=True):
+            one.grad = torch.randn_like(one)
+            other.grad = one.grad.clone()
+        for optimizer in optimizers:
+            optimizer.step()
+    assert (ours[0] - theirs[0]).norm() < 0.05 * theirs[0].norm()  # torch's rounds to bfloat16
+    assert torch.allclose(ours[1], theirs[1], atol=1e-6)
+
+
+def test_with_lambda_1_every_target_is_the_hands_outcome():
+    config = AfterstateConfig(width=8, layers=1, hands_per_round=8, td_lambda=1)
+    learner = AfterstateLearner(config)
+    afterstates, chances = learner._play(np.random.default_rng(0))
+    assert (learner._lambda_returns(afterstates, chances) == cards_left(afterstates[-1])).all()
+
+
+def test_ppos_returns_by_card_add_up_to_sb3s():
+    learner = PPOLearner(PPOConfig(width=8, layers=1, envs=4, rollout_steps=64, batch_size=256))
+    learner.play_and_learn(0, 0.001)
+    buffer = learner.model.rollout_buffer
+    assert buffer._card_returns.sum(axis=1) == pytest.approx(buffer.returns.ravel(), abs=1e-3)

@@ -1,0 +1,140 @@
+import json
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from golf_agents import BASELINES, RulesWarning, compare, load_policy
+from golf_agents.baselines.rollouts import Rollouts
+from golf_agents.baselines.tips import TERMS
+from golf_agents.pretrained import SHIPPED, shipped_folder
+from golf_agents.registry import BUILT_IN
+from golf_env import DRAW, RULES, Game, GolfEnv, positions, write_board
+from support import any_rules, assert_same, boards, rows_of
+
+
+def choice(policy, game):
+    return int(policy(game.observation()[None], game.action_mask()[None])[0])
+
+
+@pytest.mark.parametrize(
+    "row", rows_of("baselines.csv"), ids=lambda row: row["policy"] + row["rules"]
+)
+def test_deterministic_baselines_give_the_reference_totals(row):
+    strokes = compare(row["policy"], row["rules"], row["deals"])[row["policy"]].strokes
+    assert (strokes.sum(), (strokes == 0).sum()) == (int(row["total_strokes"]), int(row["wins"]))
+
+
+@pytest.mark.filterwarnings("ignore::golf_agents.RulesWarning")
+@pytest.mark.parametrize("name", BUILT_IN)
+@settings(max_examples=15)
+@given(boards(), any_rules, st.randoms())
+def test_the_stocks_order_shows_nowhere_until_a_draw(name, board, rules, rng):
+    def until_a_draw(start):
+        env, policy = GolfEnv(rules, "cards", "raise", render_mode="ansi"), load_policy(name, rules)
+        observation, info = env.reset(options={"board": write_board(start)})
+        seen = [(observation, info, env.render())]
+        while not env.game.is_over:
+            (action,) = policy(observation[None], env.action_masks()[None])
+            if action == DRAW:
+                break
+            observation, *_, info = env.step(action)
+            seen.append((observation, info, env.render()))
+        return seen
+
+    reordered = board._replace(stock=tuple(rng.sample(board.stock, len(board.stock))))
+    assert_same(until_a_draw(board), until_a_draw(reordered))
+
+
+@pytest.mark.parametrize("name", [name for name in BUILT_IN if name not in ("random", "greedy")])
+def test_rows_may_come_in_any_order(name):
+    games = [Game.from_deal(deal, "wrap") for deal in range(20_001, 20_021)]
+    observations = np.array([game.observation() for game in games])
+    masks = np.array([game.action_mask() for game in games])
+    together = load_policy(name, "wrap")(observations, masks)
+    policy = load_policy(name, "wrap")
+    assert [choice(policy, game) for game in reversed(games)] == together[::-1].tolist()
+    assert policy(observations[:0], masks[:0]).shape == (0,)
+
+
+@pytest.mark.parametrize(("name", "chosen"), [("random", [0, 3, 7]), ("greedy", [0, 3])])
+def test_random_choices_are_uniform(name, chosen):
+    masks = np.tile(np.isin(range(8), [0, 3, 7]), (6000, 1))
+    counts = np.bincount(load_policy(name)(np.zeros((6000, 481), np.float32), masks), minlength=8)
+    assert np.flatnonzero(counts).tolist() == chosen
+    assert counts[chosen] == pytest.approx(6000 / len(chosen), rel=0.07)
+
+
+@given(boards(), any_rules)
+def test_a_playout_is_deepests_play(board, rules):
+    rollouts, stock = Rollouts(rules, shuffles=1), sorted(board.stock, key=lambda card: card % 13)
+    order = rollouts._orders[len(stock), 0, : len(stock)]
+    game = Game(board._replace(stock=tuple(stock[place] for place in order)), rules)
+    if DRAW in game.legal_actions():
+        game.step(DRAW)
+        while not game.is_over:
+            game.step(choice(load_policy("deepest"), game))
+    assert rollouts._play_out(positions.from_boards([board])[0]).tolist() == [game.strokes]
+
+
+@pytest.mark.parametrize("term", TERMS)
+def test_each_term_of_tips_changes_its_play(term):
+    rules = "wrap" if term == "use-the-wrap" else "strict"
+    full, reduced = compare(["tips", f"tips-without-{term}"], rules, "20001-20250").values()
+    assert (full.runs[0].actions != reduced.runs[0].actions).any()
+    assert full.voluntary_draw_rate == 0
+
+
+def test_looking_ahead_is_exact_with_one_card_in_the_stock():
+    from golf_agents import solve_hidden
+
+    policy = load_policy("afterstate-search")
+    for deal in range(20_001, 20_011):
+        game = Game.from_deal(deal)
+        while game.stock_left > 1:
+            game.step(DRAW)
+        ends = positions.from_boards([game.board()])[0]
+        exact = solve_hidden(game.board()).action_values[DRAW]
+        assert policy._expectimax(ends).tolist() == [pytest.approx(exact)]
+
+
+@pytest.mark.parametrize("rules", RULES)
+@pytest.mark.parametrize("name", SHIPPED)
+def test_a_shipped_agent_carries_its_story(name, rules):
+    manifest = json.loads((shipped_folder(name, rules) / "manifest.json").read_text())
+    assert manifest["config"]["rules"] == ("wrap" if name == "afterstate-win" else rules)
+    assert manifest["cost"]["seconds"] > 0
+    assert manifest["result"]["deals"] == "1-10000"
+
+
+def test_an_agent_says_when_the_rules_are_not_its_own():
+    with pytest.warns(RulesWarning, match="trained for wrap rules"):
+        load_policy("afterstate-win", "strict")
+
+
+def test_a_users_class_is_built_with_rules_and_seed(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "class Mine:\n"
+        "    def __init__(self, rules, seed): self.given = rules, seed\n"
+        "    def __call__(self, observations, masks): return masks.argmax(1)\n"
+    )
+    for name in ("mine.py:Mine", "mine:Mine"):
+        assert load_policy(name, "wrap", 5).given == ("wrap", 5)
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("deepst", "unknown policy.*" + ", ".join(BASELINES)),
+        ("absent.py:f", "cannot import"),
+        ("math:nothing", "has no 'nothing'"),
+        ("math:pi", "not callable"),
+        ("absent.zip", "no file"),
+        (".", "not a training folder"),
+        ("tips-without-luck", "a term of tips"),
+    ],
+)
+def test_a_bad_name_gives_its_cause(name, cause):
+    with pytest.raises(ValueError, match=cause):
+        load_policy(name)
