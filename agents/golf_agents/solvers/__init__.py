@@ -1,0 +1,1 @@
+"""Exact solvers. They are yardsticks: no policy or learner imports them."""

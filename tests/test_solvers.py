@@ -1,0 +1,126 @@
+import os
+import threading
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from golf_agents import machine, solve, solve_hidden, solve_hidden_many, solve_many
+from golf_agents.solvers import batch, hidden, lattice, sweep, table
+from golf_env import RULES, Game, numbered_deal, replay
+from golf_env.records import Record
+from support import any_rules, boards, plain_action_values, rows_of
+
+
+@pytest.mark.parametrize("rules", RULES)
+def test_known_stock_agrees_with_black_hole_solver_and_replays(rules):
+    rows = [row for row in rows_of("known-stock.csv") if row["rules"] == rules]
+    deals = [int(row["deal"]) for row in rows]
+    assert len(deals) == 200
+    for deal, row, solution in zip(deals, rows, solve_many(deals, rules), strict=True):
+        *_, last = replay(Record(rules, deal, solution.actions).as_dict())
+        assert last.terminated
+        assert last.info["strokes"] == solution.strokes == int(row["fewest_strokes"])
+
+
+@settings(max_examples=150)
+@given(boards(3, 6), any_rules)
+def test_known_stock_agrees_with_plain_search(board, rules):
+    solution, game = solve(board, rules), Game(board, rules)
+    for action in solution.actions:
+        game.step(action)
+    assert game.is_over
+    assert game.strokes == solution.strokes == plain_action_values(board, rules, int, False)[0]
+
+
+@settings(max_examples=150)
+@given(boards(2, 6) | boards(1, 9) | boards(5, 2), any_rules, st.booleans(), st.integers(1, 3))
+def test_hidden_stock_agrees_with_plain_expectimax(board, rules, to_win, threads):
+    cost = (lambda left: -(left == 0)) if to_win else float
+    value, by_action = plain_action_values(board, rules, cost, hidden=True)
+    objective = "win" if to_win else "strokes"
+    optimum = solve_hidden(board, rules, objective, threads=threads)
+    assert optimum.value == pytest.approx(abs(value), abs=1e-5)
+    assert optimum.action_values == pytest.approx(
+        {a: abs(v) for a, v in by_action.items()}, abs=1e-5
+    )
+    assert solve_hidden(board._replace(stock=board.stock[::-1]), rules, objective) == optimum
+
+
+def test_a_full_layout_agrees_with_the_reference():
+    try:
+        assert solve_hidden(1, "wrap", "win").value == pytest.approx(0.56416, abs=1e-4)
+    except MemoryError as error:
+        pytest.skip(str(error))
+
+
+def test_the_shipped_table_is_complete_and_agrees_with_the_reference():
+    shipped = table.read_table(table.SHIPPED_TABLE)
+    assert set(shipped) == {(deal, *column) for deal in range(1, 49) for column in table.COLUMNS}
+    reference = {
+        (int(row["deal"]), row["rules"], row["objective"]): float(row["optimum"])
+        for row in rows_of("hidden-stock.csv")
+    }
+    shared = sorted(shipped.keys() & reference.keys())
+    assert len(shared) == 22
+    assert [shipped[key] for key in shared] == pytest.approx(
+        [reference[k] for k in shared], abs=1e-4
+    )
+
+
+@given(st.lists(st.integers(0, 51), max_size=16, unique=True))
+def test_the_lattice_numbers_each_multiset_once_and_is_safe_for_vectors(stock):
+    counts = np.bincount(np.array(stock, int) % 13, minlength=13).tolist()
+    numbered = lattice.number_multisets(counts)
+    assert np.count_nonzero(numbered.holds) + 1 == np.prod(np.add(counts, 1))
+    assert (numbered.strides >= sweep.LANES).all()
+    assert sweep.LANES == lattice.LANES
+
+
+def test_an_interruption_stops_every_thread(monkeypatch):
+    def interrupt(done, total):
+        assert done < total
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(hidden, "_VALUES_IN_A_STEP", 1)
+    board, threads = numbered_deal(1), threading.active_count()
+    with pytest.raises(KeyboardInterrupt):
+        solve_hidden(board._replace(stock=board.stock[:4]), progress=interrupt)
+    assert threading.active_count() == threads
+
+
+def test_too_little_memory_is_refused_before_any_work(monkeypatch):
+    one = hidden.memory_needed(1, threads=1)
+    monkeypatch.setattr(machine, "available_memory", lambda: one - 1)
+    with pytest.raises(MemoryError, match=r"would need 1\.\d+ GB"):
+        solve_hidden(1)
+    monkeypatch.setattr(machine, "available_memory", lambda: int(1.5 * one))
+    with pytest.raises(MemoryError, match="2 solves at once"):
+        next(solve_hidden_many([1, 1], workers=2))
+
+
+def test_solves_that_start_together_count_each_other(monkeypatch, tmp_path):
+    monkeypatch.setattr(machine.tempfile, "tempdir", os.fspath(tmp_path))
+    monkeypatch.setattr(machine, "available_memory", lambda: 3 * 10**9)
+    with machine.reserve_memory(2 * 10**9, "one"), pytest.raises(MemoryError, match="other solves"):
+        machine.reserve_memory(2 * 10**9, "another").__enter__()
+    assert not list(tmp_path.glob("*/*.booking"))
+
+
+def test_the_table_goes_on_where_it_stopped(monkeypatch, tmp_path):
+    asked = []
+
+    def stand_in(deal, rules, objective, **more):
+        asked.append((deal, rules, objective))
+        if len(asked) == 4:
+            raise KeyboardInterrupt
+        return hidden.Optimum(deal / 4, {}, None)
+
+    monkeypatch.setattr(batch, "solve_hidden", stand_in)
+    monkeypatch.setattr(machine, "available_memory", lambda: 10**12)
+    with pytest.raises(KeyboardInterrupt):
+        table.compute_table(tmp_path / "optima.csv", [1, 2])
+    table.compute_table(tmp_path / "optima.csv", [1, 2])
+    assert len(asked) == 9
+    assert table.read_table(tmp_path / "optima.csv") == {key: key[0] / 4 for key in asked}
