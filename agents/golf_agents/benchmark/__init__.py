@@ -1,0 +1,1 @@
+"""Judging policies: deal, play, record, and take every statistic from the records."""

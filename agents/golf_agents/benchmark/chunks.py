@@ -1,0 +1,110 @@
+"""Playing an entrant on a set of hands, in chunks that give the same result wherever they run."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from golf_agents.benchmark.entrants import Entrant
+from golf_agents.benchmark.hands import (
+    MOST_MOVES,
+    Hands,
+    PolicyError,
+    pad,
+    play,
+    score,
+    unpad,
+)
+from golf_agents.benchmark.record_files import Recorder
+from golf_agents.benchmark.starts import Reshuffles, Starts
+from golf_agents.executors import Pool, Progress, one_thread
+from golf_env.records import board_of
+
+CHUNK = 250  # a seeded policy's results depend on it
+
+
+class _Chunk(NamedTuple):
+    entrant: Entrant  # with the records of this chunk's hands only
+    starts: Starts
+    rules: str
+    seed: int
+    recorder: Recorder | None
+
+
+def play_all(
+    entrant: Entrant,
+    starts: Starts,
+    rules: str,
+    seed: int,
+    pool: Pool,
+    recorder: Recorder | None = None,
+    progress: Progress | None = None,
+) -> Hands:
+    """Every hand's result. Hands that the entrant has records for are checked, not played."""
+    if pool.remote:
+        entrant = entrant.packed(rules)
+
+    def chunks() -> Iterator[_Chunk]:
+        for number, first in enumerate(range(0, len(starts), CHUNK)):
+            part = starts.part(first, first + CHUNK)
+            keys = map(part.start, range(len(part))) if entrant.recorded else ()
+            recorded = {key: entrant.recorded[key] for key in keys if key in entrant.recorded}
+            sequence = np.random.SeedSequence(seed, spawn_key=(entrant.run, starts.stream, number))
+            yield _Chunk(
+                replace(entrant, recorded=recorded),
+                part,
+                rules,
+                int(sequence.generate_state(1)[0]),
+                None if pool.remote else recorder,
+            )
+
+    actions = np.empty((len(starts), MOST_MOVES), np.uint8)
+    results = Hands(actions, *np.empty((len(Hands._fields) - 1, len(starts)), np.uint8))
+    task, done = entrant.label + (", regret" if isinstance(starts, Reshuffles) else ""), 0
+    if progress:
+        progress(task, done, len(starts))
+    for number, hands in pool.as_completed(_play_chunk, chunks()):
+        indices = range(number * CHUNK, number * CHUNK + len(hands.actions))
+        for whole, part in zip(results, hands, strict=True):
+            whole[indices.start : indices.stop] = part
+        if pool.remote and recorder:
+            played = ((starts.start(index), unpad(actions[index])) for index in indices)
+            recorder.append(hand for hand in played if hand[0] not in entrant.recorded)
+        if progress:
+            progress(task, done := done + len(indices), len(starts))
+    return results
+
+
+def require_records(entrant: Entrant, starts: Starts) -> None:
+    """An entrant that cannot play must have a record of every hand."""
+    for index in range(len(starts) if entrant.source is None else 0):
+        if starts.start(index) not in entrant.recorded:
+            hint = "; see golf_agents.regret_boards" if isinstance(starts, Reshuffles) else ""
+            raise PolicyError(
+                f"policy {entrant.label}: {starts.name(index)} is missing from its records{hint}"
+            )
+
+
+def _play_chunk(chunk: _Chunk) -> Hands:
+    entrant, part, rules, seed, recorder = chunk
+    starts = [part.start(index) for index in range(len(part))]
+    boards = [board_of(start) for start in starts]
+    actions = np.stack([pad(entrant.recorded.get(start, b"")) for start in starts])
+    new = [index for index, start in enumerate(starts) if start not in entrant.recorded]
+
+    def keep(hand: int, moves: list[int]) -> None:
+        if recorder:
+            recorder.append([(starts[new[hand]], moves)])
+
+    if new:
+        with entrant.built(rules, seed) as policy, one_thread():
+            actions[new] = play(
+                policy,
+                [boards[index] for index in new],
+                rules,
+                entrant.label,
+                lambda hand: part.name(new[hand]),
+                keep if recorder else None,
+            )
+    return score(actions, boards, rules, entrant.label, part.name)

@@ -1,0 +1,136 @@
+"""Played hands: playing a policy to get their actions, and replaying those to get their scores."""
+
+import traceback
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from golf_agents.policy import Policy
+from golf_agents.registry import describe
+from golf_env.batch import Batch
+from golf_env.cards import STOCK, TABLEAU, Board
+from golf_env.kernels import LONGEST_STREAK, STROKES, Bytes, Flags
+from golf_env.records import Start, board_of
+from golf_env.rules import DRAW
+
+MOST_MOVES = TABLEAU + STOCK
+NO_MOVE = 255  # pads the actions of a shorter hand
+
+Namer = Callable[[int], str]  # from a hand's index to words for it, such as "deal 7"
+
+
+class PolicyError(ValueError):
+    """A policy, or its record, did not play a legal hand."""
+
+
+class Hands(NamedTuple):
+    """Results with a row for each hand, all derived from `actions`."""
+
+    actions: Bytes  # (hands, MOST_MOVES)
+    strokes: Bytes
+    longest_streak: Bytes
+    chances_to_decline: Bytes  # turns on which both a play and a draw were legal
+    declined: Bytes  # those on which it drew
+
+
+def pad(actions: Sequence[int]) -> Bytes:
+    return np.frombuffer(bytes(actions).ljust(MOST_MOVES, bytes([NO_MOVE])), np.uint8)
+
+
+def unpad(row: Bytes) -> list[int]:
+    return list(row.tobytes().rstrip(bytes([NO_MOVE])))
+
+
+def play(
+    policy: Policy,
+    boards: Sequence[Board],
+    rules: str,
+    label: str,
+    name: Namer,
+    finished: Callable[[int, list[int]], None] | None = None,
+) -> Bytes:
+    """The policy's actions from each board. `finished` hears of each hand as it ends."""
+    batch = Batch.starting_from(boards, rules)
+    actions = np.full((batch.size, MOST_MOVES), NO_MOVE, np.uint8)
+    for turn in range(MOST_MOVES):
+        over = batch.over
+        if over.all():
+            break
+        live = np.flatnonzero(~over)
+        actions[live, turn] = ask(
+            policy, batch.observations(~over), batch.masks()[live], label, _among(live, name)
+        )
+        done = batch.step(np.where(over, DRAW, actions[:, turn]), over).done
+        if finished:
+            for hand in np.flatnonzero(done).tolist():
+                finished(hand, unpad(actions[hand]))
+    return actions
+
+
+def _among(hands: NDArray[np.intp], name: Namer) -> Namer:
+    return lambda row: name(int(hands[row]))
+
+
+def ask(
+    policy: Policy, observations: np.ndarray, masks: Flags, label: str, name: Namer
+) -> np.ndarray:
+    """The policy's answer, once it is known to be one legal action for each row."""
+    rows = len(masks)
+    where = name(0) + (f" and {rows - 1} more" if rows > 1 else "")
+    try:
+        answer = policy(observations, masks.copy())
+    except Exception as error:
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        raise PolicyError(
+            f"policy {label} failed on {where}: {describe(error)} "
+            f"({frame.filename}, line {frame.lineno})"
+        ) from error
+    try:
+        actions = np.asarray(answer)
+    except Exception:
+        actions = np.array(None)
+    if actions.shape != (rows,) or actions.dtype.kind not in "iu":
+        found = (
+            f"{answer!r:.60}"
+            if actions.dtype == object
+            else f"{actions.dtype} of shape {actions.shape}"
+        )
+        raise PolicyError(
+            f"policy {label} returned {found} on {where}: expected integers of shape ({rows},)"
+        )
+    clipped = actions.clip(0, DRAW)
+    legal = (actions == clipped) & masks[np.arange(rows), clipped]
+    if not legal.all():
+        row = int(legal.argmin())
+        raise PolicyError(
+            f"policy {label} chose the illegal action {actions[row]} on {name(row)}, "
+            f"where the legal ones were {np.flatnonzero(masks[row]).tolist()}"
+        )
+    return actions
+
+
+def score(actions: Bytes, starts: Sequence[Start], rules: str, label: str, name: Namer) -> Hands:
+    """Replay actions from anywhere. They must be legal, and finish their hands."""
+    batch = Batch.starting_from([board_of(start) for start in starts], rules)
+    chances, declined = np.zeros((2, batch.size), np.uint8)
+    for turn, moves in enumerate(actions.T):
+        over, masks, stopped = batch.over, batch.masks(), moves == NO_MOVE
+        moves = np.where(stopped, DRAW, moves)
+        faults = {
+            f"is unfinished after {turn} moves": stopped & ~over,
+            f"goes on after the hand has ended, at move {turn + 1}": over & ~stopped,
+            f"has an illegal action at move {turn + 1}": ~masks[np.arange(batch.size), moves],
+        }
+        for fault, hands in faults.items():
+            if hands.any():
+                raise PolicyError(
+                    f"policy {label}: the record of {name(int(hands.argmax()))} {fault}"
+                )
+        could_decline = ~over & masks[:, DRAW] & masks[:, :DRAW].any(axis=1)
+        chances += could_decline
+        declined += could_decline & (moves == DRAW)
+        batch.step(moves, over)
+    streaks = batch.tallies[LONGEST_STREAK].astype(np.uint8)
+    return Hands(actions, batch.positions[:, STROKES].copy(), streaks, chances, declined)

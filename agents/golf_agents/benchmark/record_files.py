@@ -1,0 +1,147 @@
+"""Files of records: reading anyone's, and keeping a comparison's own as it goes."""
+
+import codecs
+import contextlib
+import hashlib
+import json
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from filelock import FileLock, Timeout
+
+from golf_agents.files import check_writable, write_atomically
+from golf_env.cards import STOCK, TABLEAU
+from golf_env.records import Record, Start, describe_start, parse_line
+
+Recorded = Mapping[Start, bytes]  # each hand's actions
+
+_LONGEST_LINE = 2**20
+
+
+class Player(NamedTuple):
+    """The optional fields that tell apart the policies in one file."""
+
+    policy: str = ""
+    run: int = 0
+
+
+def records_in(path: Path, *, torn_end_ok: bool = False) -> Iterator[tuple[Record, dict[str, Any]]]:
+    """Each line as a record and as its raw fields. Every failure names the file and the line."""
+    if not path.is_file():
+        raise ValueError(f"there is no file of records {path}")
+    with path.open("rb") as raw:
+        utf16 = raw.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)  # PowerShell's `>`
+    with path.open(encoding="utf-16" if utf16 else "utf-8-sig", errors="replace") as file:
+        for number, line in enumerate(iter(lambda: file.readline(_LONGEST_LINE), ""), start=1):
+            if not line.strip() or (torn_end_ok and _is_torn(line)):
+                continue
+            fields = None
+            try:
+                fields = parse_line(line)
+                record = Record.parse(fields)
+                if len(record.actions) > TABLEAU + STOCK:
+                    raise ValueError("it goes on after the hand has ended")
+            except ValueError as error:
+                deal = (
+                    f", deal {fields['deal']!s:.30}"
+                    if isinstance(fields, dict) and "deal" in fields
+                    else ""
+                )
+                raise ValueError(f"{path}, line {number}{deal}: {error}") from None
+            yield record, fields
+
+
+def _is_torn(line: str) -> bool:
+    """The unfinished last line of a writer that was killed."""
+    opening = '{"format": '
+    return not line.endswith(("\n", "}")) and opening.startswith(line[: len(opening)])
+
+
+def player_of(fields: Mapping[str, Any]) -> Player:
+    run = fields.get("run", 0)
+    return Player(str(fields.get("policy", "")), run if isinstance(run, int) else 0)
+
+
+def read_records(path: Path, rules: str) -> dict[Player, Recorded]:
+    players: dict[Player, dict[Start, bytes]] = {}
+    for record, fields in records_in(path):
+        hand = describe_start(record.start)
+        if record.rules != rules:
+            raise ValueError(f"{path}: {hand} was played under {record.rules} rules, not {rules}")
+        recorded = players.setdefault(player_of(fields), {})
+        if record.start in recorded:  # or a policy could be scored on its best of many tries
+            raise ValueError(f"{path}: {hand} is recorded twice")
+        recorded[record.start] = bytes(record.actions)
+    if not players:
+        raise ValueError(f"{path} holds no records")
+    return dict(players)
+
+
+class Recorder(NamedTuple):
+    """Appends one policy's hands. Each line is one write, so several processes can share a file."""
+
+    path: Path
+    rules: str
+    tags: dict[str, Any]  # policy, run, seed and fingerprint
+
+    def append(self, hands: Iterable[tuple[Start, Sequence[int]]]) -> None:
+        with self.path.open("a", encoding="utf-8", newline="", buffering=1) as file:
+            for start, actions in hands:
+                fields = Record(self.rules, start, actions).as_dict() | self.tags
+                file.write(json.dumps(fields) + "\n")
+
+
+@contextlib.contextmanager
+def recording(recorders: Sequence[Recorder]) -> Iterator[list[Recorded]]:
+    """Hold a file for these recorders, and give the hands that each has in it already."""
+    path = recorders[0].path
+    check_writable(path)
+    if path.exists() and not path.is_file():
+        raise ValueError(f"cannot record to {path}: it is not a regular file")
+    key = hashlib.sha256(bytes(path.resolve())).hexdigest()[:16]
+    try:
+        lock = FileLock(Path(tempfile.gettempdir(), f"golf-env-{key}.lock")).acquire(timeout=0)
+    except Timeout:
+        raise ValueError(f"another comparison is recording to {path}") from None
+    with lock:
+        earlier = _earlier_hands(path, recorders) if path.exists() else [{} for _ in recorders]
+        if path.exists():
+            _tidy(path, recorders)
+        yield earlier
+        if path.exists():
+            _tidy(path, recorders)
+
+
+def _earlier_hands(path: Path, recorders: Sequence[Recorder]) -> list[Recorded]:
+    by_player = {player_of(recorder.tags): recorder for recorder in recorders}
+    hands: dict[Player, dict[Start, bytes]] = {player: {} for player in by_player}
+    for record, fields in records_in(path, torn_end_ok=True):
+        player = player_of(fields)
+        if "fingerprint" not in fields:
+            raise ValueError(f"{path} holds records from elsewhere: record to a new file")
+        if record.rules != recorders[0].rules:
+            raise ValueError(f"{path} holds hands under {record.rules} rules: record to a new file")
+        if player in by_player:
+            for key, what in (("seed", "another seed"), ("fingerprint", "another version of it")):
+                if fields.get(key) != by_player[player].tags[key]:
+                    raise ValueError(
+                        f"{path} holds hands of {player.policy} from {what}: record to a new file"
+                    )
+            hands[player][record.start] = bytes(record.actions)
+    return list(hands.values())
+
+
+def _tidy(path: Path, recorders: Sequence[Recorder]) -> None:
+    """Drop a torn line, and put the rest in an order that no race between workers affects."""
+    ranks = {player_of(recorder.tags): rank for rank, recorder in enumerate(recorders)}
+
+    def place(line: str) -> tuple[Any, ...]:
+        fields = json.loads(line)
+        player = player_of(fields)
+        return ranks.get(player, -1), player, fields.get("board", ""), fields.get("deal", 0)
+
+    with path.open(encoding="utf-8-sig") as file:
+        lines = [line.strip() + "\n" for line in file if line.strip() and not _is_torn(line)]
+    write_atomically(path, "".join(sorted(lines, key=place)))

@@ -1,0 +1,97 @@
+"""Means with 95% intervals, for samples shaped (runs, hands).
+
+Runs are seeds: policies that share a label. With several, the doubt about the hands and the doubt
+about the seeds are independent, so their half-widths add in quadrature.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import ndtri, stdtrit
+
+_QUANTILE = 0.975
+
+
+class Estimate(NamedTuple):
+    """A mean and its 95% interval. One sample gives no interval, and the ends are then NaN."""
+
+    mean: float
+    low: float
+    high: float
+
+    @classmethod
+    def around(cls, mean: float, *half_widths: float) -> "Estimate":
+        half = math.hypot(*half_widths)
+        return cls(float(mean), float(mean - half), float(mean + half))
+
+    def times(self, factor: float) -> "Estimate":
+        return Estimate(*(factor * value for value in self))
+
+    @property
+    def interval(self) -> list[float] | None:
+        """For JSON, which has no NaN."""
+        return None if math.isnan(self.low) else [self.low, self.high]
+
+    def text(self, decimals: int = 2, *, signed: bool = False, percent: bool = False) -> str:
+        scale, unit = (100, "%") if percent else (1, "")
+        mean, low, high = (f"{scale * v:{'+' * signed}.{decimals}f}" for v in self)
+        return f"{mean}{unit}" + (f" [{low}, {high}]" if self.interval else "")
+
+
+def _half_width(values: np.ndarray) -> float:
+    """Student's t."""
+    if len(values) < 2:
+        return math.nan
+    return float(stdtrit(len(values) - 1, _QUANTILE) * values.std(ddof=1) / len(values) ** 0.5)
+
+
+def _between_runs(sample: np.ndarray) -> float:
+    return _half_width(sample.mean(axis=1)) if len(sample) > 1 else 0.0
+
+
+def _matrix(sample: ArrayLike) -> np.ndarray[Any, Any]:
+    return np.atleast_2d(np.asarray(sample))
+
+
+def mean(sample: ArrayLike) -> Estimate:
+    values = _matrix(sample)
+    return Estimate.around(values.mean(), _half_width(values.mean(axis=0)), _between_runs(values))
+
+
+def share(sample: ArrayLike) -> Estimate:
+    """Wilson's interval, which stays honest when the event is rare or never seen."""
+    values = _matrix(sample)
+    rate, hands, z = float(values.mean()), values.shape[1], float(ndtri(_QUANTILE))
+    centre = (rate + z**2 / (2 * hands)) / (1 + z**2 / hands)
+    half = z * math.sqrt(rate * (1 - rate) / hands + z**2 / (4 * hands**2)) / (1 + z**2 / hands)
+    seeds = _between_runs(values)
+    below, above = (
+        math.hypot(rate - (centre - half), seeds),
+        math.hypot(centre + half - rate, seeds),
+    )
+    return Estimate(rate, max(0.0, rate - below), min(1.0, rate + above))
+
+
+def paired_difference(sample: ArrayLike, other: ArrayLike) -> Estimate:
+    """`sample` minus `other`, hand by hand, so that the luck of the deals cancels."""
+    first, second = _matrix(sample), _matrix(other)
+    by_hand = first.mean(axis=0) - second.mean(axis=0)
+    return Estimate.around(
+        by_hand.mean(), _half_width(by_hand), _between_runs(first), _between_runs(second)
+    )
+
+
+def interquartile_mean(sample: ArrayLike) -> Estimate:
+    """The mean of the middle half of the runs, with Yuen's interval for a trimmed mean."""
+    values = _matrix(sample)
+    runs = np.sort(values.mean(axis=1))
+    cut = len(runs) // 4
+    middle = runs[cut : len(runs) - cut]
+    seeds = 0.0
+    if len(runs) > 1:
+        kept, winsorised = len(middle), runs.clip(middle[0], middle[-1])
+        error = math.sqrt(len(runs) * winsorised.var() / (kept * (kept - 1)))
+        seeds = float(stdtrit(kept - 1, _QUANTILE) * error)
+    return Estimate.around(middle.mean(), _half_width(values.mean(axis=0)), seeds)

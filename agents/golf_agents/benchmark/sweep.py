@@ -1,0 +1,137 @@
+"""Train a grid of seeds and settings, and compare the settings over their seeds."""
+
+import itertools
+import os
+import re
+import uuid
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from golf_agents.benchmark.comparison import compare
+from golf_agents.benchmark.results import Comparison
+from golf_agents.deal_lists import DealList, parse_deals
+from golf_agents.executors import Progress, open_pool
+from golf_agents.extras import require
+from golf_agents.learners import RUNS, check_same_training, train_in
+from golf_agents.learners.config import Config, parse_config, read_toml
+from golf_agents.learners.folder import TrainingFolder
+from golf_agents.machine import cores
+from golf_agents.registry import describe, load_policy
+
+# A sweep chooses between settings, so by default it stays off the benchmark's deals.
+VALIDATION_DEALS = range(10_001, 12_001)
+DEFAULT_SEEDS = [0, 1, 2]
+
+
+class Sweep(NamedTuple):
+    folder: Path
+    comparisons: list[Comparison]  # one for each rule set; a label is one cell's settings
+    failures: dict[str, str]  # the cause, by training folder
+    skipped: int  # trainings that were finished already
+
+
+class _Training(NamedTuple):
+    label: str
+    config: Config
+    path: Path
+
+
+def sweep(
+    config: str | os.PathLike[str],
+    out: str | os.PathLike[str] | None = None,
+    *,
+    seeds: list[int] | None = None,
+    deals: DealList = VALIDATION_DEALS,
+    workers: int | None = None,
+    cluster: str | None = None,
+    progress: Progress | None = None,
+) -> Sweep:
+    """Train every combination of the lists in a config's `[sweep]` table.
+
+    Finished trainings in `out` are skipped, and unfinished ones resumed. One that fails is
+    reported in `failures`, and the rest go on.
+    """
+    root = Path(out) if out is not None else RUNS / f"sweep-{Path(config).stem}"
+    trainings, numbers = _grid(config, seeds, root), parse_deals(deals)
+    require("train", "a sweep")
+    most_threads = max(training.config.threads for training in trainings)
+    if workers and workers > 1 and most_threads > 1 and workers * most_threads > cores():
+        raise ValueError(
+            f"{workers} workers with threads = {most_threads} need more than the {cores()} cores "
+            "here: set threads = 1, or use fewer workers"
+        )
+    waiting = [training for training in trainings if not _is_finished(training)]
+    failures = {}
+    with open_pool(workers, cluster) as pool:
+        root.mkdir(parents=True, exist_ok=True)
+        token = root.absolute() / f".shared-{uuid.uuid4().hex}"
+        token.touch()
+        try:
+            tasks = [(training.config, training.path.absolute(), token) for training in waiting]
+            if progress and tasks:
+                progress("trainings", 0, len(tasks))
+            for done, (index, cause) in enumerate(pool.as_completed(_train, tasks), start=1):
+                if cause:
+                    failures[str(waiting[index].path)] = cause
+                if progress:
+                    progress("trainings", done, len(tasks))
+        finally:
+            token.unlink()
+
+    groups: dict[str, dict[str, list[Path]]] = {}
+    for label, settings, path in trainings:
+        if str(path) not in failures:
+            groups.setdefault(settings.rules, {}).setdefault(label, []).append(path)
+    objective = "win" if all(each.config.objective == "win" for each in trainings) else "strokes"
+    comparisons = [
+        compare(
+            paths, rules, numbers, objective=objective, workers=workers, cluster=cluster,
+            progress=progress,
+        )
+        for rules, paths in groups.items()
+    ]  # fmt: skip
+    return Sweep(root, comparisons, dict(sorted(failures.items())), len(trainings) - len(waiting))
+
+
+def _grid(source: str | os.PathLike[str], seeds: list[int] | None, root: Path) -> list[_Training]:
+    base = read_toml(source)
+    axes = base.pop("sweep", {})
+    if not isinstance(axes, Mapping):
+        raise ValueError(f"{source}: sweep must be a table of lists")
+    axes = {"seed": DEFAULT_SEEDS, **axes} | ({} if seeds is None else {"seed": seeds})
+    for key, values in axes.items():
+        if not isinstance(values, list) or not values or any(values.count(v) > 1 for v in values):
+            raise ValueError(f"{source}: sweep.{key} must be a list of distinct values")
+    trainings = []
+    for values in itertools.product(*axes.values()):
+        cell: dict[str, Any] = dict(zip(axes, values, strict=True))
+        config = parse_config(base | cell, source)
+        label = " ".join(f"{key}={value}" for key, value in cell.items() if key != "seed")
+        name = re.sub(r"[^\w.+-]+", "-", f"{label} seed={config.seed}".strip().replace(" ", "_"))
+        trainings.append(_Training(label or Path(source).stem, config, root / name))
+    return trainings
+
+
+def _is_finished(training: _Training) -> bool:
+    folder = TrainingFolder(training.path)
+    try:
+        check_same_training(folder, training.config)
+        return bool(folder.manifest()["finished"]) and folder.weights_file.is_file()
+    except (ValueError, OSError):
+        return False  # training will begin it, or say what is wrong with it
+
+
+def _train(task: tuple[Config, Path, Path]) -> str | None:
+    """The cause of failure, if any."""
+    config, path, token = task
+    if not token.exists():
+        raise ValueError(
+            f"a sweep needs a disk shared with its workers, and one cannot see {token.parent}"
+        )
+    try:
+        train_in(TrainingFolder(path), config, resume=path.exists())
+        load_policy(path, config.rules)
+    except Exception as error:
+        return describe(error)
+    return None

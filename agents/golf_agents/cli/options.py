@@ -1,0 +1,44 @@
+"""Options that several commands share."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from golf_agents.deal_lists import parse_deals
+from golf_env import Board, load_board, read_board
+from golf_env.board import MAX_BOARD_BYTES
+from golf_env.records import Start
+
+Rules = Annotated[str, Option(help="strict, queens or wrap.")]
+Objective = Annotated[str, Option(help="strokes, or win for the chance of holing out.")]
+Deals = Annotated[str, Option(help="Numbered deals, such as 7, 1-1000 or 1-10,42.")]
+Deal = Annotated[int | None, Option("--deal", "--deals", help="A numbered deal.")]
+BoardFile = Annotated[Path | None, Option("--board", help="A board file to start from.")]
+Seed = Annotated[int, Option(min=0, help="For policies that gamble.")]
+Json = Annotated[bool, Option("--json", help="Print JSON alone on standard output.")]
+Workers = Annotated[int | None, Option(min=1, help="Local processes to use.")]
+Cluster = Annotated[
+    str | None, Option(metavar="ADDRESS", help="A Dask scheduler, such as tcp://127.0.0.1:8786.")
+]
+
+
+def board_from(path: Path) -> Board:
+    if str(path) == "-":
+        return read_board(sys.stdin.buffer.read(MAX_BOARD_BYTES + 1))
+    return load_board(path)
+
+
+def one_start(deal: int | None, board: Path | None) -> Start | None:
+    if deal is not None and board is not None:
+        raise ValueError("give either --deal or --board, not both")
+    return board_from(board) if board else None if deal is None else parse_deals(deal)[0]
+
+
+def many_starts(files: Sequence[Path], deals: str | None) -> Sequence[Start]:
+    if not files and deals is None:
+        raise ValueError("give board files, or --deals such as 1-10")
+    numbers = () if deals is None else parse_deals(deals)
+    return [*map(board_from, files), *numbers] if files else numbers

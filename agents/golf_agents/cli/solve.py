@@ -1,0 +1,102 @@
+"""`golf solve` and `golf table`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+import golf_agents
+from golf_agents.cli import options
+from golf_agents.cli.output import Meter, print_json, say, strokes_text
+from golf_agents.deal_lists import parse_deals
+from golf_env.checks import one_of
+from golf_env.records import Record, Start, name_start
+from golf_env.rules import DRAW, OBJECTIVES, check_rules
+
+if TYPE_CHECKING:
+    from golf_agents import Optimum
+
+
+def solve(
+    files: Annotated[
+        list[Path] | None, Argument(metavar="[FILE...]", help="Board files; - is standard input.")
+    ] = None,
+    deals: Annotated[str | None, Option(help="Numbered deals, such as 7 or 1-10,42.")] = None,
+    rules: options.Rules = "strict",
+    hidden: Annotated[
+        bool,
+        Option("--hidden", help="Hide the stock's order: seconds and gigabytes for each deal."),
+    ] = False,
+    objective: options.Objective = "strokes",
+    workers: options.Workers = None,
+    cluster: options.Cluster = None,
+    json: options.Json = False,
+) -> None:
+    """Find the best play exactly, with the stock's order known or hidden."""
+    check_rules(rules)
+    one_of("objective", objective, OBJECTIVES)
+    files = files or []
+    starts = options.many_starts(files, deals)
+
+    def title(index: int) -> str:
+        return str(files[index]) if index < len(files) else f"deal {starts[index]}"
+
+    with Meter() as meter:
+        if hidden:
+            optima = golf_agents.solve_hidden_many(
+                starts, rules, objective, workers=workers, cluster=cluster, progress=meter
+            )
+            for index, optimum in enumerate(optima):
+                if json:
+                    print_json(_optimum_fields(starts[index], rules, objective, optimum))
+                else:
+                    print(f"{title(index)}: {_optimum_text(objective, optimum)}", flush=True)
+            return
+        total = cleared = 0
+        solutions = golf_agents.solve_many(starts, rules, workers=workers, cluster=cluster)
+        for index, (strokes, actions) in enumerate(solutions):
+            meter("solving", index + 1, len(starts))
+            total, cleared = total + strokes, cleared + (strokes == 0)
+            if json:
+                print_json(Record(rules, starts[index], actions).as_dict() | {"strokes": strokes})
+            else:
+                digits = "".join(map(str, actions)) or "(none)"
+                print(f"{title(index)}: {strokes_text(strokes)}, by actions {digits}")
+    if len(starts) > 1:
+        say(f"mean {total / len(starts):.3f} strokes; {cleared / len(starts):.1%} can be holed out")
+
+
+def _optimum_fields(start: Start, rules: str, objective: str, optimum: "Optimum") -> dict[str, Any]:
+    return {
+        "format": 1,
+        "rules": rules,
+        **name_start(start),
+        "win_probability" if objective == "win" else "expected_strokes": round(optimum.value, 5),
+        "best_action": optimum.best_action,
+        "action_values": {a: round(value, 5) for a, value in optimum.action_values.items()},
+    }
+
+
+def _optimum_text(objective: str, optimum: "Optimum") -> str:
+    unit = "chance of holing out" if objective == "win" else "expected strokes"
+    lines = [f"{optimum.value:.5f} {unit}"]
+    for action, value in optimum.action_values.items():
+        name = "draw" if action == DRAW else f"column {action}"
+        lines.append(f"  {name:<9}{value:9.5f}" + "  best" * (action == optimum.best_action))
+    return "\n".join(lines)
+
+
+def table(
+    file: Annotated[Path, Argument(help="The CSV file to fill. A second run goes on from it.")],
+    deals: options.Deals = "1-48",
+    workers: options.Workers = None,
+    cluster: options.Cluster = None,
+) -> None:
+    """Compute the table of hidden-stock optima that regret is measured against."""
+    from golf_agents.solvers.table import compute_table
+
+    with Meter() as meter:
+        optima = compute_table(
+            file, parse_deals(deals), workers=workers, cluster=cluster, progress=meter
+        )
+    say(f"{file} holds {len(optima)} optima")

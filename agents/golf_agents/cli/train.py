@@ -1,0 +1,113 @@
+"""`golf train` and `golf sweep`."""
+
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+import golf_agents
+from golf_agents.cli import options
+from golf_agents.cli.compare import show
+from golf_agents.cli.output import Meter, print_json, results_only, say
+from golf_agents.deal_lists import parse_deals
+
+if TYPE_CHECKING:
+    from golf_agents import Comparison
+    from golf_agents.learners.folder import CurvePoint, TrainingFolder
+
+_CONFIG = "A TOML file, or a shipped one: demo, ppo, afterstate, afterstate-short, afterstate-win."
+
+
+def train(
+    config: Annotated[str, Argument(help=_CONFIG)],
+    out: Annotated[
+        Path | None, Option(help="A new folder; by default a numbered one in runs/.")
+    ] = None,
+    rules: Annotated[str | None, Option(help="strict, queens or wrap, over the config's.")] = None,
+    seed: Annotated[int | None, Option(help="Over the config's.")] = None,
+    resume: Annotated[bool, Option("--resume", help="Go on from the last checkpoint.")] = False,
+    deals: options.Deals = "1-10000",
+    against: Annotated[
+        list[str] | None, Option(metavar="POLICY", help="Compare with this too. May be repeated.")
+    ] = None,
+    workers: Annotated[int | None, Option(min=1, help="Processes for the comparison.")] = None,
+    json: options.Json = False,
+) -> None:
+    """Train an agent, and then compare it with the baselines."""
+    from golf_agents.benchmark.entrants import enter
+    from golf_agents.learners import choose_folder, config_to_train, train_in
+
+    numbers = parse_deals(deals)
+    settings = config_to_train(config, out, rules=rules, seed=seed, resume=resume)
+    others = list(dict.fromkeys([*golf_agents.BASELINES, *(against or ())]))
+    with results_only():
+        enter(others, settings.rules)  # a bad name must not wait for the training to end
+        folder = choose_folder(config, settings, out, resume=resume)
+        again = ["golf", "train", config, "--out", str(folder.path), "--resume"]
+
+        def watch(done: int, total: int, point: "CurvePoint | None") -> None:
+            meter(
+                f"training in {folder.path}",
+                done,
+                total,
+                f"{point.strokes:.2f} strokes" if point else "",
+            )
+
+        try:
+            with Meter() as meter:
+                train_in(folder, settings, resume=resume, watch=watch)
+        except (KeyboardInterrupt, OSError):
+            if folder.manifest_file.exists():
+                say(f"Training stopped. To go on: {shlex.join(again)}")
+            raise
+        say(f"The agent is in {folder.path}")
+        with Meter() as meter:
+            comparison = golf_agents.compare(
+                [folder.path, *others], settings.rules, numbers, objective=settings.objective,
+                workers=workers, progress=meter,
+            )  # fmt: skip
+    show(comparison, json, folder=str(folder.path))
+    _note_result(folder, comparison)
+
+
+def _note_result(folder: "TrainingFolder", comparison: "Comparison") -> None:
+    from golf_agents.benchmark.exports import headline
+
+    with folder.locked():
+        folder.note(result=headline(comparison, next(iter(comparison))))
+
+
+def sweep(
+    config: Annotated[str, Argument(help="A config whose sweep table lists values to combine.")],
+    out: Annotated[Path | None, Option(help="By default runs/sweep-NAME.")] = None,
+    seeds: Annotated[int | None, Option(min=1, max=10_000, help="Use seeds 0 to N-1.")] = None,
+    deals: options.Deals = "10001-12000",
+    workers: options.Workers = None,
+    cluster: options.Cluster = None,
+    json: options.Json = False,
+) -> None:
+    """Train a grid of seeds and settings, and compare with intervals over the seeds.
+
+    Run again, it skips what is finished. It exits with 1 if a training failed.
+    """
+    from golf_agents.benchmark.exports import RESULT_FORMAT, as_dict
+
+    with results_only(), Meter() as meter:
+        result = golf_agents.sweep(
+            config, out, seeds=list(range(seeds)) if seeds else None, deals=deals,
+            workers=workers, cluster=cluster, progress=meter,
+        )  # fmt: skip
+    say(f"The trainings are in {result.folder}; {result.skipped} were finished already.")
+    if json:
+        comparisons = [as_dict(comparison) for comparison in result.comparisons]
+        fields = {"folder": str(result.folder), "comparisons": comparisons}
+        print_json({"format": RESULT_FORMAT, **result._asdict(), **fields})
+    else:
+        for comparison in result.comparisons:
+            show(comparison, json=False)
+    for folder, cause in result.failures.items():
+        say(f"failed: {folder}: {cause}")
+    if result.failures:
+        raise typer.Exit(1)

@@ -1,0 +1,100 @@
+"""`golf watch`."""
+
+import sys
+import time
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import golf_agents
+from golf_agents.cli import options
+from golf_agents.cli.output import results_only, say, strokes_text
+from golf_agents.cli.terminal import show_table
+from golf_agents.files import check_writable, write_atomically
+from golf_env import DRAW, Game, write_board
+from golf_env.records import Record, Start, describe_start
+
+
+def watch(
+    policy: Annotated[
+        str | None, Argument(help="Any policy that `golf compare` takes, or a .jsonl of records.")
+    ] = None,
+    deal: options.Deal = None,
+    board: options.BoardFile = None,
+    rules: Annotated[str | None, Option(help="strict (default), queens or wrap.")] = None,
+    seed: options.Seed = 0,
+    actions: Annotated[
+        str | None, Option(help="Replay these digits, in place of a policy.")
+    ] = None,
+    player: Annotated[str | None, Option(help="Whose hand, in a file of several policies.")] = None,
+    gif: Annotated[Path | None, Option(help="Write an animation, and print nothing.")] = None,
+    delay: Annotated[float, Option(min=0, max=60, help="Seconds between moves.")] = 0.4,
+    stop_at: Annotated[
+        int | None, Option(min=0, metavar="MOVE", help="Print the board text after this move.")
+    ] = None,
+) -> None:
+    """Watch a policy or a record play a deal (deal 1 by default), in the terminal or as a GIF."""
+    start = options.one_start(deal, board)
+    if gif:
+        check_writable(gif)
+    if policy is None and actions is not None:
+        record = _typed(actions, start or 1, rules or "strict")
+    elif policy is None or actions is not None:
+        raise ValueError("give either a policy, such as `golf watch tips`, or --actions")
+    elif policy.lower().endswith((".jsonl", ".json")):
+        record = _recorded(Path(policy), start, rules, player)
+    else:
+        from golf_agents.benchmark.single import play_one
+
+        with results_only():
+            loaded = golf_agents.load_policy(policy, rules or "strict", seed)
+            record = play_one(loaded, policy, start or 1, rules or "strict")
+    games = list(record.games())
+    caption = f"{Path(policy or 'replay').name[-24:]}, {describe_start(record.start)}"
+    if stop_at is not None:
+        if stop_at >= len(games):
+            raise ValueError(f"there is no move {stop_at}: the hand has {len(games) - 1}")
+        games = games[: stop_at + 1]
+        print(write_board(games[-1].board()), end="")
+    if gif:
+        from golf_agents.report.gif import gif as animation
+
+        write_atomically(gif, animation(games, caption, delay))
+        say(f"{strokes_text(games[-1].strokes)}. The animation is in {gif}")
+    elif stop_at is None:
+        _animate(games, record, caption, delay)
+
+
+def _typed(digits: str, start: Start, rules: str) -> Record:
+    if wrong := set(digits) - set("01234567, "):
+        raise ValueError(f"--actions takes digits from 0 to 7, not {min(wrong)!r}")
+    return Record(rules, start, [int(digit) for digit in digits if digit.isdigit()])
+
+
+def _recorded(path: Path, start: Start | None, rules: str | None, player: str | None) -> Record:
+    """The file's first record that fits."""
+    from golf_agents.benchmark.record_files import player_of, records_in
+
+    for record, fields in records_in(path, torn_end_ok=True):
+        found = record.start, record.rules, player_of(fields).policy
+        if all(
+            want in (None, has) for want, has in zip((start, rules, player), found, strict=True)
+        ):
+            return record
+    wanted = (
+        f"of {describe_start(start)}" if start else "",
+        rules and f"under {rules}",
+        player and f"by {player}",
+    )
+    raise ValueError(" ".join([f"{path} has no record", *filter(None, wanted)]))
+
+
+def _animate(games: list[Game], record: Record, caption: str, delay: float) -> None:
+    for move, game in enumerate(games):
+        last = record.actions[move - 1] if move else None
+        done = "dealt" if last is None else "drew" if last == DRAW else f"played column {last}"
+        show_table(game, f"{caption}, move {move}: {done}")
+        if sys.stdout.isatty():
+            time.sleep(delay)
+    print(f"{strokes_text(games[-1].strokes)}, longest streak {games[-1].longest_streak}")

@@ -1,0 +1,145 @@
+"""The report's content. `page.html` has its words and layout."""
+
+import base64
+import io
+import warnings
+from importlib import resources
+from typing import Any
+
+import jinja2
+import numpy as np
+from matplotlib.figure import Figure
+from PIL import Image
+
+from golf_agents import plots
+from golf_agents.benchmark.exports import action_text
+from golf_agents.benchmark.results import Comparison, PolicyResult
+from golf_agents.benchmark.tables import CEILING_MARK, NOTHING, in_objective, summarise
+from golf_agents.deal_lists import format_deals
+from golf_agents.learners.folder import library_versions
+from golf_env import Game
+from golf_env.course import HOLES
+from golf_env.picture import picture
+from golf_env.rules import EXCEPTIONAL_STREAK, STRONG_STREAK
+
+_WORST_DEALS = 3
+
+
+def page(comparison: Comparison, ladder: Comparison, command: str | None) -> str:
+    """`ladder` is the comparison with every baseline and both ceilings added."""
+    source = resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8")
+    template = jinja2.Template(source, autoescape=True, undefined=jinja2.StrictUndefined)
+    best, win = comparison.best(), comparison.objective == "win"
+    return template.render(
+        comparison=comparison,
+        summary=summarise(comparison)._replace(ceilings=[]),
+        best=best.name,
+        win=win,
+        ladder=_chart(ladder_figure(ladder)),
+        ceilings=ladder.ceilings,
+        added=[label for label in ladder if label not in comparison],
+        differences=[[label, *_differences(comparison, label)] for label in comparison],
+        regret=_regret_chart(comparison),
+        strokes=_chart(plots.histograms_figure(_samples(comparison, 1), "strokes in a hand")),
+        courses=len(comparison.deals) // HOLES,
+        nine_holes=_nine_hole_chart(comparison),
+        habits=[_habits(result) for result in comparison.values()],
+        curves=_curves_chart(comparison, ladder),
+        worst={label: _worst(each, best) for label, each in comparison.items() if each is not best},
+        command=command,
+        deals=format_deals(comparison.deals),
+        versions=library_versions(),
+    )
+
+
+def ladder_figure(comparison: Comparison) -> Figure:
+    win = comparison.objective == "win"
+    measure = "win_rate" if win else "mean_strokes"
+    rungs = [plots.Rung(label, *getattr(each, measure)) for label, each in comparison.items()]
+    for ceiling in comparison.ceilings:
+        if estimate := getattr(ceiling, measure):
+            rungs.append(
+                plots.Rung(f"{CEILING_MARK} {ceiling.name}", *estimate)._replace(is_ceiling=True)
+            )
+    axis = "share of hands holed out" if win else "mean strokes (fewer is better)"
+    return plots.ladder_figure(rungs, f"{axis}, {comparison.rules} rules", lower_is_better=not win)
+
+
+def _differences(comparison: Comparison, label: str) -> list[str]:
+    return [
+        NOTHING
+        if other == label
+        else in_objective(comparison.difference(label, other), comparison.objective, signed=True)
+        for other in comparison
+    ]
+
+
+def _regret_chart(comparison: Comparison) -> str | None:
+    rungs = [plots.Rung(label, *each.regret) for label, each in comparison.items() if each.regret]
+    unit = "chance of holing out" if comparison.objective == "win" else "strokes a hand"
+    return _chart(plots.ladder_figure(rungs, f"regret, in {unit}")) if rungs else None
+
+
+def _samples(comparison: Comparison, holes: int) -> dict[str, Any]:
+    """Each policy's totals over consecutive groups of deals."""
+    usable = len(comparison.deals) // holes * holes
+    return {
+        label: result.by_run("strokes")[:, :usable].reshape(-1, holes).sum(axis=1)
+        for label, result in comparison.items()
+    }
+
+
+def _nine_hole_chart(comparison: Comparison) -> str | None:
+    if len(comparison.deals) < HOLES:
+        return None
+    return _chart(plots.histograms_figure(_samples(comparison, HOLES), "strokes over nine holes"))
+
+
+def _habits(result: PolicyResult) -> list[str]:
+    streaks = (result.streak_rate(length) for length in (STRONG_STREAK, EXCEPTIONAL_STREAK))
+    rates = [streak.text(1, percent=True) for streak in streaks]
+    return [result.name, *rates, f"{result.voluntary_draw_rate:.1%}"]
+
+
+def _curves_chart(comparison: Comparison, ladder: Comparison) -> str | None:
+    curves = {
+        f"{label} ({run + 1})" if len(result.curves) > 1 else label: curve
+        for label, result in comparison.items()
+        for run, curve in enumerate(result.curves)
+        if curve
+    }
+    levels = {label: each.mean_strokes.mean for label, each in ladder.items() if each.is_baseline}
+    return _chart(plots.curves_figure(curves, levels)) if curves else None
+
+
+def _worst(result: PolicyResult, best: PolicyResult) -> list[dict[str, Any]]:
+    own, theirs = result.by_run("strokes")[0], best.by_run("strokes")[0]
+    watch = f"golf watch --rules {result.rules} --deal"
+    return [
+        {
+            "deal": (deal := result.deals[index]),
+            "strokes": own[index],
+            "best_strokes": theirs[index],
+            "picture": _deal_picture(deal, result.rules),
+            "watch": f"{watch} {deal} --actions {action_text(result, index)}",
+            "watch_best": f"{watch} {deal} --actions {action_text(best, index)}",
+        }
+        for index in np.argsort(theirs - own, kind="stable")[:_WORST_DEALS].tolist()
+        if own[index] > theirs[index]
+    ]
+
+
+def _deal_picture(deal: int, rules: str) -> str:
+    buffer = io.BytesIO()
+    frame = Image.fromarray(picture(Game.from_deal(deal, rules), f"deal {deal}"))
+    frame.save(buffer, "JPEG", quality=80)
+    return _data_url("image/jpeg", buffer.getvalue())
+
+
+def _chart(figure: Figure) -> str:
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # glyphs a font lacks
+        return _data_url("image/svg+xml", plots.svg(figure))
+
+
+def _data_url(kind: str, content: bytes) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"

@@ -1,0 +1,194 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from golf_agents import PolicyError, compare, regret_boards
+from golf_agents.solvers.table import shipped_optima
+from golf_env import Game, numbered_deal, replay
+
+
+def leftmost(observations, masks):
+    return masks.argmax(axis=1)
+
+
+def by_hand(board):
+    game = Game(board)
+    while not game.is_over:
+        game.step(game.legal_actions()[0])
+    return game
+
+
+def lines(path):
+    return [json.loads(line) for line in Path(path).read_text().splitlines()]
+
+
+def write_lines(path, records):
+    Path(path).write_text("".join(json.dumps(record) + "\n" for record in records))
+
+
+def test_results_equal_a_plain_loop():
+    deals = [900, *range(1, 300)]
+    result = compare({"mine": leftmost}, deals=deals)["mine"]
+    games = [by_hand(numbered_deal(deal)) for deal in deals]
+    assert result.strokes.tolist() == [game.strokes for game in games]
+    assert result.streak_rate(6).mean == np.mean([game.longest_streak >= 6 for game in games])
+    assert result.nine_hole_score.mean == pytest.approx(9 * result.strokes.mean())
+    assert list(replay(result.record(0)))[-1].info["strokes"] == games[0].strokes
+
+
+def test_voluntary_draws_are_counted():
+    def draws_first(observations, masks):
+        return 7 - masks[:, ::-1].argmax(axis=1)
+
+    result = compare([leftmost, draws_first], deals="1-20")
+    assert [each.voluntary_draw_rate for each in result.values()] == [0, 1]
+
+
+def test_differences_are_from_the_best_baseline():
+    result = compare(["random", "deepest", "best=tips-without-keep-bridges"], deals="1-300")
+    assert list(result) == ["random", "deepest", "best"]
+    assert result.reference.name == "deepest"
+    gap = result["random"].strokes - result["deepest"].strokes
+    assert result.difference("random").mean == pytest.approx(gap.mean())
+
+
+def test_a_path_is_never_taken_for_a_built_in_name():
+    Path("tips").mkdir()
+    with pytest.raises(ValueError, match="not a training folder"):
+        compare(Path("tips"), deals=1)
+
+
+def test_a_seed_fixes_a_random_policy_whoever_else_plays():
+    def strokes(names, seed):
+        return compare(names, deals="1-300", seed=seed)["random"].strokes.tolist()
+
+    assert strokes(["random"], 1) == strokes(["greedy", "random"], 1) != strokes(["random"], 2)
+
+
+def test_policies_that_share_a_label_are_seeds():
+    pooled = compare(["a=random", "a=deepest", "b=deepest"], deals="1-300")
+    assert pooled["a"].by_run("strokes").shape == (2, 300)
+    assert pooled["a"].mean_strokes.high - pooled["a"].mean_strokes.low > 20  # two far-apart seeds
+
+
+@pytest.mark.parametrize(
+    ("policy", "cause"),
+    [
+        (lambda o, m: np.zeros(len(m), int), "illegal action 0 on deal 1"),
+        (lambda o, m: np.full(len(m), -1), "illegal action -1 on deal 1"),
+        (lambda o, m: m.fill(True) or np.zeros(len(m), int), "illegal action 0 on deal 1"),
+        (lambda o, m: m.argmax(1)[:, None], r"shape \(3, 1\) on deal 1"),
+        (lambda o, m: m.argmax(1) * 1.0, "float64 .* on deal 1"),
+        (lambda o, m: None, "None on deal 1"),
+        (lambda o, m: 1 / 0, "deal 1 .*ZeroDivisionError.*line"),
+    ],
+)
+def test_a_faulty_policy_is_named_with_the_deal(policy, cause):
+    with pytest.raises(PolicyError, match=f"policy mine .*{cause}"):
+        compare({"mine": policy}, deals="1-3")
+
+
+def test_records_give_the_same_result_and_are_not_believed():
+    played = compare(["greedy", "deepest"], deals="1-30", record="both.jsonl")
+    write_lines("both.jsonl", [record | {"strokes": 0} for record in lines("both.jsonl")[::-1]])
+    replayed = compare("both.jsonl", deals="1-30")
+    for name in played:
+        assert (replayed[f"both.jsonl:{name}"].strokes == played[name].strokes).all()
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda r: [r | {"actions": r["actions"][:-1]}], "deal 2 is unfinished"),
+        (lambda r: [r | {"actions": [0, *r["actions"]]}], "deal 2 has an illegal action at move 1"),
+        (lambda r: [r | {"actions": [*r["actions"], 7]}], "deal 2.* goes on after"),
+        (lambda r: [r | {"actions": [9]}], "line 2, deal 2"),
+        (lambda r: [r | {"rules": "wrap"}], "deal 2 was played under wrap"),
+        (lambda r: [r, r], "deal 2 is recorded twice"),
+        (lambda r: [], "deal 2 is missing"),
+    ],
+)
+def test_a_faulty_record_is_named_with_the_deal(spoil, cause):
+    result = compare("deepest", deals="1-2")["deepest"]
+    write_lines("mine.jsonl", [result.record(0), *spoil(result.record(1))])
+    with pytest.raises(ValueError, match=f"mine.jsonl.*{cause}"):
+        compare("mine.jsonl", deals="1-2")
+
+
+def test_an_interrupted_comparison_keeps_its_hands_and_goes_on():
+    batches = []
+
+    def fragile(observations, masks):
+        batches.append(len(masks))
+        if len(batches) == 42:
+            raise KeyboardInterrupt
+        return leftmost(observations, masks)
+
+    with pytest.raises(KeyboardInterrupt):
+        compare({"mine": fragile}, deals="1-100", record="kept.jsonl")
+    unfinished = batches[-1]
+    assert 0 < len(lines("kept.jsonl")) == 100 - unfinished < 100
+    with open("kept.jsonl", "a") as file:
+        file.write('{"format": 1, "rul')
+    resumed = compare({"mine": fragile}, deals="1-100", record="kept.jsonl")["mine"]
+    assert batches[42] == unfinished
+    assert (resumed.strokes == compare(leftmost, deals="1-100")["leftmost"].strokes).all()
+    assert [record["deal"] for record in lines("kept.jsonl")] == list(range(1, 101))
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"seed": 1}, "another seed"),
+        ({"rules": "wrap"}, "strict"),
+        ({"policies": "a=tips"}, "version"),
+    ],
+)
+def test_records_of_something_else_are_not_reused(change, cause):
+    first = {"policies": "a=greedy", "deals": 1, "record": "kept.jsonl"}
+    compare(**first)
+    before = Path("kept.jsonl").read_bytes()
+    with pytest.raises(ValueError, match=cause):
+        compare(**first | change)
+    assert Path("kept.jsonl").read_bytes() == before
+
+
+def test_recording_never_overwrites_another_file():
+    Path("notes.txt").write_text("my notes")
+    with pytest.raises(ValueError, match=r"notes\.txt, line 1"):
+        compare("greedy", deals=1, record="notes.txt")
+    assert Path("notes.txt").read_text() == "my notes"
+
+
+def test_regret_is_the_mean_over_reshuffles_minus_the_optimum():
+    boards = regret_boards(3)
+    assert len({board.stock for board in boards}) == 3 * 48
+    for index, board in enumerate(boards):
+        dealt = numbered_deal(index % 48 + 1)
+        assert (board[:2], sorted(board.stock)) == (dealt[:2], sorted(dealt.stock))
+    expected = np.mean([by_hand(b).strokes for b in boards]) - np.mean(
+        shipped_optima("strict", "strokes")
+    )
+    played = compare(leftmost, deals=1, regret=True, shuffles=3, record="mine.jsonl")["leftmost"]
+    assert played.regret.mean == pytest.approx(expected)
+    assert (
+        compare("mine.jsonl", deals=1, regret=True, shuffles=3)["mine.jsonl"].regret
+        == played.regret
+    )
+
+
+def test_regret_for_holing_out_needs_wrap():
+    with pytest.raises(ValueError, match="wrap"):
+        compare("greedy", regret=True, objective="win")
+    result = compare("random", "wrap", 1, regret=True, objective="win", shuffles=1)
+    assert result["random"].regret.mean == pytest.approx(np.mean(shipped_optima("wrap", "win")))
+
+
+def test_ceilings_are_marked_and_say_their_hands():
+    result = compare("greedy", deals="1-2", ceilings=True)
+    assert result.ceilings[1].mean_strokes.mean == 3  # 6 and 0, by Black Hole Solver
+    assert list(result) == ["greedy"]
+    assert "† best possible, stock known: a solver's ceiling, measured on deals 1-2" in str(result)
+    assert "layouts of deals 1-48" in str(result)

@@ -1,0 +1,52 @@
+"""What earlier releases stored still opens. Add a fixture for each new format; change none."""
+
+import json
+import shutil
+
+import pytest
+
+from golf_agents import compare, train
+from golf_agents.benchmark.exports import as_csv, as_dict
+from golf_agents.learners.folder import TrainingFolder
+from golf_agents.solvers.table import read_table
+from support import DATA
+
+STORED = DATA / "format-1"
+RESULT = json.loads((STORED / "result.json").read_text())
+STROKES = {each["name"]: each["strokes"][0] for each in RESULT["policies"]}
+
+
+@pytest.mark.parametrize(
+    ("path", "label"),
+    [
+        ("ppo", "ppo"),
+        ("ppo/model.zip", "ppo"),
+        ("afterstate", "afterstate"),
+        ("hands.jsonl", "deepest"),
+    ],
+)
+def test_stored_agents_and_records_play_as_they_did(path, label):
+    assert compare(STORED / path, deals=RESULT["deals"]).best().strokes.tolist() == STROKES[label]
+
+
+@pytest.mark.parametrize("learner", ["ppo", "afterstate"])
+def test_a_stored_checkpoint_resumes(learner):
+    folder = TrainingFolder(shutil.copytree(STORED / f"{learner}-unfinished", "run"))
+    before = folder.curve()
+    train("run/config.toml", "run", resume=True)
+    assert folder.manifest()["finished"]
+    assert folder.curve()[: len(before)] == before != []
+
+
+def test_results_keep_their_fields():
+    comparison = compare("deepest", deals=RESULT["deals"])
+    now = as_dict(comparison, per_hand=True)
+    assert RESULT.keys() <= now.keys()
+    for key, value in RESULT["policies"][0].items():
+        if not key.startswith("difference"):
+            assert now["policies"][0][key] == (pytest.approx(value) if "interval" in key else value)
+    assert as_csv(comparison).encode() == (STORED / "result.csv").read_bytes()
+
+
+def test_a_stored_table_of_optima_opens():
+    assert read_table(STORED / "optima.csv")[1, "strict", "strokes"] == 9.66067

@@ -1,0 +1,109 @@
+"""The project as a whole: its layers, its package, and the code that its docs show."""
+
+import ast
+import re
+import runpy
+import shutil
+import subprocess
+import sys
+import tomllib
+import zipfile
+
+import pytest
+
+import golf_agents
+import golf_env
+from support import ROOT, python
+
+AGENTS = ROOT / "agents" / "golf_agents"
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+LAYERS = [  # each may import those before it
+    {
+        "extras",
+        "files",
+        "machine",
+        "deal_lists",
+        "executors",
+        "plots",
+        "policy",
+        "sb3",
+        "pretrained",
+    },
+    {"baselines"},
+    {"learners"},
+    {"registry"},
+    {"solvers"},
+    {"benchmark"},
+    {"report"},
+    {"cli", "__init__", "__main__"},
+]
+
+
+def imports_of(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def test_imports_run_one_way():
+    level = {name: index for index, names in enumerate(LAYERS) for name in names}
+    for path in AGENTS.rglob("*.py"):
+        own = path.relative_to(AGENTS).parts[0].removesuffix(".py")
+        used = {name.split(".")[1] for name in imports_of(path) if name.startswith("golf_agents.")}
+        assert all(level.get(name, level["cli"]) <= level[own] for name in used), path
+        assert own != "learners" or "baselines" not in used, path
+    for path in (ROOT / "golf_env").glob("*.py"):
+        assert not any(name.startswith(("golf_agents", "torch")) for name in imports_of(path))
+
+
+def test_importing_and_asking_for_help_load_nothing_heavy():
+    printed = python(
+        "import sys, gymnasium, golf_env, golf_agents.cli as cli\n"
+        "env = gymnasium.make('GolfCourse-v0'); env.reset(); env.step(7)\n"
+        "cli.app(['--help'], standalone_mode=False)\n"
+        "print(sorted({'numba', 'PIL', 'torch', 'matplotlib'} & sys.modules.keys()))"
+    )
+    assert "compare" in printed
+    assert printed.splitlines()[-1] == "[]"
+
+
+@pytest.mark.parametrize("package", [golf_env, golf_agents])
+def test_every_export_exists_and_is_documented(package):
+    manual = "".join(page.read_text() for page in PAGES)
+    for name in package.__all__:
+        assert getattr(package, name) is not None
+        assert re.search(rf"\b{name}\b", manual), name
+
+
+def test_the_wheel_holds_every_file_of_the_packages(tmp_path):
+    settings = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]
+    folders = {"golf_env": "golf_env", **settings["package-dir"]}
+    ignored = shutil.ignore_patterns("__pycache__")
+    expected = set()
+    for package, folder in folders.items():
+        copy = shutil.copytree(ROOT / folder, tmp_path / folder, ignore=ignored)
+        files = (path.relative_to(copy) for path in copy.rglob("*") if path.is_file())
+        expected |= {f"{package.replace('.', '/')}/{file.as_posix()}" for file in files}
+    for name in ("pyproject.toml", "README.md"):
+        shutil.copy(ROOT / name, tmp_path)
+    build = [sys.executable, "-m", "build", "--wheel", "--no-isolation"]
+    subprocess.run(build, check=True, capture_output=True)
+    with zipfile.ZipFile(next((tmp_path / "dist").glob("*.whl"))) as wheel:
+        assert {name for name in wheel.namelist() if "dist-info" not in name} == expected
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "examples").glob("*.py")), ids=lambda p: p.name)
+def test_each_example_runs(path, capsys):
+    runpy.run_path(path, run_name="__main__")
+    assert "strokes" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_each_pages_code_runs_and_its_links_lead_somewhere(page):
+    text, names = page.read_text(), {}
+    for block in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
+        exec(block, names)
+    for target in re.findall(r"\]\((?!http|#)([^)#]+)", text):
+        assert (page.parent / target).exists(), target

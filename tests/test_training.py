@@ -1,0 +1,203 @@
+import errno
+import json
+import os
+import pickle
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+import tomli_w
+import torch
+from sb3_contrib import MaskablePPO
+
+from golf_agents import BASELINES, compare, load_policy, sb3_vec_env, sweep, train
+from golf_agents.learners.config import load_config, shipped_configs
+from golf_agents.learners.folder import TrainingFolder
+from golf_agents.pretrained import shipped_folder
+from support import DATA, GOLF, golf, wait_until
+
+TINY = {"width": 8, "layers": 1, "checkpoint_seconds": 0}
+PPO = TINY | {"learner": "ppo", "steps": 1024, "envs": 8, "rollout_steps": 16, "batch_size": 64}
+AFTERSTATE = TINY | {"learner": "afterstate", "hands": 32, "hands_per_round": 4, "objective": "win"}
+both = pytest.mark.parametrize("config", [PPO, AFTERSTATE], ids=["ppo", "afterstate"])
+
+
+def weights(folder):
+    return Path(folder, "weights.safetensors").read_bytes()
+
+
+def curve(folder):
+    return [point._replace(seconds=0) for point in TrainingFolder(folder).curve()]
+
+
+def interrupted(config, out, after=5):
+    def watch(done, total, point):
+        if done == after:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        train(config, out, watch=watch)
+
+
+@both
+def test_a_seed_fixes_the_agent(config):
+    first, again, other = train(config), train(config), train(config, seed=1)
+    assert [first.name[-3:], again.name[-3:]] == ["001", "002"]
+    assert weights(first) == weights(again) != weights(other)
+    assert load_config(first / "config.toml") == load_config(config)
+    assert (first / "curve.png").read_bytes().startswith(b"\x89PNG")
+
+
+@both
+def test_resuming_gives_the_uninterrupted_agent_and_curve(config):
+    train(config, "whole")
+    interrupted(config, "broken")
+    with pytest.raises(ValueError, match="--resume"):
+        load_policy("broken")
+    rounds = []
+    train(config, "broken", resume=True, watch=lambda done, *_: rounds.append(done))
+    assert rounds == [6, 7, 8]
+    assert weights("broken") == weights("whole")
+    assert curve("broken") == curve("whole") != []
+
+
+def test_a_full_disk_leaves_the_last_checkpoint(monkeypatch):
+    def no_space(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch, pytest.raises(OSError, match=r"No space.*checkpoint"):
+        train(AFTERSTATE, "run", watch=lambda *_: patch.setattr(os, "fsync", no_space))
+    assert not list(Path("run").glob("*.partial"))
+    assert weights(train(AFTERSTATE, "run", resume=True)) == weights(train(AFTERSTATE, "whole"))
+
+
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
+def test_a_killed_trainer_frees_its_folder_and_resumes(ending):
+    config = AFTERSTATE | {"hands": 400}
+    Path("tiny.toml").write_text(tomli_w.dumps(config))
+    command = [*GOLF, "train", "tiny.toml", "--out", "run", "--seed", "3"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as trainer:
+        try:
+            wait_until(lambda: len(TrainingFolder("run").curve()) > 2)
+            trainer.send_signal(signal.SIGSTOP)
+            with pytest.raises(ValueError, match="in use by another trainer"):
+                train(config, "run", resume=True)
+        finally:
+            trainer.send_signal(ending)
+            trainer.send_signal(signal.SIGCONT)
+        said = trainer.stderr.read()
+    assert "Traceback" not in said
+    assert ("--resume" in said) == (ending == signal.SIGINT)
+    assert weights(train(config, "run", resume=True)) == weights(train(config, "whole", seed=3))
+
+
+def test_nothing_is_overwritten():
+    before = weights(train(AFTERSTATE, "run"))
+    Path("mine").mkdir()
+    Path("mine/notes.txt").touch()
+    for config, out, resume, cause in [
+        (AFTERSTATE, "run", False, "already holds"),
+        (AFTERSTATE | {"hands": 64}, "run", True, "hands = 32, not 64"),
+        (AFTERSTATE, "mine", False, "not a training folder"),
+        (AFTERSTATE, "mine/notes.txt", False, "is a file"),
+        (AFTERSTATE, "absent", True, "nothing to resume"),
+    ]:
+        with pytest.raises(ValueError, match=cause):
+            train(config, out, resume=resume)
+    assert weights("run") == before
+    assert os.listdir("mine") == ["notes.txt"]
+
+
+@pytest.mark.parametrize(
+    ("name", "spoil", "cause"),
+    [
+        ("weights.safetensors", lambda data: data[:-9], "damaged"),
+        ("weights.safetensors", lambda data: data[:-1] + bytes([data[-1] ^ 1]), "checksum"),
+        ("weights.safetensors", lambda data: data.replace(b'at\\": 1', b'at\\": 2'), "newer"),
+        ("manifest.json", lambda data: data[:40], "damaged"),
+        ("manifest.json", lambda data: b"[]", "damaged"),
+        ("manifest.json", lambda data: data.replace(b'"format": 1', b'"format": 2', 1), "newer"),
+        ("manifest.json", lambda data: data.replace(b'"width": 8', b'"width": 16'), "does not fit"),
+    ],
+)
+def test_a_damaged_or_newer_folder_is_a_clear_error(name, spoil, cause):
+    file = Path(shutil.copytree(DATA / "format-1" / "afterstate", "run"), name)
+    file.write_bytes(spoil(file.read_bytes()))
+    with pytest.raises(ValueError, match=cause):
+        load_policy("run")
+
+
+def test_a_damaged_checkpoint_is_not_trained_over():
+    interrupted(AFTERSTATE, "run")
+    Path("run/checkpoint.safetensors").write_bytes(b"rubbish")
+    with pytest.raises(ValueError, match=r"checkpoint\.safetensors is damaged"):
+        train(AFTERSTATE, "run", resume=True)
+
+
+def test_the_zip_plays_like_the_folder_which_needs_no_pickle(monkeypatch):
+    folder = train(PPO | {"tensorboard": True}, "run")
+    from_zip = compare(folder / "model.zip", deals="1-20").best()
+    assert (
+        MaskablePPO.load(folder / "model.zip", sb3_vec_env(8, dtype="int8")).learn(1).num_timesteps
+        == 128
+    )
+    assert b"train/strokes" in next((folder / "tensorboard").iterdir()).read_bytes()
+    (folder / "model.zip").unlink()
+    monkeypatch.setattr(torch, "load", None)
+    monkeypatch.setattr(pickle, "load", None)
+    assert (compare(folder, deals="1-20").best().strokes == from_zip.strokes).all()
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"learning_rte": 1}, "unknown key 'learning_rte' .did you mean 'learning_rate'"),
+        ({"learning_rate": float("nan")}, "learning_rate = nan"),
+        ({"steps": "many"}, "steps = 'many'"),
+        ({"steps": True}, "steps = True"),
+        ({"batch_size": 100}, "batch_size must divide"),
+        ({"learner": "dqn"}, "learner must be"),
+        ({"rules": "easy"}, "rules = 'easy'"),
+        ({"device": "cuda:99"}, "device = 'cuda:99'"),
+        ({"format": 2}, "newer"),
+    ],
+)
+def test_a_bad_config_is_refused_by_name_before_anything_is_written(change, cause):
+    with pytest.raises(ValueError, match=cause):
+        train(PPO | change)
+    assert os.listdir() == []
+
+
+def test_the_shipped_configs_made_the_shipped_agents():
+    for config, agent in (("ppo", "ppo"), ("afterstate", "afterstate"), ("afterstate-win",) * 2):
+        assert load_config(config) == TrainingFolder(shipped_folder(agent, "strict")).config()
+    for name in shipped_configs().keys() - {"sweep"}:
+        assert load_config(name).seed == 0
+
+
+def test_the_command_trains_and_then_compares():
+    Path("tiny.toml").write_bytes(tomli_w.dumps(PPO).replace("\n", "\r\n").encode("utf-16"))
+    printed = json.loads(
+        golf("train", "tiny.toml", "--rules", "wrap", "--deals", "1-9", "--json").stdout
+    )
+    assert [each["name"] for each in printed["policies"]] == ["runs/tiny-001", *BASELINES]
+    noted = TrainingFolder("runs/tiny-001").manifest()["result"]["mean_strokes"]
+    assert (printed["rules"], printed["policies"][0]["mean_strokes"]) == ("wrap", noted)
+
+
+def test_a_sweep_pools_seeds_survives_a_failure_and_skips_what_is_done():
+    grid = {"sweep": {"seed": [0, 1], "td_lambda": [0.2, 0.9]}}
+    Path("grid.toml").write_text(tomli_w.dumps(AFTERSTATE | grid))
+    blocked = Path("out/td_lambda-0.9_seed-1")
+    blocked.mkdir(parents=True)
+    (blocked / "notes.txt").touch()
+    first = sweep("grid.toml", "out", deals="20001-20010")
+    assert list(first.failures) == [str(blocked)]
+    assert [len(each.runs) for each in first.comparisons[0].values()] == [2, 1]
+    shutil.rmtree(blocked)
+    second = sweep("grid.toml", "out", deals="20001-20010")
+    assert (second.skipped, second.failures) == (3, {})
+    assert "interquartile mean" in str(second.comparisons[0])
+    assert weights(blocked) == weights(train(AFTERSTATE | {"td_lambda": 0.9}, seed=1))

@@ -1,0 +1,99 @@
+import contextlib
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from golf_agents import PolicyError, compare, solve_hidden_many, solve_many
+from golf_agents.benchmark.exports import as_dict
+from golf_agents.benchmark.sweep import _train
+from golf_env import numbered_deal
+from support import DATA, golf, wait_until
+
+DEALS = "1-600"
+
+
+@pytest.fixture
+def policies(tmp_path):
+    (tmp_path / "mine.py").write_text("def leftmost(observations, masks): return masks.argmax(1)")
+    shutil.copytree(DATA / "format-1" / "afterstate", "agent")
+    return {
+        "random": ["random", "greedy"],
+        "file": "mine.py:leftmost",
+        "folder": "agent",
+        "lambda": lambda observations, masks: masks.argmax(1),
+    }
+
+
+def test_one_worker_and_two_give_the_same_hands_and_records(policies):
+    alone = compare(policies, deals=DEALS, record="alone.jsonl")
+    shared = compare(policies, deals=DEALS, record="shared.jsonl", workers=2)
+    assert as_dict(alone, per_hand=True) == as_dict(shared, per_hand=True)
+    assert Path("alone.jsonl").read_bytes() == Path("shared.jsonl").read_bytes()
+
+
+def test_a_workers_fault_reaches_the_caller():
+    with pytest.raises(PolicyError, match="policy bad chose the illegal action"):
+        compare({"bad": lambda observations, masks: masks.argmin(1)}, deals=DEALS, workers=2)
+    with pytest.raises(ChildProcessError, match="died"):
+        compare({"fatal": lambda observations, masks: os._exit(1)}, deals=DEALS, workers=2)
+
+
+@contextlib.contextmanager
+def dask(folder, *arguments):
+    command = [sys.executable, "-m", "dask", *arguments, "--host", "127.0.0.1", "--no-dashboard"]
+    command += ["--dashboard-address", "127.0.0.1:0"]
+    with subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_same_result(policies, tmp_path):
+    elsewhere = tmp_path / "elsewhere"  # so that the relative paths mean nothing to the workers
+    elsewhere.mkdir()
+    contact, fuse = elsewhere / "scheduler.json", tmp_path / "fuse"
+
+    def ends_its_worker_once(observations, masks):
+        with contextlib.suppress(FileNotFoundError):
+            fuse.unlink()
+            os._exit(1)
+        return masks.argmax(1)
+
+    policies["fatal"] = ends_its_worker_once
+    expected = compare(policies, deals=DEALS, record="alone.jsonl")
+    board = numbered_deal(1)._replace(stock=numbered_deal(1).stock[:3])
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(
+            dask(elsewhere, "scheduler", "--port", "0", "--scheduler-file", contact)
+        )
+        wait_until(lambda: contact.exists() and contact.read_text().strip().endswith("}"))
+        address = json.loads(contact.read_text())["address"]
+        worker = ("worker", address, "--nthreads", "1", "--no-nanny")
+        workers = [stack.enter_context(dask(elsewhere, *worker)) for _ in range(2)]
+        fuse.touch()
+        result = compare(policies, deals=DEALS, cluster=address, record="cluster.jsonl")
+        assert [each.poll() for each in workers].count(1) == 1
+        assert list(solve_many(range(1, 60), cluster=address)) == list(solve_many(range(1, 60)))
+        assert list(solve_hidden_many([board], cluster=address)) == list(solve_hidden_many([board]))
+    assert as_dict(result, per_hand=True) == as_dict(expected, per_hand=True)
+    assert Path("alone.jsonl").read_bytes() == Path("cluster.jsonl").read_bytes()
+
+
+def test_an_unreachable_scheduler_is_a_clear_error():
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+        said = golf("compare", "greedy", "--cluster", address, status=2).stderr
+    assert f"cannot reach a Dask scheduler at {address}" in said
+
+
+def test_a_sweeps_worker_needs_the_shared_disk(tmp_path):
+    with pytest.raises(ValueError, match="needs a disk shared"):
+        _train((None, tmp_path / "run", tmp_path / "token-on-another-machine"))
