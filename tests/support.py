@@ -86,9 +86,8 @@ def plain_action_values(board, rules, final_cost, hidden):
         values = {i: value(*after, stock) for i, after in plays(columns, waste, rules).items()}
         if stock and any(columns):
             picks = range(len(stock) if hidden else 1)
-            values[7] = np.mean(
-                [value(columns, stock[i], stock[:i] + stock[i + 1 :]) for i in picks]
-            )
+            total = sum(value(columns, stock[i], stock[:i] + stock[i + 1 :]) for i in picks)
+            values[7] = total / len(picks)
         return values
 
     @functools.cache

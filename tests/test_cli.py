@@ -103,7 +103,7 @@ def test_watch_shows_a_record_as_a_gif_and_gives_a_position_back():
 def test_play_explains_undoes_hints_praises_and_scores():
     Path("board.txt").write_text(LONG_RUN)
     printed = golf(
-        "play", "--board", "board.txt", stdin="u x 1 3 d u h 0 0 0 0 0\n1,1,1,1,1 d"
+        "play", "--board", "board.txt", stdin="u x 1 3 0 u h 0 0 0 0 0\n1,1,1,1,1 d"
     ).stdout
     for expected in (
         "Nothing to undo", "'x' is not a key", "a 7 does not go on an Ace", "that column is empty",

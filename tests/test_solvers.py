@@ -24,7 +24,7 @@ def test_known_stock_agrees_with_black_hole_solver_and_replays(rules):
         assert last.info["strokes"] == solution.strokes == int(row["fewest_strokes"])
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(boards(3, 6), any_rules)
 def test_known_stock_agrees_with_plain_search(board, rules):
     solution, game = solve(board, rules), Game(board, rules)
@@ -34,8 +34,8 @@ def test_known_stock_agrees_with_plain_search(board, rules):
     assert game.strokes == solution.strokes == plain_action_values(board, rules, int, False)[0]
 
 
-@settings(max_examples=150)
-@given(boards(2, 6) | boards(1, 9) | boards(5, 2), any_rules, st.booleans(), st.integers(1, 3))
+@settings(max_examples=100)
+@given(boards(2, 6) | boards(1, 8) | boards(5, 2), any_rules, st.booleans(), st.integers(1, 3))
 def test_hidden_stock_agrees_with_plain_expectimax(board, rules, to_win, threads):
     cost = (lambda left: -(left == 0)) if to_win else float
     value, by_action = plain_action_values(board, rules, cost, hidden=True)

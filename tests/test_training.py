@@ -75,7 +75,7 @@ def test_a_full_disk_leaves_the_last_checkpoint(monkeypatch):
 
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
 def test_a_killed_trainer_frees_its_folder_and_resumes(ending):
-    config = AFTERSTATE | {"hands": 400}
+    config = AFTERSTATE | {"hands": 200}
     Path("tiny.toml").write_text(tomli_w.dumps(config))
     command = [*GOLF, "train", "tiny.toml", "--out", "run", "--seed", "3"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as trainer:

@@ -68,8 +68,9 @@ class AfterstateLearner:
         self.config = config
         self.rounds = -(-config.hands // config.hands_per_round)
         torch.manual_seed(config.seed)
-        self.network = build_network(config).to(device_of(config))
-        self.network.precision = precision_of(config)
+        device = device_of(config)
+        self.network = build_network(config).to(device)
+        self.network.precision = precision_of(config, device)
         self.optimizer: torch.optim.Optimizer = Muon(
             self.network.parameters(), config.learning_rate, config.weight_decay
         )

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from golf_agents.learners import actor, afterstate
 from golf_agents.learners.config import PPOConfig
 from golf_agents.learners.folder import TrainingFolder
+from golf_agents.learners.learner import precision_of
 from golf_agents.learners.network import CardNetwork, in_cache_sized_parts
 from golf_agents.learners.tensors import fill, load_tensors
 from golf_agents.policy import (
@@ -25,8 +26,8 @@ from golf_env.kernels import STOCK_LEFT, Bytes
 from golf_env.positions import Runs, from_observations, unseen
 
 # The look-ahead takes the best few ends, and only those within a margin of the very best.
-_SHORTLIST = 3
-_MARGINS = {"strokes": 0.6, "win": 0.12}
+_SHORTLIST = 4
+_MARGINS = {"strokes": 0.5, "win": 0.1}
 
 
 class PPOAgent:
@@ -92,7 +93,7 @@ class LookaheadAgent(AfterstateAgent):
 def load_agent(
     folder: TrainingFolder, rules: str, lookahead: bool, objective: str | None = None
 ) -> Policy:
-    """The agent in a finished training folder. It plays in float32 on the CPU."""
+    """The agent in a finished training folder. It plays on the CPU."""
     config = folder.config()
     if not folder.manifest()["finished"]:
         raise ValueError(
@@ -110,5 +111,7 @@ def load_agent(
         if lookahead:
             raise ValueError(f"only an afterstate agent can look ahead, and {folder.path} is PPO")
         return PPOAgent(network)
+    # It values a hundred positions a hand, so it keeps the speed of the precision it trained in.
+    network.precision = precision_of(config, torch.device("cpu"))
     agent = LookaheadAgent if lookahead else AfterstateAgent
     return agent(network, objective or config.objective, rules)

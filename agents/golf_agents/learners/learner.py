@@ -50,10 +50,10 @@ def device_of(config: Config) -> torch.device:
     return device
 
 
-def precision_of(config: Config) -> torch.dtype:
+def precision_of(config: Config, device: torch.device) -> torch.dtype:
     """bfloat16 is about twice as fast where the processor has it, and far slower elsewhere."""
     if config.precision == "auto":
-        native = device_of(config).type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+        native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
         return torch.bfloat16 if native else torch.float32
     return torch.bfloat16 if config.precision == "bfloat16" else torch.float32
 

@@ -65,7 +65,7 @@ class PPOLearner:
         self.model.set_logger(Logger(None, []))
         assert isinstance(self.model.policy, CardPolicy)
         self.network, self.optimizer = self.model.policy.network, self.model.policy.optimizer
-        self.network.precision = precision_of(config)
+        self.network.precision = precision_of(config, self.model.device)
 
         batch = self._env.batch
         batch.streams[:] = round_seed(config.seed, 0).spawn(1)[0].generate_state(batch.size, "u8")

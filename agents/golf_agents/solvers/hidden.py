@@ -95,7 +95,7 @@ class _Pipeline:
         self._arena = np.empty(plan.rows * plan.row_size + 2 * LANES, np.float32)
         origin = LANES + -self._arena.ctypes.data % 64 // 4
         self._rows = origin + plan.row_size * np.arange(plan.rows)
-        self._root_values = np.zeros((ACTIONS, len(plan.lattice.holds)), np.float32)
+        self._root_values = np.zeros(ACTIONS)
         self._solved = [0] * plan.levels
         self._changed = threading.Condition()
         self._stopped = False
@@ -115,7 +115,7 @@ class _Pipeline:
                 with self._changed:
                     self._stopped = True
                     self._changed.notify_all()
-        return self._root_values[:, plan.lattice.full].astype(np.float64)
+        return self._root_values
 
     def _work(self, thread: int) -> None:
         plan, lattice = self._plan, self._plan.lattice
@@ -136,7 +136,7 @@ class _Pipeline:
                     level * shared + first, level * shared + stop, self._cards,
                     np.array(plan.heights), self._followers, self._to_win, lattice.ranks,
                     lattice.strides, lattice.holds, self._arena, self._rows, window_starts, spare,
-                    self._root_values,
+                    lattice.full, self._root_values,
                 )  # fmt: skip
                 with self._changed:
                     self._solved[level] = stop

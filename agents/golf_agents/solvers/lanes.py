@@ -69,7 +69,7 @@ def add_where(typing: Any, total: Any, term: Any, flags: Any, bit: Any) -> Any:
         one = builder.insert_element(vector(None), args[3], index(0))
         bits = builder.shuffle_vector(one, one, ir.VectorType(index, flags.count)(None))
         chosen = builder.icmp_unsigned("!=", builder.and_(args[2], bits), vector(None))
-        return builder.select(chosen, builder.fadd(args[0], args[1]), args[0])
+        return builder.fadd(args[0], builder.select(chosen, args[1], args[1].type(None)))
 
     return total(total, term, flags, flags.dtype), generate
 

@@ -5,8 +5,10 @@ few ranks have strides shorter than a vector, so a vector would depend on itself
 block to those strides skews the numbering: every draw then reaches back at least a block.
 """
 
+import functools
 import itertools
 import math
+import operator
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -14,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 LANES = 32
+_MOST_RANKS_IN_A_BLOCK = 6
 
 
 class Lattice(NamedTuple):
@@ -26,12 +29,9 @@ class Lattice(NamedTuple):
 def number_multisets(counts: Sequence[int]) -> Lattice:
     """`counts` gives the stock's cards by rank."""
     ranks = sorted((rank for rank, count in enumerate(counts) if count), key=counts.__getitem__)
-    choices = (
-        _strides(counts, inner, [rank for rank in ranks if rank not in inner])
-        for size in range(min(len(ranks), 6) + 1)
-        for inner in itertools.combinations(ranks, size)
+    strides = dict(
+        zip(ranks, _tightest_strides(tuple(counts[rank] for rank in ranks)), strict=True)
     )
-    strides = min(choices, key=lambda each: sum(counts[rank] * each[rank] for rank in each))
     indices, bits = np.zeros(1, np.int64), np.zeros(1, np.int64)
     for rank, stride in strides.items():
         copies = np.arange(counts[rank] + 1)[:, None]
@@ -49,13 +49,25 @@ def number_multisets(counts: Sequence[int]) -> Lattice:
     )
 
 
-def _strides(counts: Sequence[int], inner: Sequence[int], outer: Sequence[int]) -> dict[int, int]:
-    block = -(-math.prod(counts[rank] + 1 for rank in inner) // LANES) * LANES
-    strides = {}
-    for ranks, stride, skew in ((inner, 1, block), (outer, block, 0)):
-        for rank in ranks:
-            strides[rank] = stride + skew
-            stride *= counts[rank] + 1
+@functools.cache
+def _tightest_strides(counts: tuple[int, ...]) -> list[int]:
+    """Try each choice of ranks for the block, and keep the one that leaves the fewest gaps."""
+    choices = (
+        _strides(counts, inner)
+        for size in range(min(len(counts), _MOST_RANKS_IN_A_BLOCK) + 1)
+        for inner in itertools.combinations(range(len(counts)), size)
+    )
+    return min(choices, key=lambda strides: sum(map(operator.mul, counts, strides)))
+
+
+def _strides(counts: Sequence[int], inner: Sequence[int]) -> list[int]:
+    block = -(-math.prod(counts[i] + 1 for i in inner) // LANES) * LANES
+    outer = [i for i in range(len(counts)) if i not in inner]
+    strides = [0] * len(counts)
+    for part, stride, skew in ((inner, 1, block), (outer, block, 0)):
+        for i in part:
+            strides[i] = stride + skew
+            stride *= counts[i] + 1
     return strides
 
 

@@ -15,11 +15,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from golf_agents.solvers.lanes import Vector, add_where, load, minimum, prefetch, store
-from golf_env.compiled import compiled, inlined
+from golf_env.compiled import compiled, compiled_in_place, inlined
 from golf_env.kernels import Bytes, Ints
+
+Floats = NDArray[np.float32]
 
 COLUMNS, RANKS, NO_ROW = 7, 13, -1
 LANES = 32  # as in `lattice`; a test holds the two equal
+TERM, OUTPUT, COLD = 4, 3, 4  # sizes, for the tables of `_fill_rows`
 
 
 @compiled
@@ -33,17 +36,18 @@ def sweep(
     ranks: Ints,
     strides: Ints,
     holds: NDArray[np.int32],
-    arena: NDArray[np.float32],
+    arena: Floats,
     waiting: Ints,  # the `play` rows that taller states will need, column by column
     window_starts: Ints,  # [column]: where its part of `waiting` starts
     spare: Ints,  # this thread's free rows: one for each column, and its `draw` row
-    root_values: NDArray[np.float32],  # [action, multiset], written at the tallest state
+    full: int,
+    root_values: NDArray[np.float64],  # by action, for the tallest state and the full stock
 ) -> None:
     size, draw = len(holds), spare[COLUMNS]
     now, slots = np.empty(COLUMNS, np.int64), np.empty(COLUMNS, np.int64)
-    play = np.empty(RANKS + 1, np.int64)
-    terms, outputs = np.empty((RANKS, 2), np.int64), np.empty((COLUMNS, 3), np.int64)
-    start = np.zeros(2 * LANES, np.float32)
+    play, cold = np.empty(RANKS + 1, np.int64), np.empty(COLD, np.int64)
+    terms, outputs = np.empty(TERM * len(ranks), np.int64), np.empty(OUTPUT * COLUMNS, np.int64)
+    empty_stock = np.zeros(2 * LANES, np.float32)
     for state in range(first, stop):
         window = 1
         for column in range(COLUMNS):
@@ -57,54 +61,62 @@ def sweep(
             if now[column]:
                 rank, row = cards[column, now[column] - 1], waiting[slots[column]]
                 if is_root:
-                    root_values[column] = arena[row : row + size]
+                    root_values[column] = arena[row + full]
                 if play[rank] != NO_ROW:  # two columns show this rank: keep the better
                     for i in range(0, size, LANES):
-                        best = minimum(
-                            load(arena, row + i, LANES), load(arena, play[rank] + i, LANES)
-                        )
-                        store(arena, row + i, best)
+                        own = load(arena, row + i, LANES)
+                        store(arena, row + i, _or_play(own, arena, play[rank], NO_ROW, i))
                 play[rank] = row
 
         for k, rank in enumerate(ranks):
-            terms[k, 0], terms[k, 1] = _plays_on(rank, followers, play)
-        taller = 0
+            at = TERM * k
+            terms[at], terms[at + 1] = _plays_on(rank, followers, play)
+            terms[at + 2], terms[at + 3] = strides[k], 1 << rank
+        at = 0
         for column in range(COLUMNS):
             if now[column] < heights[column]:
-                waste = cards[column, now[column]]
-                outputs[taller, 0], outputs[taller, 1] = _plays_on(waste, followers, play)
-                outputs[taller, 2] = spare[column]
-                taller += 1
-                waiting[slots[column]], spare[column] = spare[column], waiting[slots[column]]
-        # The next state's rows for the last columns were written long ago, and have left the cache.
-        cold = (
-            waiting[slots[3] + 1],
-            waiting[slots[4] + 1],
-            waiting[slots[5] + 1],
-            waiting[slots[6] + 1],
-        )
-
-        start[0] = -(state == 0) if to_win else now.sum()  # with the stock empty
-        for i in range(0, size, LANES):
-            for row in cold:
-                prefetch(arena, row + i)
-                prefetch(arena, row + i + LANES // 2)
-            total, present = load(start, min(i, LANES), LANES), load(holds, i, LANES)
-            for k in range(len(ranks)):
-                before = i - strides[k]
-                if before > -LANES:
-                    drawn = load(arena, draw + before, LANES)
-                    best = _or_play(drawn, arena, terms[k, 0], terms[k, 1], before)
-                    total = add_where(total, best, present, 1 << ranks[k])
-            store(arena, draw + i, total)
-            for k in range(taller):
-                store(
-                    arena,
-                    outputs[k, 2] + i,
-                    _or_play(total, arena, outputs[k, 0], outputs[k, 1], i),
+                outputs[at], outputs[at + 1] = _plays_on(
+                    cards[column, now[column]], followers, play
                 )
+                outputs[at + 2] = spare[column]
+                at += OUTPUT
+                waiting[slots[column]], spare[column] = spare[column], waiting[slots[column]]
+        for k in range(COLD):
+            cold[k] = waiting[slots[COLUMNS - 1 - k] + 1]
+
+        empty_stock[0] = -(state == 0) if to_win else now.sum()
+        _fill_rows(arena, draw, empty_stock, holds, terms, outputs[:at], cold)
         if is_root:
-            root_values[COLUMNS] = arena[draw : draw + size]
+            root_values[COLUMNS] = arena[draw + full]
+
+
+@compiled_in_place
+def _fill_rows(
+    arena: Floats,
+    draw: int,
+    empty_stock: Floats,  # its value, and then zeros
+    holds: NDArray[np.int32],
+    terms: Ints,  # for each rank in the stock: two `play` rows, its stride, and its bit
+    outputs: Ints,  # for each taller state: two `play` rows, and the row to write
+    cold: Ints,  # rows that the next state needs, and that have long left the cache
+) -> None:
+    """One state's `draw` row, and the `play` rows that it hands on. Nearly all the time is here."""
+    u = np.uint64  # unsigned indices skip the test for negative ones
+    for i in range(0, len(holds), LANES):
+        for k in range(COLD):
+            prefetch(arena, cold[k] + i)
+            prefetch(arena, cold[k] + i + LANES // 2)
+        total, present = load(empty_stock, min(i, LANES), LANES), load(holds, i, LANES)
+        for at in range(0, len(terms), TERM):
+            before = i - terms[u(at + 2)]
+            if before > -LANES:
+                drawn = load(arena, draw + before, LANES)
+                best = _or_play(drawn, arena, terms[u(at)], terms[u(at + 1)], before)
+                total = add_where(total, best, present, terms[u(at + 3)])
+        store(arena, draw + i, total)
+        for at in range(0, len(outputs), OUTPUT):
+            best = _or_play(total, arena, outputs[u(at)], outputs[u(at + 1)], i)
+            store(arena, outputs[u(at + 2)] + i, best)
 
 
 @inlined
@@ -115,7 +127,7 @@ def _plays_on(waste: int, followers: Ints, play: Ints) -> tuple[int, int]:
 
 
 @inlined
-def _or_play(value: Vector, arena: NDArray[np.float32], one: int, other: int, i: int) -> Vector:
+def _or_play(value: Vector, arena: Floats, one: int, other: int, i: int) -> Vector:
     if one != NO_ROW:
         value = minimum(value, load(arena, one + i, LANES))
         if other != NO_ROW:
