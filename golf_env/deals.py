@@ -1,6 +1,7 @@
 """Where hands come from: PySolFC's numbered deals, and seeded shuffles."""
 
 import random
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -19,12 +20,14 @@ def check_deal(number: Any) -> int:
 
 
 def check_deals(deals: Any) -> Sequence[int]:
-    """A private copy of a sequence of deal numbers. A range stays a range, however long."""
+    """A private copy of a sequence of deal numbers. A range stays a range."""
     if isinstance(deals, str | bytes) or not isinstance(deals, Sequence | np.ndarray):
         raise TypeError(f"deals must be a sequence of deal numbers, not {deals!r}")
     if isinstance(deals, range) and deals:
         check_deal(deals[0])
         check_deal(deals[-1])
+        if deals[sys.maxsize :]:
+            raise ValueError(f"too many deals: a range holds at most {sys.maxsize}")
         return deals
     if len(deals) == 0:
         raise ValueError("deals is empty: give at least one deal number")

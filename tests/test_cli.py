@@ -39,6 +39,7 @@ def test_json_is_alone_on_standard_output_whatever_a_policy_prints():
         (["compare", "greedy", "--html", "absent/page.html"], "no folder absent"),
         (["compare", "a.jsonl", "--csv", "a.jsonl"], "named twice"),
         (["compare", "greedy", "--workers", "2", "--cluster", "x"], "not both"),
+        (["compare", "a=mine.py:act", "--csv", "mine.py"], "named twice"),
         (["train", "absent.toml"], "no config"),
         (["solve"], "give board files"),
         (["solve", BOARDS / "refused" / "unknown-card.txt"], "line 4"),

@@ -1,4 +1,5 @@
 import json
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -81,6 +82,7 @@ def test_policies_that_share_a_label_are_seeds():
         (lambda o, m: m.fill(True) or np.zeros(len(m), int), "illegal action 0 on deal 1"),
         (lambda o, m: m.argmax(1)[:, None], r"shape \(3, 1\) on deal 1"),
         (lambda o, m: m.argmax(1) * 1.0, "float64 .* on deal 1"),
+        (lambda o, m: sys.exit(0), "deal 1 .*SystemExit"),
         (lambda o, m: None, "None on deal 1"),
         (lambda o, m: 1 / 0, "deal 1 .*ZeroDivisionError.*line"),
     ],
@@ -192,3 +194,34 @@ def test_ceilings_are_marked_and_say_their_hands():
     assert list(result) == ["greedy"]
     assert "† best possible, stock known: a solver's ceiling, measured on deals 1-2" in str(result)
     assert "layouts of deals 1-48" in str(result)
+
+
+LEFT, RIGHT = "def act(o, m): return m.argmax(1)", "def act(o, m): return 7 - m[:, ::-1].argmax(1)"
+
+
+def test_two_versions_of_an_agent_keep_their_own_helpers():
+    for folder, helper in (("v1", LEFT), ("v2", RIGHT)):
+        Path(folder).mkdir()
+        Path(folder, "helper.py").write_text(helper)
+        Path(folder, "agent.py").write_text("from helper import act")
+    result = compare(["v1/agent.py:act", "v2/agent.py:act"], deals="1-20")
+    assert [each.voluntary_draw_rate for each in result.values()] == [0, 1]
+
+
+def test_an_edited_policy_is_never_mixed_with_its_old_self():
+    Path("bots").mkdir()
+    Path("bots/bot.py").write_text(LEFT)
+    compare("bots.bot:act", deals=1, record="kept.jsonl")
+
+    def edit(task, done, total):
+        if done:
+            Path("bots/bot.py").write_text(RIGHT)
+
+    with pytest.raises(ValueError, match="not the same as when"):
+        compare("bots/bot.py:act", deals="1-500", progress=edit)
+    with pytest.raises(ValueError, match="another version"):
+        compare("bots.bot:act", deals=1, record="kept.jsonl")
+
+
+def test_callables_without_labels_are_not_pooled():
+    assert list(compare([leftmost, leftmost], deals=1)) == ["leftmost", "leftmost 2"]

@@ -112,3 +112,6 @@ def test_a_model_trained_on_normalised_observations_is_refused():
     assert callable(load_policy("False.zip"))
     with pytest.raises(ValueError, match=r"VecNormalize.*file\.py:name"):
         load_policy("True.zip")
+    MaskablePPO.load("True.zip", envs).save("again.zip")
+    with pytest.raises(ValueError, match="VecNormalize"):
+        load_policy("again.zip")

@@ -28,6 +28,7 @@ LAYERS = [  # each may import those before it
         "policy",
         "sb3",
         "pretrained",
+        "user_code",
     },
     {"baselines"},
     {"learners"},

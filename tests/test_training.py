@@ -200,4 +200,6 @@ def test_a_sweep_pools_seeds_survives_a_failure_and_skips_what_is_done():
     second = sweep("grid.toml", "out", deals="20001-20010")
     assert (second.skipped, second.failures) == (3, {})
     assert "interquartile mean" in str(second.comparisons[0])
+    Path("out/td_lambda-0.2_seed-0/weights.safetensors").write_bytes(b"rubbish")
+    assert "damaged" in str(sweep("grid.toml", "out", deals=20_001).failures)
     assert weights(blocked) == weights(train(AFTERSTATE | {"td_lambda": 0.9}, seed=1))

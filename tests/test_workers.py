@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from golf_agents import PolicyError, compare, solve_hidden_many, solve_many
+from golf_agents.benchmark import sweep as sweeps
 from golf_agents.benchmark.exports import as_dict
-from golf_agents.benchmark.sweep import _train
 from golf_env import numbered_deal
 from support import DATA, golf, wait_until
 
@@ -96,4 +96,16 @@ def test_an_unreachable_scheduler_is_a_clear_error():
 
 def test_a_sweeps_worker_needs_the_shared_disk(tmp_path):
     with pytest.raises(ValueError, match="needs a disk shared"):
-        _train((None, tmp_path / "run", tmp_path / "token-on-another-machine"))
+        sweeps._train((None, tmp_path / "run", tmp_path / "token-on-another-machine"))
+
+
+def dies_on_seed_1(task):
+    return os._exit(1) if task[0] == 1 else None
+
+
+def test_a_training_that_kills_its_process_does_not_stop_the_rest(monkeypatch, tmp_path):
+    monkeypatch.setattr(sweeps, "_train", dies_on_seed_1)
+    trainings = [sweeps._Training("", seed, tmp_path / str(seed)) for seed in range(2)]
+    causes = {each.config: cause for each, cause in sweeps._train_all(trainings, tmp_path, 2, None)}
+    assert causes[0] is None
+    assert "died" in causes[1]

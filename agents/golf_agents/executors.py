@@ -30,7 +30,7 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 Progress = Callable[[str, int, int], None]  # what is being done, how much of it, out of how much
 
-_CONNECT_SECONDS, _FIRST_WORKER_SECONDS = 5, 20
+_CONNECT_SECONDS, _WORKER_SECONDS = 5, 20
 _MOST_WORKERS = 1024
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 
@@ -42,6 +42,7 @@ class Pool:
     executor: Executor | None = None
     size: int = 1
     remote: bool = False  # its workers may share no disk with this process
+    check_alive: Callable[[], None] = lambda: None  # raises if waiting on would be for ever
 
     def map(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
         """The results in the tasks' order."""
@@ -68,7 +69,9 @@ class Pool:
                     running[self.executor.submit(function, task)] = index
                 if not running:
                     return
-                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                while not (done := wait(running, _CONNECT_SECONDS, FIRST_COMPLETED).done):
+                    self.check_alive()
+                for future in done:
                     yield running.pop(future), future.result()
         except BrokenExecutor as error:
             raise ChildProcessError(
@@ -160,13 +163,18 @@ def _dask_pool(address: str) -> Iterator[Pool]:
         client: Any = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise ConnectionError(f"cannot reach a Dask scheduler at {address}: {error}") from None
-    with client:
+
+    def require_a_worker() -> None:
         try:
-            client.wait_for_workers(1, timeout=_FIRST_WORKER_SECONDS)
+            client.wait_for_workers(1, timeout=_WORKER_SECONDS)
         except TimeoutError:
             raise ConnectionError(f"the scheduler at {address} has no workers") from None
+
+    with client:
+        require_a_worker()
         try:
-            yield Pool(client.get_executor(pure=False), sum(client.nthreads().values()), True)
+            size = max(1, sum(client.nthreads().values()))
+            yield Pool(client.get_executor(pure=False), size, True, require_a_worker)
         except KilledWorker as error:
             raise ChildProcessError(f"a task kept ending its workers: {error}") from None
         except CancelledError:

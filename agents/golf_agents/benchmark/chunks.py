@@ -98,7 +98,8 @@ def _play_chunk(chunk: _Chunk) -> Hands:
             recorder.append([(starts[new[hand]], moves)])
 
     if new:
-        with entrant.built(rules, seed) as policy, one_thread():
+        policy = entrant.build(rules, seed)
+        with one_thread():
             actions[new] = play(
                 policy,
                 [boards[index] for index in new],

@@ -66,7 +66,9 @@ def compare(
             for starts in sets:
                 require_records(entrant, starts)
         recorders: dict[int, Recorder] = {}
-        if record is not None and (recorders := _recorders(Path(record), entrants, rules, seed)):
+        if record is not None:
+            if not (recorders := _recorders(Path(record), entrants, rules, seed)):
+                raise ValueError("there is nothing to record: every policy is a file of records")
             earlier = stack.enter_context(recording(list(recorders.values())))
             for index, recorded in zip(recorders, earlier, strict=True):
                 entrants[index] = replace(entrants[index], recorded=recorded)
@@ -112,7 +114,7 @@ def _recorders(
                 "policy": entrant.label,
                 "run": entrant.run,
                 "seed": seed,
-                "fingerprint": entrant.fingerprint(rules),
+                "fingerprint": entrant.fingerprint,
             },
         )
         for index, entrant in enumerate(entrants)

@@ -1,9 +1,8 @@
 """Who takes part in a comparison: policies with their labels, in a form that workers can build."""
 
-import contextlib
+import functools
 import hashlib
 import os
-import sys
 import tempfile
 import warnings
 from collections import Counter
@@ -17,6 +16,7 @@ import cloudpickle
 from golf_agents import registry
 from golf_agents.benchmark.record_files import Recorded, read_records
 from golf_agents.policy import Policy
+from golf_agents.user_code import instantiate, source_file
 
 Source = str | os.PathLike[str] | Policy
 Policies = Source | Iterable[Source] | Mapping[str, Source | Iterable[Source]]
@@ -27,30 +27,23 @@ class Entrant:
     label: str
     source: str | Policy | None  # a name, a callable, or None if there are only records
     run: int = 0  # which of the policies that share this label
+    fingerprint: str = ""  # of the policy's own files, so that two versions are never mixed
     recorded: Recorded = field(default_factory=dict)
-    files: Mapping[str, bytes] = field(default_factory=dict)  # for workers that share no disk
+    files: tuple[tuple[str, bytes], ...] = ()  # for workers that share no disk
 
     def __reduce__(self) -> tuple[Any, ...]:
-        fields = self.label, self.source, self.run, self.recorded, self.files
-        return _unpickle, (cloudpickle.dumps(fields),)  # so that lambdas reach workers too
+        return _unpickle, (cloudpickle.dumps(vars(self)),)  # so that lambdas reach workers too
 
-    @contextlib.contextmanager
-    def built(self, rules: str, seed: int) -> Iterator[Policy]:
+    def build(self, rules: str, seed: int) -> Policy:
         assert self.source is not None
         if not isinstance(self.source, str):
-            yield registry.instantiate(self.source, self.label, rules, seed)
-            return
-        with contextlib.ExitStack() as stack:
-            name = self.source
-            if self.files:
-                folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-                for relative, content in self.files.items():
-                    (folder / relative).parent.mkdir(exist_ok=True)
-                    (folder / relative).write_bytes(content)
-                name = str(folder / name)
-            with warnings.catch_warnings(action="ignore", category=registry.RulesWarning):
-                policy = registry.load_policy(name, rules, seed)  # `enter` has warned already
-            yield policy
+            return instantiate(self.source, self.label, rules, seed)
+        name = os.path.join(_unpacked(self.files).name, self.source) if self.files else self.source
+        with warnings.catch_warnings(action="ignore", category=registry.RulesWarning):
+            policy = registry.load_policy(name, rules, seed)  # `enter` has warned already
+        if _fingerprint(name, rules) != self.fingerprint:
+            raise ValueError(f"policy {self.label} is not the same as when the comparison began")
+        return policy
 
     def packed(self, rules: str) -> "Entrant":
         """The same entrant, carrying the user's files that its name points to."""
@@ -58,41 +51,44 @@ class Entrant:
         if not isinstance(name, str) or name in registry.BUILT_IN:
             return self
         if folder := registry.training_folder(name, rules):
-            paths = [folder.manifest_file, folder.weights_file]
-            search = registry.SEARCH * name.endswith(registry.SEARCH)
-            files = {f"agent/{path.name}": path.read_bytes() for path in paths}
-            return replace(self, source="agent" + search, files=files)
-        if name.lower().endswith(".zip"):
-            return replace(self, source="model.zip", files={"model.zip": Path(name).read_bytes()})
-        where, _, attribute = name.rpartition(":")
-        if file := _own_file(where):
-            return replace(
-                self, source=f"policy.py:{attribute}", files={"policy.py": file.read_bytes()}
-            )
-        return self
-
-    def fingerprint(self, rules: str) -> str:
-        """Changes when the policy's name or its own file does, so stale records are not reused."""
-        packed = self.packed(rules)
-        kind = type(packed.source).__qualname__
-        name = packed.source if isinstance(packed.source, str) else None
-        digest = hashlib.sha256((name or getattr(packed.source, "__qualname__", kind)).encode())
-        for relative, content in packed.files.items():
-            if not relative.endswith("manifest.json"):  # it gains notes; the weights are the agent
-                digest.update(content)
-        return digest.hexdigest()[:8]
+            paths = {f"agent/{p.name}": p for p in (folder.manifest_file, folder.weights_file)}
+            name = "agent" + registry.SEARCH * (folder.path != Path(name))
+        elif name.lower().endswith(".zip"):
+            paths, name = {"model.zip": Path(name)}, "model.zip"
+        elif (file := source_file(name)) and (".py:" in name or file.parent == Path.cwd()):
+            paths, name = {"policy.py": file}, f"policy.py:{name.rpartition(':')[2]}"
+        else:
+            return self  # an installed module
+        files = tuple((relative, path.read_bytes()) for relative, path in paths.items())
+        return replace(self, source=name, files=files)
 
 
 def _unpickle(data: bytes) -> Entrant:
-    return Entrant(*cloudpickle.loads(data))
+    return Entrant(**cloudpickle.loads(data))
 
 
-def _own_file(where: str) -> Path | None:
-    """A policy's file, or a lone module in the working folder. Installed ones stay put."""
-    if where.endswith(".py"):
-        return Path(where)
-    file = getattr(sys.modules.get(where), "__file__", None)
-    return Path(file) if file and Path(file) == Path.cwd() / f"{where}.py" else None
+@functools.lru_cache(maxsize=16)
+def _unpacked(files: tuple[tuple[str, bytes], ...]) -> tempfile.TemporaryDirectory[str]:
+    folder = tempfile.TemporaryDirectory()
+    for relative, content in files:
+        Path(folder.name, relative).parent.mkdir(exist_ok=True)
+        Path(folder.name, relative).write_bytes(content)
+    return folder
+
+
+def _fingerprint(source: str | Policy, rules: str) -> str:
+    """A hash of what a policy is, wherever its files lie."""
+    file: Path | None = None
+    if not isinstance(source, str):
+        identity = getattr(source, "__qualname__", type(source).__qualname__)
+    elif folder := registry.training_folder(source, rules):
+        searches = str(folder.path != Path(source))
+        identity, file = source if source in registry.BUILT_IN else searches, folder.weights_file
+    elif source.lower().endswith(".zip"):
+        identity, file = "", Path(source)
+    else:
+        identity, file = source.rpartition(":")[2], source_file(source)
+    return hashlib.sha256(identity.encode() + (file.read_bytes() if file else b"")).hexdigest()[:8]
 
 
 def enter(policies: Policies, rules: str) -> list[Entrant]:
@@ -118,8 +114,8 @@ def _entrants_of(label: str, source: str | Policy, rules: str) -> list[Entrant]:
     if isinstance(source, str):
         registry.load_policy(source, rules)
     else:
-        registry.instantiate(source, label, rules, 0)
-    return [Entrant(label, source)]
+        instantiate(source, label, rules, 0)
+    return [Entrant(label, source, fingerprint=_fingerprint(source, rules))]
 
 
 def _labelled(policies: Policies) -> Iterator[tuple[str, str | Policy]]:
@@ -129,9 +125,12 @@ def _labelled(policies: Policies) -> Iterator[tuple[str, str | Policy]]:
                 raise ValueError(f"a label must be some text, not {label!r}")
             yield from ((label, source) for source in _each(sources))
         return
+    times_used = Counter[str]()
     for source in _each(policies):
-        if not isinstance(source, str):
-            yield getattr(source, "__name__", type(source).__name__), source
+        if not isinstance(source, str):  # nobody chose its label, so it shares it with no other
+            label = getattr(source, "__name__", type(source).__name__)
+            times_used[label] += 1
+            yield label + f" {times_used[label]}" * (times_used[label] > 1), source
         elif "=" in source and not os.path.exists(source.removesuffix(registry.SEARCH)):
             label, _, name = source.partition("=")
             if not label or not name:

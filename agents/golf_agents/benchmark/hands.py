@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from golf_agents.policy import Policy
-from golf_agents.registry import describe
+from golf_agents.user_code import USER_FAULTS, describe
 from golf_env.batch import Batch
 from golf_env.cards import STOCK, TABLEAU, Board
 from golf_env.kernels import LONGEST_STREAK, STROKES, Bytes, Flags
@@ -81,7 +81,7 @@ def ask(
     where = name(0) + (f" and {rows - 1} more" if rows > 1 else "")
     try:
         answer = policy(observations, masks.copy())
-    except Exception as error:
+    except USER_FAULTS as error:
         frame = traceback.extract_tb(error.__traceback__)[-1]
         raise PolicyError(
             f"policy {label} failed on {where}: {describe(error)} "

@@ -3,8 +3,8 @@
 import itertools
 import os
 import re
-import uuid
-from collections.abc import Mapping
+import tempfile
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,7 +17,8 @@ from golf_agents.learners import RUNS, check_same_training, train_in
 from golf_agents.learners.config import Config, parse_config, read_toml
 from golf_agents.learners.folder import TrainingFolder
 from golf_agents.machine import cores
-from golf_agents.registry import describe, load_policy
+from golf_agents.registry import load_policy
+from golf_agents.user_code import describe
 
 # A sweep chooses between settings, so by default it stays off the benchmark's deals.
 VALIDATION_DEALS = range(10_001, 12_001)
@@ -62,22 +63,14 @@ def sweep(
             "here: set threads = 1, or use fewer workers"
         )
     waiting = [training for training in trainings if not _is_finished(training)]
+    if progress and waiting:
+        progress("trainings", 0, len(waiting))
     failures = {}
-    with open_pool(workers, cluster) as pool:
-        root.mkdir(parents=True, exist_ok=True)
-        token = root.absolute() / f".shared-{uuid.uuid4().hex}"
-        token.touch()
-        try:
-            tasks = [(training.config, training.path.absolute(), token) for training in waiting]
-            if progress and tasks:
-                progress("trainings", 0, len(tasks))
-            for done, (index, cause) in enumerate(pool.as_completed(_train, tasks), start=1):
-                if cause:
-                    failures[str(waiting[index].path)] = cause
-                if progress:
-                    progress("trainings", done, len(tasks))
-        finally:
-            token.unlink()
+    for done, (training, cause) in enumerate(_train_all(waiting, root, workers, cluster), start=1):
+        if cause:
+            failures[str(training.path)] = cause
+        if progress:
+            progress("trainings", done, len(waiting))
 
     groups: dict[str, dict[str, list[Path]]] = {}
     for label, settings, path in trainings:
@@ -92,6 +85,29 @@ def sweep(
         for rules, paths in groups.items()
     ]  # fmt: skip
     return Sweep(root, comparisons, dict(sorted(failures.items())), len(trainings) - len(waiting))
+
+
+def _train_all(
+    trainings: list[_Training], root: Path, workers: int | None, cluster: str | None
+) -> Iterator[tuple[_Training, str | None]]:
+    """Each training as it ends, with the cause if it failed."""
+    unreported = list(trainings)
+    try:
+        with open_pool(workers, cluster) as pool:
+            root.mkdir(parents=True, exist_ok=True)
+            with tempfile.NamedTemporaryFile(dir=root.absolute(), prefix=".shared-") as token:
+                tasks = [
+                    (each.config, each.path.absolute(), Path(token.name)) for each in trainings
+                ]
+                for index, cause in pool.as_completed(_train, tasks):
+                    unreported.remove(trainings[index])
+                    yield trainings[index], cause
+    except ChildProcessError as error:
+        if len(trainings) == 1:
+            yield trainings[0], str(error)
+            return
+        for training in unreported:  # one at a time, to find which it was
+            yield from _train_all([training], root, workers, cluster)
 
 
 def _grid(source: str | os.PathLike[str], seeds: list[int] | None, root: Path) -> list[_Training]:
@@ -114,12 +130,12 @@ def _grid(source: str | os.PathLike[str], seeds: list[int] | None, root: Path) -
 
 
 def _is_finished(training: _Training) -> bool:
-    folder = TrainingFolder(training.path)
     try:
-        check_same_training(folder, training.config)
-        return bool(folder.manifest()["finished"]) and folder.weights_file.is_file()
+        check_same_training(TrainingFolder(training.path), training.config)
+        load_policy(training.path, training.config.rules)
     except (ValueError, OSError):
         return False  # training will begin it, or say what is wrong with it
+    return True
 
 
 def _train(task: tuple[Config, Path, Path]) -> str | None:

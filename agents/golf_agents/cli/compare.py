@@ -10,7 +10,6 @@ from typer import Argument, Option
 import golf_agents
 from golf_agents.cli import options
 from golf_agents.cli.output import Meter, print_json, results_only, say, terminal_width
-from golf_agents.files import check_writable
 
 if TYPE_CHECKING:
     from golf_agents import Comparison
@@ -47,12 +46,7 @@ def compare(
     json: options.Json = False,
 ) -> None:
     """Play policies on the same deals, and give their scores with 95% intervals."""
-    outputs = [path for path in (record, html, csv, save) if path]
-    inputs = [Path(part) for name in policies for part in (name, name.partition("=")[2]) if part]
-    for index, path in enumerate(outputs):
-        check_writable(path)
-        if path.resolve() in [other.resolve() for other in (*inputs, *outputs[:index])]:
-            raise ValueError(f"{path} is named twice: each output needs a file of its own")
+    options.check_outputs([record, html, csv, save], policies)
     if record and record.is_file() and record.stat().st_size:
         say(f"{record} exists: hands that it holds are checked, and not played again")
     with results_only(), Meter() as meter:

@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import Option
 
 from golf_agents.deal_lists import parse_deals
+from golf_agents.files import check_writable
 from golf_env import Board, load_board, read_board
 from golf_env.board import MAX_BOARD_BYTES
 from golf_env.records import Start
@@ -23,6 +24,20 @@ Workers = Annotated[int | None, Option(min=1, help="Local processes to use.")]
 Cluster = Annotated[
     str | None, Option(metavar="ADDRESS", help="A Dask scheduler, such as tcp://127.0.0.1:8786.")
 ]
+
+
+def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[str | Path | None]) -> None:
+    """Refuse, before any work, an output that cannot be written or would replace an input."""
+    taken = set()
+    for name in map(str, filter(None, inputs)):
+        for unlabelled in (name, name.partition("=")[2]):
+            source = unlabelled.rpartition(":")[0]
+            taken |= {Path(path).resolve() for path in (unlabelled, source, f"{source}.py") if path}
+    for path in filter(None, outputs):
+        check_writable(path)
+        if path.resolve() in taken:
+            raise ValueError(f"{path} is named twice: each output needs a file of its own")
+        taken.add(path.resolve())
 
 
 def board_from(path: Path) -> Board:

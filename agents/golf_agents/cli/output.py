@@ -1,6 +1,7 @@
 """Results on standard output, and everything else on standard error."""
 
 import contextlib
+import ctypes
 import json
 import os
 import shutil
@@ -42,6 +43,8 @@ def results_only() -> Iterator[None]:
             yield
     finally:
         sys.stdout.flush()
+        if os.name == "posix":
+            ctypes.CDLL(None).fflush(None)
         os.dup2(saved, 1)
         os.close(saved)
 

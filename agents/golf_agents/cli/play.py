@@ -63,6 +63,12 @@ class _Player:
 
     def play_hand(self, start: Start, title: str, message: str) -> int | None:
         """The strokes, or `None` if the player leaves."""
+        try:
+            return self._play_hand(start, title, message)
+        except KeyboardInterrupt:
+            return None
+
+    def _play_hand(self, start: Start, title: str, message: str) -> int | None:
         history = [Game(board_of(start), self._rules)]
         while True:
             game = history[-1]
@@ -86,7 +92,10 @@ class _Player:
             history.pop()
             return "Undone."
         if key == "h":
-            action = suggest(self._adviser, self._hint, game)
+            try:
+                action = suggest(self._adviser, self._hint, game)
+            except golf_agents.PolicyError as error:
+                return f"No hint: {error}"
             return f"Hint from {self._hint}: " + (
                 "draw." if action == DRAW else f"play column {action}."
             )

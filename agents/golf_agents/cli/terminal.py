@@ -20,7 +20,9 @@ def show_table(game: Game, caption: str) -> None:
 
 
 def keys() -> Iterator[str]:
-    """Key presses, or a pipe's characters, until the input ends or Ctrl-C is pressed."""
+    """Key presses, or a pipe's characters, until the input ends."""
+    if sys.stdin is None:
+        return
     try:
         if sys.stdin.isatty():
             while pressed := typer.getchar():
@@ -30,5 +32,5 @@ def keys() -> Iterator[str]:
             while character := sys.stdin.buffer.read(1).decode("latin-1"):
                 if not character.isspace() and character not in ",;":
                     yield character
-    except (KeyboardInterrupt, EOFError):
+    except EOFError:
         return

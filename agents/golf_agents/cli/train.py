@@ -36,14 +36,17 @@ def train(
     json: options.Json = False,
 ) -> None:
     """Train an agent, and then compare it with the baselines."""
+    from golf_agents.benchmark.chunks import require_records
     from golf_agents.benchmark.entrants import enter
+    from golf_agents.benchmark.starts import Deals
     from golf_agents.learners import choose_folder, config_to_train, train_in
 
     numbers = parse_deals(deals)
     settings = config_to_train(config, out, rules=rules, seed=seed, resume=resume)
     others = list(dict.fromkeys([*golf_agents.BASELINES, *(against or ())]))
     with results_only():
-        enter(others, settings.rules)  # a bad name must not wait for the training to end
+        for entrant in enter(others, settings.rules):  # a mistake must not wait for the training
+            require_records(entrant, Deals(numbers))
         folder = choose_folder(config, settings, out, resume=resume)
         again = ["golf", "train", config, "--out", str(folder.path), "--resume"]
 
@@ -76,7 +79,8 @@ def _note_result(folder: "TrainingFolder", comparison: "Comparison") -> None:
     from golf_agents.benchmark.exports import headline
 
     with folder.locked():
-        folder.note(result=headline(comparison, next(iter(comparison))))
+        if "result" not in folder.manifest():  # resuming a finished training changes nothing
+            folder.note(result=headline(comparison, next(iter(comparison))))
 
 
 def sweep(

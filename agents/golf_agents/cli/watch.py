@@ -11,14 +11,15 @@ import golf_agents
 from golf_agents.cli import options
 from golf_agents.cli.output import results_only, say, strokes_text
 from golf_agents.cli.terminal import show_table
-from golf_agents.files import check_writable, write_atomically
+from golf_agents.files import write_atomically
 from golf_env import DRAW, Game, write_board
 from golf_env.records import Record, Start, describe_start
 
 
 def watch(
     policy: Annotated[
-        str | None, Argument(help="Any policy that `golf compare` takes, or a .jsonl of records.")
+        str | None,
+        Argument(help="A policy, by the names that `golf compare` takes, or a .jsonl of records."),
     ] = None,
     deal: options.Deal = None,
     board: options.BoardFile = None,
@@ -36,8 +37,7 @@ def watch(
 ) -> None:
     """Watch a policy or a record play a deal (deal 1 by default), in the terminal or as a GIF."""
     start = options.one_start(deal, board)
-    if gif:
-        check_writable(gif)
+    options.check_outputs([gif], [policy, board])
     if policy is None and actions is not None:
         record = _typed(actions, start or 1, rules or "strict")
     elif policy is None or actions is not None:

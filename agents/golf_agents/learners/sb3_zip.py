@@ -64,9 +64,14 @@ def load_zip(path: Path) -> ZipAgent:
     ):
         raise ValueError(f"{path} does not take Golf's raw observations. {_WAY_OUT}")
 
-    with torch.random.fork_rng([]):
-        policy = policy_class(seen, actions, lambda _: 0.0, **data["policy_kwargs"])
-    policy.load_state_dict(params["policy"])
+    try:
+        with torch.random.fork_rng([]):
+            policy = policy_class(seen, actions, lambda _: 0.0, **data["policy_kwargs"])
+        policy.load_state_dict(params["policy"])
+    except Exception as error:
+        raise ValueError(
+            f"cannot rebuild the network in {path}; has a class of its changed? {error!r:.200}"
+        ) from error
     policy.set_training_mode(False)
     return ZipAgent(policy)
 
@@ -74,4 +79,6 @@ def load_zip(path: Path) -> ZipAgent:
 def _normalises_observations(data: dict[str, Any]) -> bool:
     """SB3 saves no wrapper, but it saves the last observation, which shows what one did."""
     last = data.get("_last_obs")
-    return isinstance(last, np.ndarray) and not np.isin(last, range(5)).all()
+    if not isinstance(last, np.ndarray):  # loaded and saved again: any VecNormalize is suspect
+        return data.get("_last_original_obs") is not None
+    return not np.isin(last, range(5)).all()
