@@ -15,6 +15,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from against_black_hole_solver import race
@@ -38,6 +39,7 @@ from golf_env import DRAW, RULES, numbered_deal
 from golf_env.records import Record
 
 DOCS = Path(__file__).parents[1] / "docs"
+RUNS = DOCS.parent / "runs"
 WORKERS = int(os.environ.get("WORKERS", cores()))
 LEARNERS = ("ppo", "afterstate")
 
@@ -52,10 +54,18 @@ def table_of(comparison: Comparison) -> str:
     return markdown(summary.header, [*summary.policies, *summary.ceilings])
 
 
+def measure(section: str, names: list[str], rules: str, **options: Any) -> Comparison:
+    """A long comparison, recorded until it ends so that an interruption loses nothing."""
+    RUNS.mkdir(exist_ok=True)
+    record = RUNS / f"results-{section}.jsonl"
+    comparison = compare(names, rules, record=record, workers=WORKERS, **options)
+    record.unlink()
+    return comparison
+
+
 def ladder(rules: str) -> str:
     strict = rules == "strict"
-    names = [*BASELINES, *LEARNERS, *["afterstate-search"] * strict]
-    comparison = compare(names, rules, regret=strict, ceilings=True, workers=WORKERS)
+    comparison = measure(rules, [*BASELINES, *LEARNERS], rules, regret=strict, ceilings=True)
     for name in LEARNERS:
         TrainingFolder(shipped_folder(name, rules)).note(result=headline(comparison, name))
     if strict:
@@ -63,14 +73,20 @@ def ladder(rules: str) -> str:
     return table_of(comparison)
 
 
-def holing_out() -> str:
-    comparison = compare(
-        ["rollouts", "afterstate-win"], "wrap", objective="win", regret=True, shuffles=100,
-        workers=WORKERS,
-    )  # fmt: skip
-    folder = TrainingFolder(shipped_folder("afterstate-win", "wrap"))
-    folder.note(result_as_afterstate_win=headline(comparison, "afterstate-win"))
+def looking_ahead() -> str:
+    name = "afterstate-search"
+    comparison = measure("search", ["afterstate", name], "strict", deals="1-1000", regret=True)
+    TrainingFolder(shipped_folder(name, "strict")).note(search_result=headline(comparison, name))
     return table_of(comparison)
+
+
+def holing_out() -> str:
+    name = "afterstate-win"
+    comparison = measure("win", [name], "wrap", objective="win")
+    TrainingFolder(shipped_folder(name, "wrap")).note(win_result=headline(comparison, name))
+    result = comparison[name]
+    row = [name, result.win_rate.text(1, percent=True), result.mean_strokes.text()]
+    return markdown(["policy", "holed out", "strokes"], [row])
 
 
 def training_costs() -> str:
@@ -90,7 +106,7 @@ def seeds() -> str:
     rows = []
     for name in LEARNERS:
         config = TrainingFolder(shipped_folder(name, "queens")).config()
-        out = DOCS.parent / "runs" / f"{name}-queens-seed-1"
+        out = RUNS / f"{name}-queens-seed-1"
         train(config, out, seed=1, resume=out.exists())
         pair = compare({"0": name, "1": out}, "queens", workers=WORKERS)
         difference = pair.difference("1", "0").text(signed=True)
@@ -114,10 +130,10 @@ def tips() -> str:
     return markdown(["term", "worth, strict", "worth, wrap"], zip(labels, *columns, strict=True))
 
 
-def drawing(sample: int = 400) -> str:
+def drawing(sample: int = 250) -> str:
     """Turns from strong play on which both a play and a draw were legal, each solved exactly."""
-    played = compare("afterstate", deals="1-500").best()
-    games = (game for i in range(500) for game in Record.parse(played.record(i)).games())
+    played = compare("afterstate", deals="1-250").best()
+    games = (game for i in range(250) for game in Record.parse(played.record(i)).games())
     turns = [game for game in games if DRAW in game.legal_actions()[1:]]
     gains = []
     for index in np.random.default_rng(0).choice(len(turns), sample, replace=False):
@@ -144,7 +160,7 @@ def speed() -> str:
 def passing() -> str:
     rows = [
         [each.name, "yes" if each.passed else "no", f"{each.seconds:.0f}", f"{each.strokes:.2f}"]
-        for each in times_to_pass_deepest(limit=180)
+        for each in times_to_pass_deepest(limit=120)
     ]
     return markdown(["trainer", "passed", "seconds", "strokes then"], rows)
 
@@ -220,7 +236,7 @@ SECTIONS: dict[str, Callable[[], str | None]] = {
     **{
         section.__name__: section
         for section in (
-            holing_out, training_costs, seeds, tips, drawing, speed, passing, short_trainings,
+            looking_ahead, holing_out, training_costs, seeds, tips, drawing, speed, passing, short_trainings,
             scaling, known_stock, hidden_stock, animation,
         )
     },
