@@ -65,28 +65,22 @@ def measure(section: str, names: list[str], rules: str, **options: Any) -> Compa
 
 def ladder(rules: str) -> str:
     strict = rules == "strict"
-    comparison = measure(rules, [*BASELINES, *LEARNERS], rules, regret=strict, ceilings=True)
+    names = [*BASELINES, *LEARNERS, *(["afterstate-search"] if strict else [])]
+    comparison = measure(rules, names, rules, regret=strict, ceilings=True)
     for name in LEARNERS:
         TrainingFolder(shipped_folder(name, rules)).note(result=headline(comparison, name))
     if strict:
+        search_result = headline(comparison, "afterstate-search")
+        TrainingFolder(shipped_folder("afterstate", rules)).note(search_result=search_result)
         (DOCS / "ladder.png").write_bytes(plots.png(ladder_figure(comparison)))
-    return table_of(comparison)
-
-
-def looking_ahead() -> str:
-    name = "afterstate-search"
-    comparison = measure("search", ["afterstate", name], "strict", deals="1-1000", regret=True)
-    TrainingFolder(shipped_folder(name, "strict")).note(search_result=headline(comparison, name))
     return table_of(comparison)
 
 
 def holing_out() -> str:
     name = "afterstate-win"
-    comparison = measure("win", [name], "wrap", objective="win")
+    comparison = measure("win", [name], "wrap", objective="win", regret=True, ceilings=True)
     TrainingFolder(shipped_folder(name, "wrap")).note(win_result=headline(comparison, name))
-    result = comparison[name]
-    row = [name, result.win_rate.text(1, percent=True), result.mean_strokes.text()]
-    return markdown(["policy", "holed out", "strokes"], [row])
+    return table_of(comparison)
 
 
 def training_costs() -> str:
@@ -236,7 +230,7 @@ SECTIONS: dict[str, Callable[[], str | None]] = {
     **{
         section.__name__: section
         for section in (
-            looking_ahead, holing_out, training_costs, seeds, tips, drawing, speed, passing, short_trainings,
+            holing_out, training_costs, seeds, tips, drawing, speed, passing, short_trainings,
             scaling, known_stock, hidden_stock, animation,
         )
     },

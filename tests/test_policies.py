@@ -11,6 +11,7 @@ from golf_agents.baselines.tips import TERMS
 from golf_agents.pretrained import SHIPPED, shipped_folder
 from golf_agents.registry import BUILT_IN
 from golf_env import DRAW, RULES, Game, GolfEnv, positions, write_board
+from golf_env.kernels import STROKES
 from support import any_rules, assert_same, boards, rows_of
 
 
@@ -97,6 +98,14 @@ def test_looking_ahead_is_exact_with_one_card_in_the_stock():
         ends = positions.from_boards([game.board()])[0]
         exact = solve_hidden(game.board()).action_values[DRAW]
         assert policy._expectimax(ends).tolist() == [pytest.approx(exact)]
+
+
+def test_a_stretched_correction_never_outbids_holing_out():
+    policy = load_policy("afterstate-search")
+    policy._learned = lambda ends: 0.1 * ends[:, STROKES]
+    policy._after_a_draw = lambda ends: np.zeros(len(ends))
+    game = Game.from_text("Talon: 2C 3C 4C 9C TC JC QC\nFoundations: 5C\n6C\n" + ":\n" * 6)
+    assert choice(policy, game) == 0
 
 
 @pytest.mark.parametrize("rules", RULES)

@@ -28,6 +28,9 @@ from golf_env.positions import Runs, from_observations, unseen
 # The look-ahead takes the best few ends, and only those within a margin of the very best.
 _SHORTLIST = 4
 _MARGINS = {"strokes": 0.5, "win": 0.1}
+# One draw later the network still makes part of the same error, so the look-ahead's correction
+# falls short and is stretched. Before the last draw it is exact. Fitted on shuffles.
+_STOCK_SIZES, _STRETCHES = (1, 7), (1.0, 1.7)
 
 
 class PPOAgent:
@@ -75,9 +78,10 @@ class LookaheadAgent(AfterstateAgent):
         listed = (places < _SHORTLIST) & (learned <= learned[best] + _MARGINS[self._objective])
         # There is nothing to settle where the whole shortlist starts with the same card.
         rivals = listed & (runs.first_actions != runs.first_actions[best])
-        searched = listed & np.isin(owners, owners[rivals]) & afterstate.is_open(runs.ends)
-        costs = np.where(listed, learned, np.inf)
-        costs[searched] = self._after_a_draw(runs.ends[searched])
+        searched = listed & np.isin(owners, owners[rivals]) & afterstate.is_open(runs.ends)[best]
+        ends, costs = runs.ends[searched], np.where(listed, learned, np.inf)
+        stretch = np.interp(ends[:, STOCK_LEFT], _STOCK_SIZES, _STRETCHES)
+        costs[searched] += stretch * (self._after_a_draw(ends) - learned[searched])
         return costs
 
     def _expectimax(self, ends: Bytes) -> Costs:
