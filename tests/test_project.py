@@ -97,7 +97,7 @@ def test_the_wheel_holds_every_file_of_the_packages(tmp_path):
 
 @pytest.mark.parametrize("path", sorted((ROOT / "examples").glob("*.py")), ids=lambda p: p.name)
 def test_each_example_runs(path, capsys):
-    runpy.run_path(path, run_name="__main__")
+    runpy.run_path(str(path), run_name="__main__")
     assert "strokes" in capsys.readouterr().out
 
 

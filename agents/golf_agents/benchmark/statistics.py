@@ -93,5 +93,6 @@ def interquartile_mean(sample: ArrayLike) -> Estimate:
     if len(runs) > 1:
         kept, winsorised = len(middle), runs.clip(middle[0], middle[-1])
         error = math.sqrt(len(runs) * winsorised.var() / (kept * (kept - 1)))
-        seeds = float(stdtrit(kept - 1, _QUANTILE) * error)
+        # On a handful of runs Yuen's alone covers only 94%.
+        seeds = max(float(stdtrit(kept - 1, _QUANTILE) * error), _half_width(runs))
     return Estimate.around(middle.mean(), _half_width(values.mean(axis=0)), seeds)
