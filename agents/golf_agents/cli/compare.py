@@ -22,7 +22,7 @@ _POLICIES = (
 
 
 def compare(
-    policies: Annotated[list[str], Argument(metavar="POLICY...", help=_POLICIES)],
+    policies: Annotated[list[str], Argument(metavar="POLICY", help=_POLICIES)],
     rules: options.Rules = "strict",
     deals: options.Deals = "1-10000",
     seed: options.Seed = 0,

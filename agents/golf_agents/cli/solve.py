@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 def solve(
     files: Annotated[
-        list[Path] | None, Argument(metavar="[FILE...]", help="Board files; - is standard input.")
+        list[Path] | None, Argument(metavar="FILE", help="Board files; - is standard input.")
     ] = None,
     deals: Annotated[str | None, Option(help="Numbered deals, such as 7 or 1-10,42.")] = None,
     rules: options.Rules = "strict",
