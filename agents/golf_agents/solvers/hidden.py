@@ -18,7 +18,7 @@ from golf_env.records import Start, board_of
 from golf_env.rules import ACTIONS, DRAW, FOLLOWERS, OBJECTIVES
 
 _VALUES_IN_A_STEP = 4_000_000  # between looks at progress and Ctrl-C: a few milliseconds
-_MOST_THREADS = 3  # each adds a sixth to the memory, and memory's speed is the limit
+_MOST_THREADS = 4  # memory's speed is the limit
 
 
 class Optimum(NamedTuple):
@@ -37,11 +37,14 @@ class _Plan:
         self.order = sorted(range(COLUMNS), key=lambda column: len(board.columns[column]))
         self.heights = [len(board.columns[column]) for column in self.order]
         self.windows = [math.prod(h + 1 for h in self.heights[:c]) for c in range(COLUMNS)]
-        self.levels = self.heights[-1] + 1
+        # A level fixes the last two heights. Those two windows are shared, the rest a thread's own.
+        self.levels = (self.heights[-2] + 1) * (self.heights[-1] + 1)
+        self.level_size = self.windows[-2]
         threads = min(cores(), _MOST_THREADS) if threads is None else integer("threads", threads, 1)
         self.threads = min(threads, self.levels)
-        self.private_rows = sum(self.windows[:-1]) + COLUMNS + 1
-        self.rows = self.windows[-1] + self.threads * self.private_rows
+        self.shared_rows = sum(self.windows[-2:])
+        self.private_rows = sum(self.windows[:-2]) + COLUMNS + 1
+        self.rows = self.shared_rows + self.threads * self.private_rows
         self.row_size = len(self.lattice.holds) + LANES // 2  # odd in cache lines, to spread rows
 
     @property
@@ -83,7 +86,7 @@ def solve_hidden(
 
 
 class _Pipeline:
-    """Threads take turns at the last column's heights, each just behind the one below it."""
+    """Threads take turns at the levels, each just behind the one below it."""
 
     def __init__(self, board: Board, rules: str, to_win: bool, plan: _Plan) -> None:
         self._plan, self._to_win = plan, to_win
@@ -110,7 +113,7 @@ class _Pipeline:
                     for future in finished:
                         future.result()
                     if progress:
-                        progress(sum(self._solved), plan.levels * plan.windows[-1])
+                        progress(sum(self._solved), plan.levels * plan.level_size)
             finally:
                 with self._changed:
                     self._stopped = True
@@ -119,21 +122,20 @@ class _Pipeline:
 
     def _work(self, thread: int) -> None:
         plan, lattice = self._plan, self._plan.lattice
-        shared = plan.windows[-1]  # the last column's rows pass from thread to thread
-        own = shared + thread * plan.private_rows
-        window_starts = np.append(own + np.cumsum([0, *plan.windows[:-2]]), 0)
+        size, own = plan.level_size, plan.shared_rows + thread * plan.private_rows
+        window_starts = np.append(own + np.cumsum([0, *plan.windows[:-3]]), [0, size])
         spare = self._rows[own + plan.private_rows - COLUMNS - 1 : own + plan.private_rows]
         step = max(1, _VALUES_IN_A_STEP // plan.row_size)
         for level in range(thread, plan.levels, plan.threads):
-            for first in range(0, shared, step):
-                stop = min(first + step, shared)
+            for first in range(0, size, step):
+                stop = min(first + step, size)
                 with self._changed:
                     while level and self._solved[level - 1] < stop and not self._stopped:
                         self._changed.wait()
                 if self._stopped:
                     return
                 sweep(
-                    level * shared + first, level * shared + stop, self._cards,
+                    level * size + first, level * size + stop, self._cards,
                     np.array(plan.heights), self._followers, self._to_win, lattice.ranks,
                     lattice.strides, lattice.holds, self._arena, self._rows, window_starts, spare,
                     lattice.full, self._root_values,
