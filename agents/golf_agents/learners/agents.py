@@ -30,7 +30,8 @@ _SHORTLIST = 4
 _MARGINS = {"strokes": 0.5, "win": 0.1}
 # One draw later the network still makes part of the same error, so the look-ahead's correction
 # falls short and is stretched. Before the last draw it is exact. Fitted on shuffles.
-_STOCK_SIZES, _STRETCHES = (1, 7), (1.0, 1.7)
+_STOCK_SIZES = (1, 7)
+_STRETCHES = {"strokes": (1.0, 1.7), "win": (1.0, 1.3)}
 
 
 class PPOAgent:
@@ -80,7 +81,7 @@ class LookaheadAgent(AfterstateAgent):
         rivals = listed & (runs.first_actions != runs.first_actions[best])
         searched = listed & np.isin(owners, owners[rivals]) & afterstate.is_open(runs.ends)[best]
         ends, costs = runs.ends[searched], np.where(listed, learned, np.inf)
-        stretch = np.interp(ends[:, STOCK_LEFT], _STOCK_SIZES, _STRETCHES)
+        stretch = np.interp(ends[:, STOCK_LEFT], _STOCK_SIZES, _STRETCHES[self._objective])
         costs[searched] += stretch * (self._after_a_draw(ends) - learned[searched])
         return costs
 
