@@ -1,4 +1,5 @@
 import pytest
+import torch
 from hypothesis import HealthCheck, settings
 
 settings.register_profile(
@@ -10,6 +11,7 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
+torch.set_num_threads(1)  # tests run side by side, and torch's threads spin while they wait
 
 
 @pytest.fixture(autouse=True)
