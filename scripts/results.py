@@ -78,7 +78,9 @@ def ladder(rules: str) -> str:
 
 def holing_out() -> str:
     name = "afterstate-win"
-    comparison = measure("win", [name], "wrap", objective="win", regret=True, ceilings=True)
+    comparison = measure(
+        "win", [name], "wrap", objective="win", regret=True, shuffles=250, ceilings=True
+    )
     TrainingFolder(shipped_folder(name, "wrap")).note(win_result=headline(comparison, name))
     return table_of(comparison)
 
