@@ -54,6 +54,16 @@ def unseen(positions: Bytes) -> Bytes:
     return positions[:, UNSEEN : UNSEEN + RANKS]
 
 
+def mirrored(positions: Bytes) -> Bytes:
+    """With Aces for Kings, 2s for Queens and so on. Only strict rules can tell the difference."""
+    opposite = np.array([*reversed(range(RANKS)), NO_CARD], np.uint8)
+    mirror = positions.copy()
+    mirror[:, :TABLEAU] = opposite[positions[:, :TABLEAU]]
+    mirror[:, WASTE] = opposite[positions[:, WASTE]]
+    unseen(mirror)[:] = unseen(positions)[:, ::-1]
+    return mirror
+
+
 class Runs(NamedTuple):
     """Every distinct way to play on before the next draw, the empty run included."""
 

@@ -79,7 +79,7 @@ def ladder(rules: str) -> str:
 def holing_out() -> str:
     name = "afterstate-win"
     comparison = measure(
-        "win", [name], "wrap", objective="win", regret=True, shuffles=250, ceilings=True
+        "win", [name], "wrap", objective="win", regret=True, shuffles=100, ceilings=True
     )
     TrainingFolder(shipped_folder(name, "wrap")).note(win_result=headline(comparison, name))
     return table_of(comparison)
@@ -178,8 +178,8 @@ def short_trainings() -> str:
 
 
 def scaling() -> str:
-    def seconds(name: str, deals: int, workers: int = 1) -> float:
-        return timed(lambda: compare(name, deals=range(1, deals + 1), workers=workers))
+    def seconds(name: str, deals: int, workers: int = 1, rules: str = "strict") -> float:
+        return timed(lambda: compare(name, rules, range(1, deals + 1), workers=workers))
 
     for name in ("longest-chain", "rollouts", "afterstate-search"):
         seconds(name, 1)  # compiles and imports
@@ -192,6 +192,9 @@ def scaling() -> str:
         ),
         "250 deals: `afterstate-search` against `afterstate`": (
             seconds("afterstate-search", 250) / seconds("afterstate", 250)
+        ),
+        "the same under `wrap`, for `afterstate-win`": (
+            seconds("afterstate-win", 250, rules="wrap") / seconds("afterstate", 250, rules="wrap")
         ),
     }
     return markdown(["time taken", "ratio"], [[name, f"{x:.1f}×"] for name, x in ratios.items()])

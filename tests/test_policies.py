@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from golf_agents import BASELINES, RulesWarning, compare, load_policy
+from golf_agents import BASELINES, RulesWarning, compare, load_policy, solve_hidden
 from golf_agents.baselines.rollouts import Rollouts
 from golf_agents.baselines.tips import TERMS
 from golf_agents.pretrained import SHIPPED, shipped_folder
 from golf_agents.registry import BUILT_IN
-from golf_env import DRAW, RULES, Game, GolfEnv, positions, write_board
+from golf_env import DRAW, RULES, Board, Game, GolfEnv, positions, write_board
 from golf_env.kernels import STROKES
 from support import any_rules, assert_same, boards, rows_of
 
@@ -87,16 +87,25 @@ def test_each_term_of_tips_changes_its_play(term):
     assert full.voluntary_draw_rate == 0
 
 
-def test_looking_ahead_is_exact_with_one_card_in_the_stock():
-    from golf_agents import solve_hidden
+@given(boards())
+def test_a_mirrored_position_is_that_of_the_mirrored_cards(board):
+    def flip(cards):
+        return tuple(card - card % 13 + 12 - card % 13 for card in cards)
 
-    policy = load_policy("afterstate-search")
+    mirror = Board(tuple(map(flip, board.columns)), *flip([board.waste]), flip(board.stock))
+    both = positions.from_boards([board, mirror])[0]
+    assert_same(positions.mirrored(both), both[::-1])
+
+
+@pytest.mark.parametrize("rules", RULES)
+def test_looking_ahead_is_exact_with_one_card_in_the_stock(rules):
+    policy = load_policy("afterstate-search", rules)
     for deal in range(20_001, 20_011):
-        game = Game.from_deal(deal)
+        game = Game.from_deal(deal, rules)
         while game.stock_left > 1:
             game.step(DRAW)
         ends = positions.from_boards([game.board()])[0]
-        exact = solve_hidden(game.board()).action_values[DRAW]
+        exact = solve_hidden(game.board(), rules).action_values[DRAW]
         assert policy._expectimax(ends).tolist() == [pytest.approx(exact)]
 
 

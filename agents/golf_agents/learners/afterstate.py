@@ -27,7 +27,9 @@ from golf_env.settings import Settings
 
 Chances = NDArray[np.float32]  # (..., 36): that each of the 35 cards is left, and that any is
 
-_STROKE_WEIGHT = 0.08  # beside the chance of losing: it guides play where no win is in sight
+# Beside the chance of losing, strokes guide play where no win is in sight. A trained agent has
+# less need of that than a learner.
+_STROKE_WEIGHT_IN_TRAINING, _STROKE_WEIGHT = 0.08, 0.02
 _WIN_LOSS_WEIGHT = 3.0  # the one target for the hand, beside one for each card
 
 
@@ -57,10 +59,12 @@ def predict(network: CardNetwork, afterstates: Bytes) -> Chances:
     return chances
 
 
-def cost(chances: Chances, objective: str) -> NDArray[np.float64]:
+def cost(
+    chances: Chances, objective: str, stroke_weight: float = _STROKE_WEIGHT
+) -> NDArray[np.float64]:
     """What the agent minimises."""
     strokes = chances[:, :TABLEAU].sum(axis=1, dtype=np.float64)
-    return chances[:, TABLEAU] + _STROKE_WEIGHT * strokes if objective == "win" else strokes
+    return chances[:, TABLEAU] + stroke_weight * strokes if objective == "win" else strokes
 
 
 class AfterstateLearner:
@@ -95,7 +99,7 @@ class AfterstateLearner:
         for stock_left in range(STOCK, -1, -1):
             runs = Runs.of(positions, follows)
             predicted = predict(self.network, runs.ends)
-            best = runs.cheapest(cost(predicted, self.config.objective))
+            best = runs.cheapest(cost(predicted, self.config.objective, _STROKE_WEIGHT_IN_TRAINING))
             afterstates.append(runs.ends[best])
             chances.append(predicted[best])
             if stock_left:

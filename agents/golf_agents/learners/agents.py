@@ -22,8 +22,9 @@ from golf_agents.policy import (
     check_masks,
 )
 from golf_env import kernels
+from golf_env.cards import RANKS
 from golf_env.kernels import STOCK_LEFT, Bytes
-from golf_env.positions import Runs, from_observations, unseen
+from golf_env.positions import Runs, from_observations, mirrored, unseen
 
 # The look-ahead takes the best few ends, and only those within a margin of the very best.
 _SHORTLIST = 4
@@ -70,6 +71,8 @@ class LookaheadAgent(AfterstateAgent):
     def __init__(self, network: CardNetwork, objective: str, rules: str) -> None:
         super().__init__(network, objective, rules)
         self._after_a_draw = Memo(self._expectimax)
+        follows = self._adjacency[:RANKS, :RANKS]
+        self._is_symmetric = np.array_equal(follows, follows[::-1, ::-1])
 
     def costs(self, positions: Bytes, runs: Runs) -> ArrayLike:
         learned, owners = self._learned(runs.ends), runs.owners
@@ -90,9 +93,11 @@ class LookaheadAgent(AfterstateAgent):
         chances = unseen(ends)[which, ranks] / ends[which, STOCK_LEFT]
         runs = Runs.of(kernels.after_drawing(ends[which], ranks.astype(np.uint8)), self._adjacency)
         learned = self._learned(runs.ends)
-        return np.bincount(which, chances * learned[runs.cheapest(learned)], len(ends)).astype(
-            float
-        )
+        best = runs.cheapest(learned)
+        values = learned[best]
+        if self._is_symmetric:  # a second opinion, which the choice of the best has not flattered
+            values = (values + self._learned(mirrored(runs.ends[best]))) / 2
+        return np.bincount(which, chances * values, len(ends)).astype(float)
 
 
 def load_agent(
