@@ -187,8 +187,8 @@ def scaling() -> str:
         "`longest-chain`: 50,000 deals against 5,000": (
             seconds("longest-chain", 50_000) / seconds("longest-chain", 5_000)
         ),
-        "`rollouts` on 20,000 deals: one worker against two": (
-            seconds("rollouts", 20_000) / seconds("rollouts", 20_000, workers=2)
+        "`rollouts` on 30,000 deals: one worker against two": (
+            seconds("rollouts", 30_000) / seconds("rollouts", 30_000, workers=2)
         ),
         "250 deals: `afterstate-search` against `afterstate`": (
             seconds("afterstate-search", 250) / seconds("afterstate", 250)
