@@ -63,6 +63,36 @@ def test_resuming_gives_the_uninterrupted_agent_and_curve(config):
     assert curve("broken") == curve("whole") != []
 
 
+@both
+def test_a_deeper_agent_starts_as_the_one_that_it_starts_from(config):
+    train(config, "base")
+    barely_trained = config | {"layers": 2, "learning_rate": 1e-12, "seed": 1}
+    train(barely_trained, "fresh")
+    interrupted(barely_trained | {"start_from": "base"}, "deeper")
+    shutil.move("base", "moved")  # the checkpoint is all that resuming needs
+    train(barely_trained | {"start_from": "base"}, "deeper", resume=True)
+    base, deeper, fresh = compare(["moved", "deeper", "fresh"], deals="20001-20010").values()
+    assert base.strokes.tolist() == deeper.strokes.tolist() != fresh.strokes.tolist()
+
+
+def test_a_start_that_does_not_fit_is_refused_before_anything_is_written():
+    train(AFTERSTATE | {"layers": 2}, "base")
+    interrupted(AFTERSTATE, "unfinished")
+    for config, start, cause in [
+        (AFTERSTATE, "absent", "not a training folder"),
+        (AFTERSTATE, "unfinished", "has not finished"),
+        (AFTERSTATE, "base", "2 layers"),
+        (AFTERSTATE | {"width": 16}, "base", "width = 8, not 16"),
+        (AFTERSTATE | {"objective": "strokes"}, "base", "objective = 'win'"),
+        (PPO, "base", "learner = 'afterstate'"),
+    ]:
+        Path("next.toml").write_text(tomli_w.dumps(config | {"start_from": start}))
+        for run in (train, sweep):
+            with pytest.raises(ValueError, match=f"start_from = '{start}'.*{cause}"):
+                run("next.toml")
+    assert sorted(os.listdir()) == ["base", "next.toml", "unfinished"]
+
+
 def test_a_full_disk_leaves_the_last_checkpoint(monkeypatch):
     def no_space(descriptor):
         raise OSError(errno.ENOSPC, "No space left on device")

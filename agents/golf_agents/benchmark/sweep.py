@@ -15,7 +15,7 @@ from golf_agents.executors import Progress, open_pool
 from golf_agents.extras import require
 from golf_agents.learners import RUNS, check_same_training, train_in
 from golf_agents.learners.config import Config, parse_config, read_toml
-from golf_agents.learners.folder import TrainingFolder
+from golf_agents.learners.folder import TrainingFolder, starting_folder
 from golf_agents.machine import cores
 from golf_agents.registry import load_policy
 from golf_agents.user_code import describe
@@ -63,6 +63,9 @@ def sweep(
             "here: set threads = 1, or use fewer workers"
         )
     waiting = [training for training in trainings if not _is_finished(training)]
+    for training in waiting:
+        if training.config.start_from and not training.path.exists():
+            starting_folder(training.config)
     if progress and waiting:
         progress("trainings", 0, len(waiting))
     failures = {}

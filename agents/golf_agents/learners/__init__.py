@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from golf_agents.extras import require
 from golf_agents.learners.config import Config, ConfigSource, load_config
-from golf_agents.learners.folder import TrainingFolder
+from golf_agents.learners.folder import TrainingFolder, starting_folder
 
 if TYPE_CHECKING:
     from golf_agents.learners.training import Watcher
@@ -51,6 +51,8 @@ def config_to_train(
         settings = load_config(
             settings, rules=rules or begun.rules, seed=begun.seed if seed is None else seed
         )
+    if settings.start_from and not resume:
+        starting_folder(settings)
     require("train", "training")
     from golf_agents.learners.learner import device_of
 

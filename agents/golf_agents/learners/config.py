@@ -29,6 +29,7 @@ class _Common(BaseModel):
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
     width: Annotated[int, Field(ge=8, le=1024)] = 32  # of each card's and rank's vector
     layers: Annotated[int, Field(ge=1, le=64)] = 4
+    start_from: str = ""  # a finished training folder, whose weights replace the random ones
     learning_rate: Annotated[float, Field(gt=0, le=1)] = 0.008  # falls linearly to zero
     weight_decay: Share = 0.01
     threads: Annotated[int, Field(ge=1, le=1024)] = 1  # torch's; the weights depend on it

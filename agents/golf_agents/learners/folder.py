@@ -49,6 +49,23 @@ def library_versions() -> dict[str, str]:
     return versions
 
 
+def starting_folder(config: Config) -> "TrainingFolder":
+    """The folder that `start_from` names, if its network fits into the config's."""
+    folder = TrainingFolder(config.start_from)
+    try:
+        earlier = folder.config()
+        if not folder.manifest()["finished"]:
+            raise ValueError("its training has not finished")
+        for key in ("learner", "objective", "width"):
+            if (theirs := getattr(earlier, key)) != (ours := getattr(config, key)):
+                raise ValueError(f"it has {key} = {theirs!r}, not {ours!r}")
+        if earlier.layers > config.layers:
+            raise ValueError(f"it has {earlier.layers} layers, so layers cannot be {config.layers}")
+    except ValueError as error:
+        raise ValueError(f"start_from = {config.start_from!r}: {error}") from None
+    return folder
+
+
 class TrainingFolder:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)

@@ -10,7 +10,7 @@ import torch
 
 from golf_agents.files import write_atomically
 from golf_agents.learners.config import Config, PPOConfig
-from golf_agents.learners.folder import CurvePoint, TrainingFolder
+from golf_agents.learners.folder import CurvePoint, TrainingFolder, starting_folder
 from golf_agents.learners.learner import Learner, Round, torch_threads
 from golf_agents.learners.tensors import fill, load_tensors, save_tensors
 
@@ -66,7 +66,8 @@ def run_training(config: Config, folder: TrainingFolder, watch: Watcher | None =
     """Train in a folder that has been begun, from its checkpoint if it has one."""
     with torch_threads(config.threads):
         learner = build_learner(config)
-        tally = _restore(learner, folder) if folder.checkpoint_file.exists() else Tally()
+        resuming = folder.checkpoint_file.exists()
+        tally = _restore(learner, folder) if resuming else _start(learner, config)
         _checkpoint(learner, tally, folder)
         saved_at, rounds_per_point = time.monotonic(), -(-learner.rounds // _CURVE_POINTS)
         with _logger(config, folder, tally.steps) as log:
@@ -85,6 +86,14 @@ def run_training(config: Config, folder: TrainingFolder, watch: Watcher | None =
                 if watch:
                     watch(tally.rounds, learner.rounds, tally.curve[-1] if tally.curve else None)
     _finish(learner, tally, folder)
+
+
+def _start(learner: Learner, config: Config) -> Tally:
+    if config.start_from:
+        path = starting_folder(config).weights_file
+        # Layers beyond the earlier network's stay as built, and so change nothing yet.
+        fill(learner.network, learner.network.state_dict() | load_tensors(path)[0], path)
+    return Tally()
 
 
 def _checkpoint(learner: Learner, tally: Tally, folder: TrainingFolder) -> None:
