@@ -178,26 +178,34 @@ def short_trainings() -> str:
 
 
 def scaling() -> str:
-    def seconds(name: str, deals: int, workers: int = 1, rules: str = "strict") -> float:
-        return timed(lambda: compare(name, rules, range(1, deals + 1), workers=workers))
+    def job(name: str, deals: int, workers: int = 1, rules: str = "strict") -> Callable[[], object]:
+        return lambda: compare(name, rules, range(1, deals + 1), workers=workers)
 
     for name in ("longest-chain", "rollouts", "afterstate-search"):
-        seconds(name, 1)  # compiles and imports
-    ratios = {
+        job(name, 1)()  # compiles and imports
+    pairs = {
         "`longest-chain`: 50,000 deals against 5,000": (
-            seconds("longest-chain", 50_000) / seconds("longest-chain", 5_000)
+            job("longest-chain", 50_000),
+            job("longest-chain", 5_000),
         ),
         "`rollouts` on 30,000 deals: one worker against two": (
-            seconds("rollouts", 30_000) / seconds("rollouts", 30_000, workers=2)
+            job("rollouts", 30_000),
+            job("rollouts", 30_000, workers=2),
         ),
         "250 deals: `afterstate-search` against `afterstate`": (
-            seconds("afterstate-search", 250) / seconds("afterstate", 250)
+            job("afterstate-search", 250),
+            job("afterstate", 250),
         ),
         "the same under `wrap`, for `afterstate-win`": (
-            seconds("afterstate-win", 250, rules="wrap") / seconds("afterstate", 250, rules="wrap")
+            job("afterstate-win", 250, rules="wrap"),
+            job("afterstate", 250, rules="wrap"),
         ),
     }
-    return markdown(["time taken", "ratio"], [[name, f"{x:.1f}×"] for name, x in ratios.items()])
+    rows = []
+    for name, (slower, faster) in pairs.items():
+        least, median, most = sorted(timed(slower) / timed(faster) for _ in range(3))
+        rows.append([name, f"{median:.1f}×", f"{least:.1f}–{most:.1f}"])
+    return markdown(["time taken", "median ratio", "range of three runs"], rows)
 
 
 def known_stock() -> str | None:

@@ -204,7 +204,7 @@ def test_the_shipped_configs_made_the_shipped_agents():
     for config, agent in (("ppo", "ppo"), ("afterstate", "afterstate"), ("afterstate-win",) * 2):
         assert load_config(config) == TrainingFolder(shipped_folder(agent, "strict")).config()
     for name in shipped_configs().keys() - {"sweep"}:
-        assert load_config(name).seed == 0
+        assert load_config(name).learner == ("afterstate" if "afterstate" in name else "ppo")
 
 
 def test_the_command_trains_and_then_compares():
