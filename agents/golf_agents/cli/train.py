@@ -17,7 +17,10 @@ if TYPE_CHECKING:
     from golf_agents import Comparison
     from golf_agents.learners.folder import CurvePoint, TrainingFolder
 
-_CONFIG = "A TOML file, or a shipped one: demo, ppo, afterstate, afterstate-short, afterstate-win."
+_CONFIG = (
+    "A TOML file, or a shipped one: demo, ppo, afterstate, afterstate-short, "
+    "or afterstate-win-base and then afterstate-win."
+)
 
 
 def train(
