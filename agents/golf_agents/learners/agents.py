@@ -29,6 +29,8 @@ from golf_env.positions import Runs, from_observations, mirrored, unseen
 # The look-ahead takes the best few ends, and only those within a margin of the very best.
 _SHORTLIST = 4
 _MARGINS = {"strokes": 0.5, "win": 0.1}
+# Outside these costs a hand is as good as won or lost, and looking ahead is not worth its time.
+_IN_DOUBT = {"strokes": (-np.inf, np.inf), "win": (0.02, 1.0)}
 # One draw later the network still makes part of the same error, so the look-ahead's correction
 # falls short and is stretched. Before the last draw it is exact. Fitted on shuffles.
 _STOCK_SIZES = (1, 7)
@@ -82,7 +84,9 @@ class LookaheadAgent(AfterstateAgent):
         listed = (places < _SHORTLIST) & (learned <= learned[best] + _MARGINS[self._objective])
         # There is nothing to settle where the whole shortlist starts with the same card.
         rivals = listed & (runs.first_actions != runs.first_actions[best])
-        searched = listed & np.isin(owners, owners[rivals]) & afterstate.is_open(runs.ends)[best]
+        won, lost = _IN_DOUBT[self._objective]
+        in_doubt = afterstate.is_open(runs.ends) & (won < learned) & (learned < lost)
+        searched = listed & np.isin(owners, owners[rivals]) & in_doubt[best]
         ends, costs = runs.ends[searched], np.where(listed, learned, np.inf)
         stretch = np.interp(ends[:, STOCK_LEFT], _STOCK_SIZES, _STRETCHES[self._objective])
         costs[searched] += stretch * (self._after_a_draw(ends) - learned[searched])
