@@ -1,5 +1,7 @@
 """Trained networks as policies."""
 
+from typing import NamedTuple
+
 import numpy as np
 import torch
 from numpy.typing import ArrayLike
@@ -22,19 +24,29 @@ from golf_agents.policy import (
     check_masks,
 )
 from golf_env import kernels
-from golf_env.cards import RANKS
+from golf_env.cards import RANKS, STOCK
 from golf_env.kernels import STOCK_LEFT, Bytes
 from golf_env.positions import Runs, from_observations, mirrored, unseen
 
-# The look-ahead takes the best few ends, and only those within a margin of the very best.
-_SHORTLIST = 4
-_MARGINS = {"strokes": 0.5, "win": 0.1}
-# Outside these costs a hand is as good as won or lost, and looking ahead is not worth its time.
-_IN_DOUBT = {"strokes": (-np.inf, np.inf), "win": (0.02, 1.0)}
-# One draw later the network still makes part of the same error, so the look-ahead's correction
-# falls short and is stretched. Before the last draw it is exact. Fitted on shuffles.
-_STOCK_SIZES = (1, 7)
-_STRETCHES = {"strokes": (1.0, 1.7), "win": (1.0, 1.3)}
+_SHORTLIST = 4  # the look-ahead takes no more than this many ends
+
+
+class _Tuning(NamedTuple):
+    """The look-ahead's settings for one objective, fitted on shuffles."""
+
+    # How far behind the best an end may be, with one card in the stock and with a full one.
+    margins: tuple[float, float]
+    # One draw later the network still makes part of the same error, so the correction falls short.
+    # It is exact before the last draw, and stretched by this much with seven or more to come.
+    stretch: float
+    # Outside these costs a hand is as good as won or lost, and looking ahead is not worth its time.
+    in_doubt: tuple[float, float] = (-np.inf, np.inf)
+
+
+_TUNINGS = {
+    "strokes": _Tuning(margins=(0.5, 0.5), stretch=1.7),
+    "win": _Tuning(margins=(0.12, 0.04), stretch=1.3, in_doubt=(0.02, 1.0)),
+}
 
 
 class PPOAgent:
@@ -72,6 +84,7 @@ class LookaheadAgent(AfterstateAgent):
 
     def __init__(self, network: CardNetwork, objective: str, rules: str) -> None:
         super().__init__(network, objective, rules)
+        self._tuning = _TUNINGS[objective]
         self._after_a_draw = Memo(self._expectimax)
         follows = self._adjacency[:RANKS, :RANKS]
         self._is_symmetric = np.array_equal(follows, follows[::-1, ::-1])
@@ -81,14 +94,15 @@ class LookaheadAgent(AfterstateAgent):
         places = np.empty(len(learned), np.int64)
         places[np.lexsort((learned, owners))] = np.arange(len(learned)) - runs.bounds[owners]
         best = runs.cheapest(learned)[owners]
-        listed = (places < _SHORTLIST) & (learned <= learned[best] + _MARGINS[self._objective])
+        margins = np.interp(runs.ends[:, STOCK_LEFT], (1, STOCK), self._tuning.margins)
+        listed = (places < _SHORTLIST) & (learned <= learned[best] + margins)
         # There is nothing to settle where the whole shortlist starts with the same card.
         rivals = listed & (runs.first_actions != runs.first_actions[best])
-        won, lost = _IN_DOUBT[self._objective]
+        won, lost = self._tuning.in_doubt
         in_doubt = afterstate.is_open(runs.ends) & (won < learned) & (learned < lost)
         searched = listed & np.isin(owners, owners[rivals]) & in_doubt[best]
         ends, costs = runs.ends[searched], np.where(listed, learned, np.inf)
-        stretch = np.interp(ends[:, STOCK_LEFT], _STOCK_SIZES, _STRETCHES[self._objective])
+        stretch = np.interp(ends[:, STOCK_LEFT], (1, 7), (1.0, self._tuning.stretch))
         costs[searched] += stretch * (self._after_a_draw(ends) - learned[searched])
         return costs
 
