@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 _CONFIG = (
     "A TOML file, or a shipped one: demo, ppo, afterstate, afterstate-short, "
-    "or afterstate-win-base and then afterstate-win."
+    "or the three stages afterstate-win-base, afterstate-win-deep and afterstate-win."
 )
 
 
