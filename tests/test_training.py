@@ -203,8 +203,11 @@ def test_a_bad_config_is_refused_by_name_before_anything_is_written(change, caus
 def test_the_shipped_configs_made_the_shipped_agents():
     for config, agent in (("ppo", "ppo"), ("afterstate", "afterstate"), ("afterstate-win",) * 2):
         assert load_config(config) == TrainingFolder(shipped_folder(agent, "strict")).config()
+    later_stages = {"afterstate-win-deep": 1, "afterstate-win": 2}  # each plays new hands
     for name in shipped_configs().keys() - {"sweep"}:
-        assert load_config(name).learner == ("afterstate" if "afterstate" in name else "ppo")
+        config = load_config(name)
+        assert config.learner == ("afterstate" if "afterstate" in name else "ppo")
+        assert config.seed == later_stages.get(name, 0)
 
 
 def test_the_command_trains_and_then_compares():
