@@ -21,6 +21,7 @@ LAYERS = [  # each may import those before it
     {
         "extras",
         "files",
+        "interrupts",
         "machine",
         "deal_lists",
         "executors",

@@ -123,6 +123,19 @@ def test_a_killed_trainer_frees_its_folder_and_resumes(ending):
     assert weights(train(config, "run", resume=True)) == weights(train(config, "whole", seed=3))
 
 
+@pytest.mark.parametrize(
+    ("root", "raised"), [(KeyboardInterrupt, KeyboardInterrupt), (TypeError, SystemError)]
+)
+def test_ctrl_c_inside_a_kernel_is_still_ctrl_c(root, raised):
+    def fail_as_numba_does(*progress):
+        inner = SystemError()
+        inner.__cause__ = root()
+        raise SystemError from inner
+
+    with pytest.raises(raised):
+        train(AFTERSTATE, "run", watch=fail_as_numba_does)
+
+
 def test_nothing_is_overwritten():
     before = weights(train(AFTERSTATE, "run"))
     Path("mine").mkdir()

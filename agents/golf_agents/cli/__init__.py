@@ -10,6 +10,7 @@ import typer
 import golf_env
 from golf_agents.cli import compare, play, solve, speed, train, watch
 from golf_agents.extras import MissingExtra
+from golf_agents.interrupts import plain_interrupts
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 for panel, commands in {
@@ -18,7 +19,7 @@ for panel, commands in {
     "Yardsticks": (solve.solve, solve.table, speed.speed),
 }.items():
     for command in commands:
-        app.command(rich_help_panel=panel)(command)
+        app.command(rich_help_panel=panel)(plain_interrupts()(command))
 
 
 def _print_version(asked: bool) -> None:

@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass, field
 import torch
 
 from golf_agents.files import write_atomically
+from golf_agents.interrupts import plain_interrupts
 from golf_agents.learners.config import Config, PPOConfig
 from golf_agents.learners.folder import CurvePoint, TrainingFolder, starting_folder
 from golf_agents.learners.learner import Learner, Round, torch_threads
@@ -64,7 +65,7 @@ def learning_rate(config: Config, index: int, rounds: int) -> float:
 
 def run_training(config: Config, folder: TrainingFolder, watch: Watcher | None = None) -> None:
     """Train in a folder that has been begun, from its checkpoint if it has one."""
-    with torch_threads(config.threads):
+    with plain_interrupts(), torch_threads(config.threads):
         learner = build_learner(config)
         resuming = folder.checkpoint_file.exists()
         tally = _restore(learner, folder) if resuming else _start(learner, config)
