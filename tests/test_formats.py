@@ -1,19 +1,27 @@
 """What earlier releases stored still opens. Add a fixture for each new format; change none."""
 
+import gzip
 import json
+import pickle
 import shutil
 
+import numpy as np
 import pytest
+import torch
 
-from golf_agents import compare, train
+import released
+from golf_agents import compare, load_policy, train
 from golf_agents.benchmark.exports import as_csv, as_dict
 from golf_agents.learners.folder import TrainingFolder
 from golf_agents.solvers.table import read_table
+from golf_env.positions import from_observations
 from support import DATA
 
 STORED = DATA / "format-1"
 RESULT = json.loads((STORED / "result.json").read_text())
 STROKES = {each["name"]: each["strokes"][0] for each in RESULT["policies"]}
+ENVIRONMENTS = pickle.loads(gzip.decompress((STORED / "environments.pickle.gz").read_bytes()))
+OUTPUTS = json.loads((STORED / "network-outputs.json").read_text())
 
 
 @pytest.mark.parametrize(
@@ -50,3 +58,20 @@ def test_results_keep_their_fields():
 
 def test_a_stored_table_of_optima_opens():
     assert read_table(STORED / "optima.csv")[1, "strict", "strokes"] == 9.66067
+
+
+@pytest.mark.parametrize("name", ENVIRONMENTS)
+def test_an_environment_pickled_in_mid_play_goes_on_as_it_would_have(name):
+    pickled, expected = ENVIRONMENTS[name]
+    assert released.play_on(pickle.loads(pickled)) == expected
+
+
+@pytest.mark.parametrize("agent", OUTPUTS)
+@torch.no_grad()
+def test_a_shipped_network_gives_its_pinned_outputs(agent):
+    network = load_policy(*agent.split())._network
+    network.precision = torch.float32
+    cards, _, whole = network(from_observations(released.fixed_positions()))
+    by_slot = cards * torch.linspace(-1, 1, 35)[:, None]  # so that the slots' order counts
+    outputs = np.column_stack([cards.mean(1), by_slot.mean(1), whole])
+    assert outputs == pytest.approx(np.array(OUTPUTS[agent]), abs=1e-3)
