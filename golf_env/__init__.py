@@ -2,7 +2,7 @@
 
 import gymnasium
 
-from golf_env.board import load_board, read_board, write_board
+from golf_env.board_text import load_board, read_board, write_board
 from golf_env.cards import Board
 from golf_env.course import GolfCourseEnv
 from golf_env.deals import numbered_deal

@@ -1,4 +1,4 @@
-"""Many hands in a few arrays. The Gymnasium and SB3 vector environments are faces of this."""
+"""Many hands in a few arrays. The Gymnasium and SB3 vector environments both wrap this."""
 
 import functools
 from collections.abc import Sequence
@@ -14,9 +14,8 @@ from golf_env.cards import STOCK, Board
 from golf_env.checks import integer
 from golf_env.deals import Dealer, numbered_deal, pick_deal, stream_key
 from golf_env.game import Game
-from golf_env.kernels import Bytes, Flags
 from golf_env.observation import MASK_OF_BITS, SIZE
-from golf_env.positions import from_boards
+from golf_env.positions import ROW, Bytes, Flags, from_boards
 from golf_env.render import render
 from golf_env.rules import ACTIONS, DRAW, adjacency
 from golf_env.settings import ILLEGAL_LIMIT, ILLEGAL_MODES, Settings
@@ -43,7 +42,7 @@ class Batch:
     def __init__(self, size: int, settings: Settings) -> None:
         self.size = size = integer("the number of environments", size, 1)
         self.settings = settings
-        self.positions = np.zeros((size, kernels.ROW), np.uint8)
+        self.positions = np.zeros((size, ROW), np.uint8)
         self.stocks = np.zeros((size, STOCK), np.uint8)
         self.tallies = np.zeros((4, size), np.int64)
         self.streams = np.random.PCG64().random_raw(size)
@@ -55,10 +54,14 @@ class Batch:
         # Positions have no suits, so a batch that renders also plays each hand as a `Game`.
         self._games: dict[int, Game] = {}
 
+    @functools.cached_property
+    def everyone(self) -> Flags:
+        return np.ones(self.size, bool)
+
     @classmethod
     def starting_from(cls, boards: Sequence[Board], rules: str) -> "Batch":
         batch = cls(len(boards), Settings(rules))
-        batch._place(~batch.nobody, *from_boards(boards))
+        batch._place(batch.everyone, *from_boards(boards))
         return batch
 
     def seed(self, seeds: Sequence[int | None], chosen: Flags) -> None:
@@ -79,8 +82,8 @@ class Batch:
             for hand in np.flatnonzero(chosen).tolist():
                 number, self.streams[hand] = pick_deal(int(self.streams[hand]), self.settings.deals)
                 rows.append(_numbered_row(number))
-            table = np.frombuffer(b"".join(rows), np.uint8).reshape(-1, kernels.ROW + STOCK)
-            self._place(chosen, table[:, : kernels.ROW], table[:, kernels.ROW :])
+            both = np.frombuffer(b"".join(rows), np.uint8).reshape(-1, ROW + STOCK)
+            self._place(chosen, both[:, :ROW], both[:, ROW:])
         else:
             kernels.shuffle(
                 self.positions, self.stocks, self.tallies, self.streams, chosen, self._adjacency
@@ -97,7 +100,7 @@ class Batch:
         self._undealt &= ~chosen
         self._ready = not self._undealt.any()
 
-    def step(self, actions: ArrayLike, resting: Flags) -> Outcome:
+    def step(self, actions: ArrayLike, skipped: Flags) -> Outcome:
         """One action for each hand. A refused batch moves no hand."""
         self.require_reset()
         moves = np.asarray(actions)
@@ -108,14 +111,14 @@ class Batch:
         rewards, outcomes = np.empty(self.size), np.empty((4, self.size), bool)
         fault = kernels.step(
             self.positions, self.stocks, self.tallies, self._adjacency,
-            np.ascontiguousarray(moves, np.int64), resting, self.settings.reward == "win",
+            np.ascontiguousarray(moves, np.int64), skipped, self.settings.reward == "win",
             self._on_illegal, ILLEGAL_LIMIT, rewards, outcomes,
         )  # fmt: skip
         if fault != kernels.ACCEPTED:
             cause = "illegal" if 0 <= moves[fault] <= DRAW else f"not from 0 to {DRAW}"
             raise ValueError(f"action {moves[fault]} for environment {fault} is {cause}")
         for hand, game in self._games.items():
-            if not (resting[hand] or outcomes[2, hand] or game.is_over):
+            if not (skipped[hand] or outcomes[2, hand] or game.is_over):
                 game.step(moves[hand])
         return Outcome(rewards, outcomes[0], outcomes[1], outcomes[2], outcomes[3])
 

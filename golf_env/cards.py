@@ -10,6 +10,7 @@ RANKS = 13
 SUITS = 4
 DECK = RANKS * SUITS
 ACE, QUEEN, KING = 0, 11, 12
+NO_CARD = RANKS  # in arrays of ranks, where there is no card
 NO_SUIT = SUITS  # boards may be written without suits, and observations have none
 
 COLUMNS = 7

@@ -3,8 +3,13 @@
 The operations are plain LLVM, so they run on any processor. They check no bounds.
 """
 
+import ast
 import functools
+import hashlib
+import inspect
+import sys
 from collections.abc import Callable, Iterable
+from types import ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
@@ -19,9 +24,37 @@ def compiled(function: Function, **options: bool) -> Function:
     """Compile on first use, release the GIL, and cache on disk if any folder allows it."""
     jit = functools.partial(numba.njit, nogil=True, error_model="numpy", **options)
     try:
-        return cast(Function, jit(cache=True)(function))
+        kernel = jit(cache=True)(function)
     except RuntimeError:  # neither the install nor the home folder can be written
         return cast(Function, jit()(function))
+    # Numba stamps its cache with the kernel's own file alone, and pip leaves the cache behind on
+    # an upgrade. Constants and helpers from other files are compiled in, so they must count too.
+    kernel._cache._cache_file._source_stamp = _source_stamp(function.__module__)
+    return cast(Function, kernel)
+
+
+@functools.cache
+def _source_stamp(name: str) -> str:
+    """A hash of a module's source, and of the sources that it imports from this project."""
+    module = sys.modules[name]
+    source, packages = inspect.getsource(module), ("golf_env", name.partition(".")[0])
+    stamps = [
+        _source_stamp(imported.__name__)
+        for imported in _imported_modules(source)
+        if imported.__name__.partition(".")[0] in packages
+    ]
+    return hashlib.sha256("".join([source, *stamps]).encode()).hexdigest()
+
+
+def _imported_modules(source: str) -> list[ModuleType]:
+    """The modules behind the `from ... import` lines at the top level, which have run by now."""
+    modules = (
+        sys.modules.get(f"{line.module}.{alias.name}") or sys.modules[line.module]
+        for line in ast.parse(source).body
+        if isinstance(line, ast.ImportFrom) and line.module
+        for alias in line.names
+    )
+    return list(dict.fromkeys(modules))
 
 
 def compiled_in_place(function: Function) -> Function:
@@ -30,7 +63,7 @@ def compiled_in_place(function: Function) -> Function:
 
 
 def inlined(function: Function) -> Function:
-    """A helper that makes no array, for kernels in the same file."""
+    """A helper for kernels. It must make no array."""
     return cast(Function, numba.njit(forceinline=True, error_model="numpy", _nrt=False)(function))
 
 

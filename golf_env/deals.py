@@ -60,18 +60,19 @@ def numbered_deal(number: int) -> Board:
 
 # A stream is SplitMix64: word i is a mix of key + i * GAMMA, so NumPy can make many at once.
 # Each hand takes 52 words. `kernels` has the compiled twin, and tests hold the two equal.
-_GAMMA = 0x9E3779B97F4A7C15
-_HAND_STRIDE = DECK * _GAMMA
+GAMMA = 0x9E3779B97F4A7C15
+MIXERS = (0xBF58476D1CE4E5B9, 0x94D049BB133111EB)
+_HAND_STRIDE = DECK * GAMMA
 _WORD = 2**64
 _HANDS_AHEAD = 16
-_OFFSETS = np.arange(1, _HANDS_AHEAD * DECK + 1, dtype=np.uint64) * np.uint64(_GAMMA)
+_OFFSETS = np.arange(1, _HANDS_AHEAD * DECK + 1, dtype=np.uint64) * np.uint64(GAMMA)
 _SIZES = np.arange(DECK, 0, -1, dtype=np.uint64)
 
 
 def _mix(z: Any) -> Any:
     """SplitMix64's output function, for an `int` or an array of uint64."""
-    z = ((z ^ (z >> 30)) * 0xBF58476D1CE4E5B9) & (_WORD - 1)
-    z = ((z ^ (z >> 27)) * 0x94D049BB133111EB) & (_WORD - 1)
+    z = ((z ^ (z >> 30)) * MIXERS[0]) & (_WORD - 1)
+    z = ((z ^ (z >> 27)) * MIXERS[1]) & (_WORD - 1)
     return z ^ (z >> 31)
 
 
@@ -82,7 +83,7 @@ def stream_key(generator: np.random.Generator) -> int:
 
 def pick_deal(state: int, deals: Sequence[int]) -> tuple[int, int]:
     """The stream's next choice from `deals`, and the stream's next state."""
-    word = _mix((state + _GAMMA) % _WORD)
+    word = _mix((state + GAMMA) % _WORD)
     return deals[word * len(deals) // _WORD], (state + _HAND_STRIDE) % _WORD
 
 

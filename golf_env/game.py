@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from golf_env.board import read_board
+from golf_env.board_text import read_board
 from golf_env.cards import RANKS, Board, Card, rank_of
 from golf_env.checks import integer
 from golf_env.deals import numbered_deal

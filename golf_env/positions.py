@@ -1,15 +1,40 @@
-"""Arrays of positions, as `kernels` lays them out: making them, and the runs they offer."""
+"""Positions for compiled code: each is one row of 64 bytes.
+
+A row holds what a player sees, and never the stock's order:
+
+    0-34   the tableau's ranks, at 5 * column + from_top; NO_CARD where there is none
+    35     the waste's rank
+    36-48  how many cards of each rank are unseen
+    49-55  the columns' heights
+    56, 57 the cards in the stock, and in the tableau
+
+`from_top` is 0 for a column's exposed card, so a card's slot changes as the column shrinks.
+The row is a stored format: PPO checkpoints and pickled vector environments hold it.
+"""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from golf_env import kernels
-from golf_env.cards import COLUMNS, DEPTH, RANKS, STOCK, TABLEAU, Board, rank_of
-from golf_env.kernels import HEIGHTS, NO_CARD, ROW, STOCK_LEFT, STROKES, UNSEEN, WASTE, Bytes, Ints
+from golf_env.cards import COLUMNS, DEPTH, NO_CARD, RANKS, STOCK, SUITS, TABLEAU, Board, rank_of
+from golf_env.compiled import compiled, inlined, move_bytes
 from golf_env.observation import SIZE
+from golf_env.rules import DRAW
+
+Bytes = NDArray[np.uint8]
+Flags = NDArray[np.bool_]
+Ints = NDArray[np.int64]
+
+WASTE = TABLEAU
+UNSEEN = WASTE + 1
+HEIGHTS = UNSEEN + RANKS
+STOCK_LEFT = HEIGHTS + COLUMNS
+STROKES = STOCK_LEFT + 1
+ROW = 64
+
+ONE_HOT_ROWS = WASTE + 1  # the bytes that an observation spreads into one-hot rows
+_COVERED = DEPTH - 1
 
 
 def from_boards(boards: Iterable[Board]) -> tuple[Bytes, Bytes]:
@@ -27,21 +52,19 @@ def from_boards(boards: Iterable[Board]) -> tuple[Bytes, Bytes]:
             row[UNSEEN + rank_of(card)] += 1
         row[WASTE], row[STOCK_LEFT] = rank_of(waste), len(stock)
         rows += row
-    table = np.frombuffer(rows, np.uint8).reshape(-1, ROW + STOCK)
-    return table[:, :ROW].copy(), table[:, ROW:].copy()
+    both = np.frombuffer(rows, np.uint8).reshape(-1, ROW + STOCK)
+    return both[:, :ROW].copy(), both[:, ROW:].copy()
 
 
 def from_observations(observations: ArrayLike) -> Bytes:
     cells = np.asarray(observations)
     if cells.ndim != 2 or cells.shape[1] != SIZE:
         raise ValueError(f"observations must have shape (n, {SIZE}), not {cells.shape}")
-    return kernels.decode(
-        np.ascontiguousarray(cells, np.int8 if cells.dtype == np.int8 else np.float32)
-    )
+    return _decode(np.ascontiguousarray(cells, np.int8 if cells.dtype == np.int8 else np.float32))
 
 
 def tableau(positions: Bytes) -> Bytes:
-    """(n, columns, depth): ranks from the exposed card down, then NO_CARD."""
+    """(n, columns, from_top): ranks from the exposed card down, then NO_CARD."""
     return positions[:, :TABLEAU].reshape(-1, COLUMNS, DEPTH)
 
 
@@ -64,22 +87,64 @@ def mirrored(positions: Bytes) -> Bytes:
     return mirror
 
 
-class Runs(NamedTuple):
-    """Every distinct way to play on before the next draw, the empty run included."""
+@inlined
+def play_card(position: Bytes, column: int | np.uint8) -> None:
+    top = DEPTH * column
+    position[WASTE] = position[top]
+    move_bytes(position, top, position, top + 1, _COVERED)
+    position[top + _COVERED] = NO_CARD
+    position[HEIGHTS + column] -= 1
+    position[STROKES] -= 1
 
-    ends: Bytes  # (runs, 64)
-    first_actions: Bytes  # (runs,); DRAW for an empty run
-    bounds: Ints  # (positions + 1,); each position's runs lie together, the empty one first
 
-    @classmethod
-    def of(cls, positions: Bytes, adjacency: NDArray[np.bool_]) -> "Runs":
-        return cls(*kernels.list_runs(positions, adjacency))
+@inlined
+def draw_card(position: Bytes, rank: int) -> None:
+    position[WASTE] = rank
+    position[UNSEEN + rank] -= 1
+    position[STOCK_LEFT] -= 1
 
-    @property
-    def owners(self) -> Ints:
-        """For each run, the position that it starts from."""
-        return np.repeat(np.arange(len(self.bounds) - 1), np.diff(self.bounds))
 
-    def cheapest(self, costs: ArrayLike) -> Ints:
-        """Each position's run of lowest cost; the first listed on a tie."""
-        return kernels.first_minima(np.asarray(costs, np.float64), self.bounds)
+@inlined
+def legal_bits(position: Bytes, adjacency: Flags) -> int:
+    """Bit `a` is set where action `a` is legal, so zero means that the hand is over."""
+    waste = position[WASTE]
+    bits = int((position[STOCK_LEFT] > 0) & (position[STROKES] > 0)) << DRAW
+    for column in range(COLUMNS):
+        bits |= int(adjacency[waste, position[DEPTH * column]]) << column
+    return bits
+
+
+@compiled
+def _decode(observations: NDArray[np.int8 | np.float32]) -> Bytes:
+    """Positions from observations. Any input gives rows that the kernels can index safely."""
+    positions = np.zeros((len(observations), ROW), np.uint8)
+    for hand in range(len(observations)):
+        position, cells = positions[hand], observations[hand]
+        for row in range(ONE_HOT_ROWS):
+            position[row] = NO_CARD
+            for rank in range(RANKS):
+                if cells[RANKS * row + rank] != 0:
+                    position[row] = rank
+        for column in range(COLUMNS):
+            for from_top in range(DEPTH):
+                if position[HEIGHTS + column] < from_top:
+                    position[DEPTH * column + from_top] = NO_CARD
+                elif position[DEPTH * column + from_top] != NO_CARD:
+                    position[HEIGHTS + column] += 1
+                    position[STROKES] += 1
+        for rank in range(RANKS):
+            count = min(
+                max(int(cells[ONE_HOT_ROWS * RANKS + rank]), 0), SUITS, STOCK - position[STOCK_LEFT]
+            )
+            position[UNSEEN + rank] = count
+            position[STOCK_LEFT] += count
+    return positions
+
+
+@compiled
+def after_drawing(positions: Bytes, ranks: Bytes) -> Bytes:
+    """Each position once a card of the given unseen rank has been turned."""
+    drawn = positions.copy()
+    for hand in range(len(positions)):
+        draw_card(drawn[hand], ranks[hand])
+    return drawn

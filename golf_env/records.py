@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from golf_env.board import read_board, write_board
+from golf_env.board_text import read_board, write_board
 from golf_env.cards import Board
 from golf_env.checks import integer
 from golf_env.deals import check_deal, numbered_deal

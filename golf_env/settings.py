@@ -7,7 +7,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from golf_env.board import read_board
+from golf_env.board_text import read_board
 from golf_env.cards import Board
 from golf_env.checks import integer, one_of
 from golf_env.deals import check_deals, numbered_deal

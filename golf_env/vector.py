@@ -11,7 +11,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from golf_env.batch import Batch
-from golf_env.kernels import Flags
+from golf_env.positions import Flags
 from golf_env.rules import ACTIONS
 from golf_env.settings import RENDER_FPS, RENDER_MODES, Settings, check_seed, chosen_start
 
@@ -60,7 +60,7 @@ class GolfVectorEnv(VectorEnv[Array, Any, Array]):
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[Array, Infos]:
-        batch, chosen = self._batch, ~self._batch.nobody
+        batch, chosen = self._batch, self._batch.everyone
         if isinstance(options, Mapping) and "reset_mask" in options:
             options = dict(options)
             chosen = self._check_reset_mask(options.pop("reset_mask"))

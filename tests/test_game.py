@@ -5,8 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from golf_env import Game, action_masks, kernels, positions
+from golf_env import Game, action_masks, positions
+from golf_env.positions import WASTE
 from golf_env.rules import adjacency
+from golf_env.runs import Runs
 from support import any_rules, boards, plays
 
 
@@ -65,9 +67,11 @@ def test_the_kernel_lists_each_end_once_with_its_preferred_first_action(board, r
     firsts = plays(board.columns, board.waste, rules)
     for column in sorted(firsts, key=lambda column: -len(board.columns[column])):
         visit(*firsts[column], column)
-    runs = positions.Runs.of(positions.from_boards([board, board])[0], adjacency(rules))
+    runs = Runs.of(positions.from_boards([board, board])[0], adjacency(rules))
     assert runs.bounds.tolist() == [0, len(expected), 2 * len(expected)]
-    keys = np.column_stack([positions.heights(runs.ends), runs.ends[:, kernels.WASTE]]).tolist()
+    keys = np.column_stack(
+        [positions.heights(runs.afterstates), runs.afterstates[:, WASTE]]
+    ).tolist()
     assert dict(zip(map(tuple, keys), runs.first_actions.tolist(), strict=True)) == expected
 
 

@@ -11,7 +11,7 @@ from golf_agents.baselines.tips import TERMS
 from golf_agents.pretrained import SHIPPED, shipped_folder
 from golf_agents.registry import BUILT_IN
 from golf_env import DRAW, RULES, Board, Game, GolfEnv, positions, write_board
-from golf_env.kernels import STROKES
+from golf_env.positions import STROKES
 from support import any_rules, assert_same, boards, rows_of
 
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from golf_agents import machine, solve, solve_hidden, solve_hidden_many, solve_many
-from golf_agents.solvers import batch, hidden, lattice, sweep, table
+from golf_agents.solvers import batch, hidden, lattice, table
 from golf_env import RULES, Game, numbered_deal, replay
 from golf_env.records import Record
 from support import any_rules, boards, plain_action_values, rows_of
@@ -74,8 +74,7 @@ def test_the_lattice_numbers_each_multiset_once_and_is_safe_for_vectors(stock):
     counts = np.bincount(np.array(stock, int) % 13, minlength=13).tolist()
     numbered = lattice.number_multisets(counts)
     assert np.count_nonzero(numbered.holds) + 1 == np.prod(np.add(counts, 1))
-    assert (numbered.strides >= sweep.LANES).all()
-    assert sweep.LANES == lattice.LANES
+    assert (numbered.strides >= lattice.LANES).all()
 
 
 def test_an_interruption_stops_every_thread(monkeypatch):

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from golf_env.kernels import NO_CARD, ROW, WASTE, Bytes
-from golf_env.positions import Runs, from_observations
+from golf_env.cards import NO_CARD
+from golf_env.positions import ROW, WASTE, Bytes, from_observations
 from golf_env.rules import ACTIONS, DRAW, adjacency
+from golf_env.runs import Runs
 
 Observations = NDArray[np.float32]  # (n, 481)
 Masks = NDArray[np.bool_]  # (n, 8)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from golf_env.batch import Batch
-from golf_env.kernels import Flags
+from golf_env.positions import Flags
 from golf_env.rules import ACTIONS
 from golf_env.settings import RENDER_FPS, RENDER_MODES, Settings, check_seed, chosen_start
 
@@ -54,7 +54,7 @@ class GolfVecEnv(VecEnv):
     def step_wait(self) -> VecEnvStepReturn:
         batch = self.batch
         rewards, _, truncated, illegal, done = batch.step(self._actions, batch.nobody)
-        infos = self._infos(illegal, ~batch.nobody)
+        infos = self._infos(illegal, batch.everyone)
         for info, cut_short in zip(infos, truncated.tolist(), strict=True):
             info["TimeLimit.truncated"] = cut_short
         if done.any():

@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from golf_agents.policy import Actions, Masks, Observations, RunChooser, best_legal, check_masks
-from golf_env.kernels import STROKES, Bytes
-from golf_env.positions import Runs, from_observations, heights
+from golf_env.positions import STROKES, Bytes, from_observations, heights
 from golf_env.rules import DRAW
+from golf_env.runs import Runs
 
 
 class Random:
@@ -51,4 +51,4 @@ class LongestChain(RunChooser):
         super().__init__(rules)
 
     def costs(self, positions: Bytes, runs: Runs) -> ArrayLike:
-        return runs.ends[:, STROKES]  # runs are listed in the order that breaks the ties
+        return runs.afterstates[:, STROKES]  # runs are listed in the order that breaks the ties

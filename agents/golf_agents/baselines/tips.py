@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from golf_agents.policy import RunChooser
-from golf_env.cards import ACE, KING, RANKS
+from golf_env.cards import ACE, KING, NO_CARD, RANKS
 from golf_env.checks import one_of
-from golf_env.kernels import NO_CARD, STOCK_LEFT, STROKES, WASTE, Bytes
-from golf_env.positions import Runs, heights, tableau
+from golf_env.positions import STOCK_LEFT, STROKES, WASTE, Bytes, heights, tableau
 from golf_env.rules import adjacency
+from golf_env.runs import Runs
 
 _SHORT_RUN = 2
 _MIDDLE = range(5, 8)  # 6 to 8, since the Ace is rank 0
@@ -19,19 +19,19 @@ _BRIDGES = range(4, 9)  # 5 to 9
 
 
 class _Run(NamedTuple):
-    """Runs from `start` to `end`, with a row for each."""
+    """Runs from `start` to `afterstate`, with a row for each."""
 
     start: Bytes
-    end: Bytes
+    afterstate: Bytes
     rules: str
 
     @property
     def length(self) -> NDArray[np.int64]:
-        return self.start[:, STROKES].astype(np.int64) - self.end[:, STROKES]
+        return self.start[:, STROKES].astype(np.int64) - self.afterstate[:, STROKES]
 
     def played(self, ranks: Iterable[int]) -> np.ndarray:
         wanted = np.isin(np.arange(RANKS + 1), list(ranks))
-        before, after = (wanted[tableau(at)].sum((1, 2)) for at in (self.start, self.end))
+        before, after = (wanted[tableau(at)].sum((1, 2)) for at in (self.start, self.afterstate))
         return before - after
 
 
@@ -41,16 +41,16 @@ def _longest_chain(run: _Run) -> ArrayLike:
 
 def _never_draw(run: _Run) -> ArrayLike:
     """Runs that go on for as long as a card can be played."""
-    follows = adjacency(run.rules)[run.end[:, WASTE, None], tableau(run.end)[..., 0]]
+    follows = adjacency(run.rules)[run.afterstate[:, WASTE, None], tableau(run.afterstate)[..., 0]]
     return ~follows.any(axis=1)
 
 
 def _tall_columns(run: _Run) -> ArrayLike:
-    return -(heights(run.end).astype(np.int64) ** 2).sum(axis=1)
+    return -(heights(run.afterstate).astype(np.int64) ** 2).sum(axis=1)
 
 
 def _equal_ranks(run: _Run) -> ArrayLike:
-    above, beneath = tableau(run.end)[..., :-1], tableau(run.end)[..., 1:]
+    above, beneath = tableau(run.afterstate)[..., :-1], tableau(run.afterstate)[..., 1:]
     return -((above == beneath) & (beneath != NO_CARD)).sum((1, 2))
 
 
@@ -62,11 +62,11 @@ def _use_the_wrap(run: _Run) -> ArrayLike:
 
 def _kings_last(run: _Run) -> ArrayLike:
     """Nothing goes on a strict King, so the place to be rid of one is the end of a run."""
-    return (run.rules == "strict") & (run.end[:, WASTE] == KING) & (run.length > 0)
+    return (run.rules == "strict") & (run.afterstate[:, WASTE] == KING) & (run.length > 0)
 
 
 def _end_in_the_middle(run: _Run) -> ArrayLike:
-    return np.isin(run.end[:, WASTE], _MIDDLE) & (run.length > 0)
+    return np.isin(run.afterstate[:, WASTE], _MIDDLE) & (run.length > 0)
 
 
 def _keep_bridges(run: _Run) -> ArrayLike:
@@ -96,8 +96,8 @@ class Tips(RunChooser):
         self._terms = [term for name, term in TERMS.items() if name not in off]
 
     def costs(self, positions: Bytes, runs: Runs) -> ArrayLike:
-        run = _Run(positions[runs.owners], runs.ends, self.rules)
-        cannot_draw = (run.length == 0) & (run.end[:, STOCK_LEFT] == 0)
+        run = _Run(positions[runs.owners], runs.afterstates, self.rules)
+        cannot_draw = (run.length == 0) & (run.afterstate[:, STOCK_LEFT] == 0)
         costs = np.where(cannot_draw, np.inf, 0.0)
         for merit, weight in self._terms:
             costs -= weight * np.asarray(merit(run))

@@ -11,7 +11,8 @@ from golf_agents.policy import Policy
 from golf_agents.user_code import USER_FAULTS, describe
 from golf_env.batch import Batch
 from golf_env.cards import STOCK, TABLEAU, Board
-from golf_env.kernels import LONGEST_STREAK, STROKES, Bytes, Flags
+from golf_env.kernels import LONGEST_STREAK
+from golf_env.positions import STROKES, Bytes, Flags
 from golf_env.records import Start, board_of
 from golf_env.rules import DRAW
 

@@ -10,7 +10,7 @@ from typer import Option
 from golf_agents.deal_lists import parse_deals
 from golf_agents.files import check_writable
 from golf_env import Board, load_board, read_board
-from golf_env.board import MAX_BOARD_BYTES
+from golf_env.board_text import MAX_BOARD_BYTES
 from golf_env.records import Start
 
 Rules = Annotated[str, Option(help="strict, queens or wrap.")]

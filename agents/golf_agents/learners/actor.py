@@ -6,8 +6,7 @@ from torch import Tensor
 
 from golf_agents.learners.network import CardNetwork
 from golf_env.cards import COLUMNS, DEPTH
-from golf_env.kernels import Bytes
-from golf_env.positions import heights
+from golf_env.positions import Bytes, heights
 
 
 def build_network(rules: str, width: int, layers: int) -> CardNetwork:

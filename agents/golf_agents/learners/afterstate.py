@@ -17,12 +17,11 @@ from golf_agents.learners.config import AfterstateConfig, Config
 from golf_agents.learners.learner import Round, device_of, precision_of, round_seed
 from golf_agents.learners.network import CardNetwork, in_cache_sized_parts
 from golf_agents.learners.optimizer import Muon
-from golf_env import kernels
 from golf_env.batch import Batch
 from golf_env.cards import DEPTH, STOCK, TABLEAU
-from golf_env.kernels import STOCK_LEFT, STROKES, Bytes
-from golf_env.positions import Runs, heights
+from golf_env.positions import ROW, STOCK_LEFT, STROKES, Bytes, after_drawing, heights
 from golf_env.rules import adjacency
+from golf_env.runs import Runs
 from golf_env.settings import Settings
 
 Chances = NDArray[np.float32]  # (..., 36): that each of the 35 cards is left, and that any is
@@ -85,7 +84,7 @@ class AfterstateLearner:
         afterstates, chances = self._play(rng)
         targets = self._lambda_returns(afterstates, chances)
         self.optimizer.param_groups[0]["lr"] = learning_rate
-        self._fit(afterstates.reshape(-1, kernels.ROW), targets.reshape(-1, TABLEAU + 1), rng)
+        self._fit(afterstates.reshape(-1, ROW), targets.reshape(-1, TABLEAU + 1), rng)
         strokes = afterstates[-1, :, STROKES].astype(np.int64)
         draws = (afterstates[:-1, :, STROKES] > 0).sum()
         return Round(int((TABLEAU - strokes).sum() + draws), strokes)
@@ -94,17 +93,17 @@ class AfterstateLearner:
         """Fresh hands, all in step: the 17 afterstates of each, and their predicted chances."""
         batch, follows = self._batch, adjacency(self.config.rules)
         batch.streams[:] = rng.bit_generator.random_raw(batch.size)
-        batch.deal(~batch.nobody)
+        batch.deal(batch.everyone)
         positions, afterstates, chances = batch.positions, [], []
         for stock_left in range(STOCK, -1, -1):
             runs = Runs.of(positions, follows)
-            predicted = predict(self.network, runs.ends)
+            predicted = predict(self.network, runs.afterstates)
             best = runs.cheapest(cost(predicted, self.config.objective, _STROKE_WEIGHT_IN_TRAINING))
-            afterstates.append(runs.ends[best])
+            afterstates.append(runs.afterstates[best])
             chances.append(predicted[best])
             if stock_left:
                 next_cards = batch.stocks[:, stock_left - 1].copy()
-                positions = kernels.after_drawing(afterstates[-1], next_cards)
+                positions = after_drawing(afterstates[-1], next_cards)
         return np.stack(afterstates), np.stack(chances)
 
     def _lambda_returns(self, afterstates: Bytes, chances: Chances) -> Chances:

@@ -23,10 +23,9 @@ from golf_agents.policy import (
     best_legal,
     check_masks,
 )
-from golf_env import kernels
 from golf_env.cards import RANKS, STOCK
-from golf_env.kernels import STOCK_LEFT, Bytes
-from golf_env.positions import Runs, from_observations, mirrored, unseen
+from golf_env.positions import STOCK_LEFT, Bytes, after_drawing, from_observations, mirrored, unseen
+from golf_env.runs import Runs
 
 _SHORTLIST = 4  # the look-ahead takes no more than this many ends
 
@@ -76,7 +75,7 @@ class AfterstateAgent(RunChooser):
         return afterstate.cost(afterstate.predict(self._network, ends), self._objective)
 
     def costs(self, positions: Bytes, runs: Runs) -> ArrayLike:
-        return self._learned(runs.ends)
+        return self._learned(runs.afterstates)
 
 
 class LookaheadAgent(AfterstateAgent):
@@ -90,18 +89,18 @@ class LookaheadAgent(AfterstateAgent):
         self._is_symmetric = np.array_equal(follows, follows[::-1, ::-1])
 
     def costs(self, positions: Bytes, runs: Runs) -> ArrayLike:
-        learned, owners = self._learned(runs.ends), runs.owners
+        learned, owners = self._learned(runs.afterstates), runs.owners
         places = np.empty(len(learned), np.int64)
         places[np.lexsort((learned, owners))] = np.arange(len(learned)) - runs.bounds[owners]
         best = runs.cheapest(learned)[owners]
-        margins = np.interp(runs.ends[:, STOCK_LEFT], (1, STOCK), self._tuning.margins)
+        margins = np.interp(runs.afterstates[:, STOCK_LEFT], (1, STOCK), self._tuning.margins)
         listed = (places < _SHORTLIST) & (learned <= learned[best] + margins)
         # There is nothing to settle where the whole shortlist starts with the same card.
         rivals = listed & (runs.first_actions != runs.first_actions[best])
         won, lost = self._tuning.in_doubt
-        in_doubt = afterstate.is_open(runs.ends) & (won < learned) & (learned < lost)
+        in_doubt = afterstate.is_open(runs.afterstates) & (won < learned) & (learned < lost)
         searched = listed & np.isin(owners, owners[rivals]) & in_doubt[best]
-        ends, costs = runs.ends[searched], np.where(listed, learned, np.inf)
+        ends, costs = runs.afterstates[searched], np.where(listed, learned, np.inf)
         stretch = np.interp(ends[:, STOCK_LEFT], (1, 7), (1.0, self._tuning.stretch))
         costs[searched] += stretch * (self._after_a_draw(ends) - learned[searched])
         return costs
@@ -109,12 +108,12 @@ class LookaheadAgent(AfterstateAgent):
     def _expectimax(self, ends: Bytes) -> Costs:
         which, ranks = np.nonzero(unseen(ends))
         chances = unseen(ends)[which, ranks] / ends[which, STOCK_LEFT]
-        runs = Runs.of(kernels.after_drawing(ends[which], ranks.astype(np.uint8)), self._adjacency)
-        learned = self._learned(runs.ends)
+        runs = Runs.of(after_drawing(ends[which], ranks.astype(np.uint8)), self._adjacency)
+        learned = self._learned(runs.afterstates)
         best = runs.cheapest(learned)
         values = learned[best]
         if self._is_symmetric:  # a second opinion, which the choice of the best has not flattered
-            values = (values + self._learned(mirrored(runs.ends[best]))) / 2
+            values = (values + self._learned(mirrored(runs.afterstates[best]))) / 2
         return np.bincount(which, chances * values, len(ends)).astype(float)
 
 

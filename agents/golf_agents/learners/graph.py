@@ -1,6 +1,9 @@
 """Positions as a graph for the card network: a node for each tableau card and each rank.
 
 Cards are packed, so a half-cleared tableau costs half as much.
+
+A card's slot here is `5 * column + from_bottom`, which stays the same for the whole hand, so that
+its outputs at two times can be compared. Positions and observations count `from_top` instead.
 """
 
 from typing import NamedTuple
@@ -9,13 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from golf_env import positions as rows
+from golf_env.cards import COLUMNS, DEPTH, NO_CARD, RANKS
 from golf_env.compiled import compiled, inlined
-from golf_env.kernels import STOCK_LEFT, WASTE, Bytes, Flags
+from golf_env.positions import STOCK_LEFT, WASTE, Bytes, Flags
 from golf_env.rules import adjacency
 
 Indices = NDArray[np.int32]
-
-RANKS, COLUMNS, DEPTH = 13, 7, 5
 
 # Where each feature's values start in the embedding table. Stored weights depend on these.
 PLACE, CARD_RANK, GAP_ABOVE, GAP_BENEATH, PLAYABLE = 0, 25, 38, 63, 88
@@ -34,7 +36,7 @@ class Edges(NamedTuple):
 
 
 class Graph(NamedTuple):
-    slots: Indices  # for each card: 35 * hand + 5 * column + cards beneath it
+    slots: Indices  # for each card: 35 * hand + 5 * column + from_bottom
     card_features: Edges
     rank_features: Edges
     cards_by_rank: Edges
@@ -48,7 +50,7 @@ class Graph(NamedTuple):
 def build_graph(positions: Bytes, rules: str, *, with_waste: bool) -> Graph:
     """An afterstate is about to draw, so its waste says nothing and is left out."""
     hands = _round_up(len(positions), _HAND_ROUNDING)
-    wastes = positions[:, WASTE] if with_waste else np.full(len(positions), RANKS, np.uint8)
+    wastes = positions[:, WASTE] if with_waste else np.full(len(positions), NO_CARD, np.uint8)
     slots, nodes, card_features, rank_features, neighbours, mates = _list_edges(
         rows.tableau(positions).copy(),
         rows.heights(positions).copy(),
@@ -107,25 +109,25 @@ def _list_edges(
         in_tableau[:] = 0
         for column in range(COLUMNS):
             height = heights[hand, column]
-            for depth in range(height):
-                rank, beneath = tableau[hand, column, depth], height - 1 - depth
-                slots[card] = (hand * COLUMNS + column) * DEPTH + beneath
+            for from_top in range(height):
+                rank, from_bottom = tableau[hand, column, from_top], height - 1 - from_top
+                slots[card] = (hand * COLUMNS + column) * DEPTH + from_bottom
                 nodes[card] = hand * RANKS + rank
                 in_tableau[rank] += 1
-                n_card = _link(card_features, n_card, card, PLACE + DEPTH * depth + beneath)
+                n_card = _link(card_features, n_card, card, PLACE + DEPTH * from_top + from_bottom)
                 if not circular:
                     n_card = _link(card_features, n_card, card, CARD_RANK + rank)
-                if depth:
-                    gap = _gap(rank, tableau[hand, column, depth - 1], circular)
+                if from_top:
+                    gap = _gap(rank, tableau[hand, column, from_top - 1], circular)
                     n_card = _link(card_features, n_card, card, GAP_ABOVE + gap)
                 elif follows[waste, rank]:
                     n_card = _link(card_features, n_card, card, PLAYABLE)
-                if beneath:
-                    gap = _gap(rank, tableau[hand, column, depth + 1], circular)
+                if from_bottom:
+                    gap = _gap(rank, tableau[hand, column, from_top + 1], circular)
                     n_card = _link(card_features, n_card, card, GAP_BENEATH + gap)
                 for other in range(height):
-                    side = 0 if other == depth else 1 if other < depth else 2
-                    n_mates = _link(mates, n_mates, 3 * card + side, card - depth + other)
+                    side = 0 if other == from_top else 1 if other < from_top else 2
+                    n_mates = _link(mates, n_mates, 3 * card + side, card - from_top + other)
                 card += 1
         for rank in range(RANKS):
             node = hand * RANKS + rank

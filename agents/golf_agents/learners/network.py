@@ -13,7 +13,7 @@ from torch.nn import functional as F
 
 from golf_agents.learners.graph import FEATURES, Edges, build_graph, group
 from golf_env.cards import RANKS, TABLEAU
-from golf_env.kernels import Bytes
+from golf_env.positions import Bytes
 
 _POSITIONS_AT_ONCE = 256
 
@@ -105,7 +105,7 @@ class Layer(nn.Module):
 class Reading(NamedTuple):
     """The network's outputs, in float32."""
 
-    cards: Tensor  # (hands, 35, outputs), at 5 * column + cards beneath; zero where no card is
+    cards: Tensor  # (hands, 35, outputs), at 5 * column + from_bottom; zero where no card is
     present: Tensor  # (hands, 35): 1 where a card is
     whole: Tensor  # (hands,): for the position as a whole; zero without that head
 

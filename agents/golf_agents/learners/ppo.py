@@ -69,7 +69,7 @@ class PPOLearner:
 
         batch = self._env.batch
         batch.streams[:] = round_seed(config.seed, 0).spawn(1)[0].generate_state(batch.size, "u8")
-        batch.deal(~batch.nobody)
+        batch.deal(batch.everyone)
         self._episode_starts = np.ones(batch.size, bool)
 
     def play_and_learn(self, index: int, learning_rate: float) -> Round:

@@ -26,10 +26,10 @@ class CardRolloutBuffer(MaskableRolloutBuffer):
         self._card_values[self.pos] = values.cpu().numpy()
         hands = np.flatnonzero(rewards)
         columns = np.minimum(actions[hands, 0], TABLEAU // DEPTH - 1)
-        beneath = (
+        from_bottom = (
             heights(from_observations(observations[hands]))[np.arange(len(hands)), columns] - 1
         )
-        self._card_rewards[self.pos, hands, DEPTH * columns + beneath] = rewards[hands]
+        self._card_rewards[self.pos, hands, DEPTH * columns + from_bottom] = rewards[hands]
         step = observations, actions, rewards, starts, values.sum(1), log_probs
         super().add(*step, action_masks=action_masks, **keywords)
 

@@ -4,7 +4,7 @@ Having drawn fewer cards is never worse, since the player can always draw on. So
 about a set of column heights is, for each rank, the fewest draws after which a card of that rank
 could be played there. Those 13 numbers are one vector, and a move is one vector minimum.
 
-A state counts the cards taken from each column, in base 6. One sweep fills the states in order,
+A state counts the cards taken from each column, in base 6. One pass fills the states in order,
 in blocks of 36 that differ in the first two columns, and skips the blocks that play cannot reach.
 """
 
@@ -14,15 +14,15 @@ from typing import NamedTuple
 import numpy as np
 
 from golf_agents.solvers.lanes import Vector, load, minimum, store
+from golf_env.cards import COLUMNS, DEPTH, NO_CARD, STOCK
 from golf_env.compiled import compiled, inlined
-from golf_env.kernels import STOCK_LEFT, STROKES, WASTE, Bytes, Flags, Ints
-from golf_env.positions import from_boards, tableau
+from golf_env.positions import STOCK_LEFT, STROKES, WASTE, Bytes, Flags, Ints, from_boards, tableau
 from golf_env.records import Start, board_of
-from golf_env.rules import adjacency
+from golf_env.rules import DRAW, adjacency
 
-COLUMNS, BASE, NO_CARD, DRAW = 7, 6, 13, 7
+BASE = DEPTH + 1
 LANES, ARRIVAL = 16, 15  # a byte for each rank; the last holds the draws made on arrival
-NEVER = 17  # more draws than any stock has
+NEVER = STOCK + 1  # more draws than any stock has
 BLOCK, BLOCKS = BASE**2, BASE ** (COLUMNS - 2)
 
 

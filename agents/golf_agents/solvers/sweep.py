@@ -15,13 +15,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from golf_agents.solvers.lanes import Vector, add_where, load, minimum, prefetch, store
+from golf_agents.solvers.lattice import LANES
+from golf_env.cards import COLUMNS, RANKS
 from golf_env.compiled import compiled, compiled_in_place, inlined
-from golf_env.kernels import Bytes, Ints
+from golf_env.positions import Bytes, Ints
 
 Floats = NDArray[np.float32]
 
-COLUMNS, RANKS, NO_ROW = 7, 13, -1
-LANES = 32  # as in `lattice`; a test holds the two equal
+NO_ROW = -1
 TERM, OUTPUT, COLD = 4, 3, 4  # sizes, for the tables of `_fill_rows`
 
 

@@ -1,0 +1,41 @@
+"""Cached machine code must follow every source that went into it."""
+
+from pathlib import Path
+
+from support import python
+
+KERNEL = """
+from golf_env.compiled import compiled
+from mine.helpers import scaled
+
+@compiled
+def kernel():
+    return scaled(2)
+"""
+HELPERS = """
+from golf_env.compiled import inlined
+from mine.sizes import SCALE
+
+@inlined
+def scaled(x):
+    return SCALE * x
+"""
+
+
+def result_and_cache_hits():
+    return python(
+        "import sys; sys.dont_write_bytecode = True\n"
+        "from mine.kernel import kernel\n"
+        "print(kernel(), sum(kernel.stats.cache_hits.values()))"
+    ).split()
+
+
+def test_a_change_two_imports_away_recompiles_a_kernel():
+    Path("mine").mkdir()
+    sources = {"__init__": "", "kernel": KERNEL, "helpers": HELPERS, "sizes": "SCALE = 3"}
+    for name, source in sources.items():
+        Path("mine", f"{name}.py").write_text(source)
+    assert result_and_cache_hits() == ["6", "0"]
+    assert result_and_cache_hits() == ["6", "1"]
+    Path("mine/sizes.py").write_text("SCALE = 4")
+    assert result_and_cache_hits() == ["8", "0"]
