@@ -16,6 +16,7 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 # Measure everything in docs/results.md again. BLACK_HOLE_SOLVE may name that solver's program.
 results: $(VENV)/.train

@@ -23,3 +23,15 @@ def integer(name: str, value: Any, low: int, high: int | None = None) -> int:
         allowed = f"at least {low}" if high is None else f"from {low} to {high}"
         raise ValueError(f"{name} must be {allowed}, not {number}")
     return number
+
+
+class NewerFormat(ValueError):
+    """A stored file comes from a later release."""
+
+
+def check_format(what: object, found: Any, newest: int) -> int:
+    """The version of a stored format, if this release can read it."""
+    version = integer("its format", found, 1)
+    if version > newest:
+        raise NewerFormat(f"{what} has format {version}: it needs a newer golf-env")
+    return version

@@ -27,11 +27,11 @@ Point = tuple[float, float]
 
 def picture(game: Game, caption: str = "") -> NDArray[np.uint8]:
     """An RGB array of shape (HEIGHT, WIDTH, 3)."""
-    table = _felt().copy()
-    pen, legal = ImageDraw.Draw(table), game.legal_actions()
+    image = _felt().copy()
+    pen, legal = ImageDraw.Draw(image), game.legal_actions()
 
     def place(sprite: Image.Image, x: int, y: int) -> None:
-        table.paste(sprite, (x - _HALO, y - _HALO), sprite)
+        image.paste(sprite, (x - _HALO, y - _HALO), sprite)
 
     def write(text: object, at: Point, size: int, colour: str = _PALE) -> None:
         pen.text(at, str(text), colour, _font(size), anchor="mm")
@@ -64,7 +64,7 @@ def picture(game: Game, caption: str = "") -> NDArray[np.uint8]:
     ending = ("Holed out!" if game.holed_out else "No moves left") if game.is_over else ""
     status = "  |  ".join(filter(None, (caption, ending)))
     write(status, (_column_x(4.5) + _CARD_WIDTH / 2, _BOTTOM_ROW + 93), 15, _GOLD)
-    return np.array(table)
+    return np.array(image)
 
 
 def _column_x(column: float) -> int:

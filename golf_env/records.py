@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from golf_env.board_text import read_board, write_board
 from golf_env.cards import Board
-from golf_env.checks import integer
+from golf_env.checks import check_format, integer
 from golf_env.deals import check_deal, numbered_deal
 from golf_env.env import GolfEnv, Info, Observation
 from golf_env.game import Game
@@ -45,8 +45,7 @@ class Record(NamedTuple):
             if key not in fields:
                 raise ValueError(f'the record has no "{key}"')
         try:
-            if integer('"format"', fields["format"], 1) > RECORD_FORMAT:
-                raise ValueError(f"record format {fields['format']} needs a newer golf-env")
+            check_format("the record", fields["format"], RECORD_FORMAT)
             if ("deal" in fields) == ("board" in fields):
                 raise ValueError('a record needs either "deal" or "board"')
             start = check_deal(fields["deal"]) if "deal" in fields else read_board(fields["board"])

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from golf_agents import solve
-from golf_agents.deal_lists import parse_deals
+from golf_agents._support.deal_lists import parse_deals
 from golf_env import RULES, numbered_deal, write_board
 
 FLAGS = {"strict": [], "queens": ["--queens-on-kings"], "wrap": ["--wrap-ranks"]}

@@ -21,20 +21,21 @@ import numpy as np
 from against_black_hole_solver import race
 
 import golf_agents
-from golf_agents import BASELINES, Comparison, compare, plots, solve_hidden, train
-from golf_agents.baselines.tips import TERMS
-from golf_agents.benchmark.exports import headline
-from golf_agents.benchmark.single import play_one
-from golf_agents.benchmark.speed import environment_speeds
+from golf_agents import BASELINES, Comparison, compare, solve_hidden, train
+from golf_agents._support.machine import cores
 from golf_agents.benchmark.statistics import share
-from golf_agents.benchmark.tables import summarise
-from golf_agents.benchmark.training_speed import times_to_pass_deepest, training_speed
+from golf_agents.display import plots
+from golf_agents.display.tables import Table
+from golf_agents.experiments.training import headline
 from golf_agents.learners.folder import TrainingFolder
-from golf_agents.machine import cores
+from golf_agents.play.single import play_one
+from golf_agents.policies.tips import TERMS
 from golf_agents.pretrained import shipped_folder
 from golf_agents.report.gif import gif
 from golf_agents.report.page import ladder_figure
 from golf_agents.solvers.hidden import memory_needed
+from golf_agents.speed.environments import environment_speeds
+from golf_agents.speed.training import times_to_pass_deepest, training_speed
 from golf_env import DRAW, RULES, numbered_deal
 from golf_env.records import Record
 
@@ -45,13 +46,7 @@ LEARNERS = ("ppo", "afterstate")
 
 
 def markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    lines = [header, ["---", *["--:"] * (len(header) - 1)], *rows]
-    return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
-
-
-def table_of(comparison: Comparison) -> str:
-    summary = summarise(comparison)
-    return markdown(summary.header, [*summary.policies, *summary.ceilings])
+    return Table(header, [[*map(str, row)] for row in rows]).markdown()
 
 
 def measure(section: str, names: list[str], rules: str, **options: Any) -> Comparison:
@@ -68,12 +63,14 @@ def ladder(rules: str) -> str:
     names = [*BASELINES, *LEARNERS, *(["afterstate-search"] if strict else [])]
     comparison = measure(rules, names, rules, regret=strict, ceilings=True)
     for name in LEARNERS:
-        TrainingFolder(shipped_folder(name, rules)).note(result=headline(comparison, name))
+        TrainingFolder(shipped_folder(name, rules)).note(
+            result=headline(comparison[name], comparison.objective)
+        )
     if strict:
-        search_result = headline(comparison, "afterstate-search")
+        search_result = headline(comparison["afterstate-search"], comparison.objective)
         TrainingFolder(shipped_folder("afterstate", rules)).note(search_result=search_result)
         (DOCS / "ladder.png").write_bytes(plots.png(ladder_figure(comparison)))
-    return table_of(comparison)
+    return comparison.table().markdown()
 
 
 def holing_out() -> str:
@@ -81,8 +78,10 @@ def holing_out() -> str:
     comparison = measure(
         "win", [name], "wrap", objective="win", regret=True, shuffles=100, ceilings=True
     )
-    TrainingFolder(shipped_folder(name, "wrap")).note(win_result=headline(comparison, name))
-    return table_of(comparison)
+    TrainingFolder(shipped_folder(name, "wrap")).note(
+        win_result=headline(comparison[name], comparison.objective)
+    )
+    return comparison.table().markdown()
 
 
 def training_costs() -> str:
@@ -103,7 +102,7 @@ def seeds() -> str:
     for name in LEARNERS:
         config = TrainingFolder(shipped_folder(name, "queens")).config()
         out = RUNS / f"{name}-queens-seed-1"
-        train(config, out, seed=1, resume=out.exists())
+        train(config, out, seed=1, resume=out.exists(), deals=None)
         pair = compare({"0": name, "1": out}, "queens", workers=WORKERS)
         difference = pair.difference("1", "0").text(signed=True)
         rows.append(
@@ -171,7 +170,7 @@ def short_trainings() -> str:
     rows = []
     for name in ("demo", "afterstate-short"):
         with tempfile.TemporaryDirectory() as folder:
-            seconds = timed(functools.partial(train, name, folder))
+            seconds = timed(functools.partial(train, name, folder, deals=None))
             strokes = compare(folder, workers=WORKERS).best().mean_strokes
         rows.append([f"`{name}`", f"{seconds:.0f}", strokes.text()])
     return markdown(["config", "seconds", "strokes"], rows)

@@ -144,3 +144,9 @@ def test_speed_reports_each_row_beside_its_peer():
     speeds = json.loads(golf("speed", "--seconds", 0, "--no-training", "--json").stdout)["speeds"]
     assert [each["peer"] for each in speeds] == ["CartPole-v1", *["vectorised CartPole"] * 4]
     assert all(each["ratio"] > 0 for each in speeds)
+
+
+def test_every_command_takes_a_label_and_a_folder_that_searches():
+    name = f"mine={DATA / 'format-1' / 'afterstate'}+search"
+    assert "mine, deal 1" in golf("watch", name).stdout
+    assert "Hint from mine" in golf("play", "--deal", 2, "--hint", name, stdin="h").stdout

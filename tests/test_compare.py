@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from golf_agents import PolicyError, compare, regret_boards
-from golf_agents.solvers.table import shipped_optima
+from golf_agents.solvers.optima import shipped_optima
 from golf_env import Game, numbered_deal, replay
 
 

@@ -7,7 +7,7 @@ from pysol_cards.deal_game import Game as PysolGame
 from pysol_cards.random_base import RandomBase
 from scipy.stats import chisquare
 
-from golf_agents.deal_lists import format_deals, parse_deals
+from golf_agents._support.deal_lists import format_deals, parse_deals
 from golf_env import Game, GolfEnv, numbered_deal, read_board, write_board
 from golf_env.deals import Dealer, _mix
 from support import ROOT

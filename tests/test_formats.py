@@ -11,9 +11,9 @@ import torch
 
 import released
 from golf_agents import compare, load_policy, train
-from golf_agents.benchmark.exports import as_csv, as_dict
 from golf_agents.learners.folder import TrainingFolder
-from golf_agents.solvers.table import read_table
+from golf_agents.report.exports import as_csv, as_dict
+from golf_agents.solvers.optima import read_table
 from golf_env.positions import from_observations
 from support import DATA
 
@@ -41,7 +41,7 @@ def test_stored_agents_and_records_play_as_they_did(path, label):
 def test_a_stored_checkpoint_resumes(learner):
     folder = TrainingFolder(shutil.copytree(STORED / f"{learner}-unfinished", "run"))
     before = folder.curve()
-    train("run/config.toml", "run", resume=True)
+    train("run/config.toml", "run", resume=True, deals=None)
     assert folder.manifest()["finished"]
     assert folder.curve()[: len(before)] == before != []
 
@@ -75,3 +75,9 @@ def test_a_shipped_network_gives_its_pinned_outputs(agent):
     by_slot = cards * torch.linspace(-1, 1, 35)[:, None]  # so that the slots' order counts
     outputs = np.column_stack([cards.mean(1), by_slot.mean(1), whole])
     assert outputs == pytest.approx(np.array(OUTPUTS[agent]), abs=1e-3)
+
+
+def test_a_stored_recording_goes_on():
+    shutil.copy(STORED / "hands.jsonl", "hands.jsonl")
+    result = compare("deepest", deals="1-6", record="hands.jsonl")["deepest"]
+    assert result.strokes.tolist()[:5] == STROKES["deepest"]

@@ -10,7 +10,7 @@ SMALL = {"width": 16, "precision": "float32", "learning_rate": 0.015}
 
 def test_ppo_leaves_random_play_far_behind():
     budget = {"steps": 20_000, "envs": 64, "rollout_steps": 16, "batch_size": 256}
-    folder = train(SMALL | budget | {"learner": "ppo", "layers": 1})
+    folder = train(SMALL | budget | {"learner": "ppo", "layers": 1}, deals=None)
     strokes = [point.strokes for point in TrainingFolder(folder).curve()]
     assert strokes[0] > 20  # random play scores 24
     assert np.mean(strokes[-3:]) < 15
@@ -18,7 +18,7 @@ def test_ppo_leaves_random_play_far_behind():
 
 def test_the_afterstate_learner_beats_its_untrained_self():
     config = SMALL | {"learner": "afterstate", "layers": 2, "hands_per_round": 32}
-    untrained = train(config | {"hands": 32, "learning_rate": 1e-12})
-    trained = train(config | {"hands": 2000})
+    untrained = train(config | {"hands": 32, "learning_rate": 1e-12}, deals=None)
+    trained = train(config | {"hands": 2000}, deals=None)
     result = compare({"before": untrained, "after": trained}, deals="20001-20500")
     assert result.difference("after", "before").high < -0.4

@@ -2,12 +2,13 @@ import numpy as np
 import pytest
 import torch
 
-from golf_agents.learners.afterstate import AfterstateLearner, cards_left
+from golf_agents.learners.afterstate import AfterstateLearner
 from golf_agents.learners.config import AfterstateConfig, PPOConfig
-from golf_agents.learners.graph import Edges
-from golf_agents.learners.network import CardNetwork, Gather
 from golf_agents.learners.optimizer import Muon
 from golf_agents.learners.ppo import PPOLearner
+from golf_agents.networks.afterstate_value import cards_left
+from golf_agents.networks.card_network import CardNetwork, Gather
+from golf_agents.networks.graph import Edges
 from golf_env import numbered_deal
 from golf_env.positions import from_boards
 

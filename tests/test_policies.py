@@ -6,10 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from golf_agents import BASELINES, RulesWarning, compare, load_policy, solve_hidden
-from golf_agents.baselines.rollouts import Rollouts
-from golf_agents.baselines.tips import TERMS
+from golf_agents.policies.registry import BUILT_IN
+from golf_agents.policies.rollouts import Rollouts
+from golf_agents.policies.tips import TERMS
 from golf_agents.pretrained import SHIPPED, shipped_folder
-from golf_agents.registry import BUILT_IN
 from golf_env import DRAW, RULES, Board, Game, GolfEnv, positions, write_board
 from golf_env.positions import STROKES
 from support import any_rules, assert_same, boards, rows_of

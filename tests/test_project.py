@@ -1,6 +1,5 @@
-"""The project as a whole: its layers, its package, and the code that its docs show."""
+"""The project as a whole: its package, and the code that its docs show."""
 
-import ast
 import re
 import runpy
 import shutil
@@ -15,49 +14,7 @@ import golf_agents
 import golf_env
 from support import ROOT, python
 
-AGENTS = ROOT / "agents" / "golf_agents"
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-LAYERS = [  # each may import those before it
-    {
-        "extras",
-        "files",
-        "interrupts",
-        "machine",
-        "deal_lists",
-        "executors",
-        "plots",
-        "policy",
-        "sb3",
-        "pretrained",
-        "user_code",
-    },
-    {"baselines"},
-    {"learners"},
-    {"registry"},
-    {"solvers"},
-    {"benchmark"},
-    {"report"},
-    {"cli", "__init__", "__main__"},
-]
-
-
-def imports_of(path):
-    for node in ast.walk(ast.parse(path.read_text())):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)
-
-
-def test_imports_run_one_way():
-    level = {name: index for index, names in enumerate(LAYERS) for name in names}
-    for path in AGENTS.rglob("*.py"):
-        own = path.relative_to(AGENTS).parts[0].removesuffix(".py")
-        used = {name.split(".")[1] for name in imports_of(path) if name.startswith("golf_agents.")}
-        assert all(level.get(name, level["cli"]) <= level[own] for name in used), path
-        assert own != "learners" or "baselines" not in used, path
-    for path in (ROOT / "golf_env").glob("*.py"):
-        assert not any(name.startswith(("golf_agents", "torch")) for name in imports_of(path))
 
 
 def test_importing_and_asking_for_help_load_nothing_heavy():

@@ -6,8 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from golf_agents import machine, solve, solve_hidden, solve_hidden_many, solve_many
-from golf_agents.solvers import batch, hidden, lattice, table
+from golf_agents import solve, solve_hidden, solve_hidden_many, solve_many
+from golf_agents._support import machine
+from golf_agents.solvers import hidden, many, optima
+from golf_agents.solvers.hidden import lattice, pipeline
 from golf_env import RULES, Game, numbered_deal, replay
 from golf_env.records import Record
 from support import any_rules, boards, plain_action_values, rows_of
@@ -56,8 +58,8 @@ def test_a_full_layout_agrees_with_the_reference():
 
 
 def test_the_shipped_table_is_complete_and_agrees_with_the_reference():
-    shipped = table.read_table(table.SHIPPED_TABLE)
-    assert set(shipped) == {(deal, *column) for deal in range(1, 49) for column in table.COLUMNS}
+    shipped = optima.read_table(optima.SHIPPED_TABLE)
+    assert set(shipped) == {(deal, *column) for deal in range(1, 49) for column in optima.TABLED}
     reference = {
         (int(row["deal"]), row["rules"], row["objective"]): float(row["optimum"])
         for row in rows_of("hidden-stock.csv")
@@ -82,7 +84,7 @@ def test_an_interruption_stops_every_thread(monkeypatch):
         assert done < total
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(hidden, "_VALUES_IN_A_STEP", 1)
+    monkeypatch.setattr(pipeline, "_VALUES_IN_A_STEP", 1)
     board, threads = numbered_deal(1), threading.active_count()
     with pytest.raises(KeyboardInterrupt):
         solve_hidden(board._replace(stock=board.stock[:4]), progress=interrupt)
@@ -116,10 +118,10 @@ def test_the_table_goes_on_where_it_stopped(monkeypatch, tmp_path):
             raise KeyboardInterrupt
         return hidden.Optimum(deal / 4, {}, None)
 
-    monkeypatch.setattr(batch, "solve_hidden", stand_in)
+    monkeypatch.setattr(many, "solve_hidden", stand_in)
     monkeypatch.setattr(machine, "available_memory", lambda: 10**12)
     with pytest.raises(KeyboardInterrupt):
-        table.compute_table(tmp_path / "optima.csv", [1, 2])
-    table.compute_table(tmp_path / "optima.csv", [1, 2])
+        optima.compute_table(tmp_path / "optima.csv", [1, 2])
+    optima.compute_table(tmp_path / "optima.csv", [1, 2])
     assert len(asked) == 9
-    assert table.read_table(tmp_path / "optima.csv") == {key: key[0] / 4 for key in asked}
+    assert optima.read_table(tmp_path / "optima.csv") == {key: key[0] / 4 for key in asked}

@@ -1,4 +1,5 @@
 import errno
+import functools
 import json
 import os
 import pickle
@@ -12,11 +13,14 @@ import tomli_w
 import torch
 from sb3_contrib import MaskablePPO
 
-from golf_agents import BASELINES, compare, load_policy, sb3_vec_env, sweep, train
+import golf_agents
+from golf_agents import BASELINES, compare, load_policy, sb3_vec_env, sweep
 from golf_agents.learners.config import load_config, shipped_configs
 from golf_agents.learners.folder import TrainingFolder
 from golf_agents.pretrained import shipped_folder
 from support import DATA, GOLF, golf, wait_until
+
+train = functools.partial(golf_agents.train, deals=None)
 
 TINY = {"width": 8, "layers": 1, "checkpoint_seconds": 0}
 PPO = TINY | {"learner": "ppo", "steps": 1024, "envs": 8, "rollout_steps": 16, "batch_size": 64}
@@ -233,6 +237,12 @@ def test_the_command_trains_and_then_compares():
     assert (printed["rules"], printed["policies"][0]["mean_strokes"]) == ("wrap", noted)
 
 
+def test_training_from_python_notes_its_result_too():
+    folder = golf_agents.train(AFTERSTATE, deals="20001-20020")
+    measured = compare(folder, deals="20001-20020").best().mean_strokes.mean
+    assert TrainingFolder(folder).manifest()["result"]["mean_strokes"] == measured
+
+
 def test_a_sweep_pools_seeds_survives_a_failure_and_skips_what_is_done():
     grid = {"sweep": {"seed": [0, 1], "td_lambda": [0.2, 0.9]}}
     Path("grid.toml").write_text(tomli_w.dumps(AFTERSTATE | grid))
@@ -245,6 +255,7 @@ def test_a_sweep_pools_seeds_survives_a_failure_and_skips_what_is_done():
     shutil.rmtree(blocked)
     second = sweep("grid.toml", "out", deals="20001-20010")
     assert (second.skipped, second.failures) == (3, {})
+    assert TrainingFolder(blocked).manifest()["result"]["deals"] == "20001-20010"
     assert "interquartile mean" in str(second.comparisons[0])
     Path("out/td_lambda-0.2_seed-0/weights.safetensors").write_bytes(b"rubbish")
     assert "damaged" in str(sweep("grid.toml", "out", deals=20_001).failures)

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from golf_agents import PolicyError, compare, solve_hidden_many, solve_many
-from golf_agents.benchmark import sweep as sweeps
-from golf_agents.benchmark.exports import as_dict
+from golf_agents.experiments import sweep as sweeps
+from golf_agents.report.exports import as_dict
 from golf_env import numbered_deal
 from support import DATA, golf, wait_until
 

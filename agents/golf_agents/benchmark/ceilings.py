@@ -4,22 +4,24 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from golf_agents._support.deal_lists import format_deals
+from golf_agents._support.executors import Pool, Progress
 from golf_agents.benchmark import statistics
 from golf_agents.benchmark.hands import Hands
 from golf_agents.benchmark.results import Ceiling
-from golf_agents.deal_lists import format_deals
-from golf_agents.executors import Pool, Progress
-from golf_agents.solvers.batch import solve_on
-from golf_agents.solvers.table import COLUMNS, LAYOUTS, shipped_optima
+from golf_agents.solvers.many import solve_on
+from golf_agents.solvers.optima import LAYOUTS, TABLED, shipped_optima
 
 
-def regret_of(runs: Sequence[Hands], rules: str, objective: str) -> statistics.Estimate:
+def regret_of(replicas: Sequence[Hands], rules: str, objective: str) -> statistics.Estimate:
     """How far the hands on `Reshuffles` fall short of the optimum.
 
     The layouts are the sample. Each has its own shuffles, so the spread between their regrets
     holds the noise of the shuffles as well as the layouts' true differences.
     """
-    strokes = np.array([hands.strokes for hands in runs]).reshape(len(runs), -1, len(LAYOUTS))
+    strokes = np.array([hands.strokes for hands in replicas]).reshape(
+        len(replicas), -1, len(LAYOUTS)
+    )
     optima = np.array(shipped_optima(rules, objective))
     if objective == "win":
         return statistics.mean(optima - (strokes == 0).mean(axis=1))
@@ -27,7 +29,7 @@ def regret_of(runs: Sequence[Hands], rules: str, objective: str) -> statistics.E
 
 
 def hidden_ceiling(rules: str) -> Ceiling:
-    wins = statistics.mean(shipped_optima(rules, "win")) if (rules, "win") in COLUMNS else None
+    wins = statistics.mean(shipped_optima(rules, "win")) if (rules, "win") in TABLED else None
     return Ceiling(
         "best possible, stock hidden",
         f"the layouts of deals {format_deals(LAYOUTS)}, every stock order",

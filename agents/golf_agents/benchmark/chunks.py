@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from golf_agents._support.executors import Pool, Progress, one_thread
 from golf_agents.benchmark.entrants import Entrant
 from golf_agents.benchmark.hands import (
     MOST_MOVES,
@@ -18,7 +19,6 @@ from golf_agents.benchmark.hands import (
 )
 from golf_agents.benchmark.record_files import Recorder
 from golf_agents.benchmark.starts import Reshuffles, Starts
-from golf_agents.executors import Pool, Progress, one_thread
 from golf_env.records import board_of
 
 CHUNK = 250  # a seeded policy's results depend on it
@@ -43,14 +43,16 @@ def play_all(
 ) -> Hands:
     """Every hand's result. Hands that the entrant has records for are checked, not played."""
     if pool.remote:
-        entrant = entrant.packed(rules)
+        entrant = entrant.packed()
 
     def chunks() -> Iterator[_Chunk]:
         for number, first in enumerate(range(0, len(starts), CHUNK)):
             part = starts.part(first, first + CHUNK)
             keys = map(part.start, range(len(part))) if entrant.recorded else ()
             recorded = {key: entrant.recorded[key] for key in keys if key in entrant.recorded}
-            sequence = np.random.SeedSequence(seed, spawn_key=(entrant.run, starts.stream, number))
+            sequence = np.random.SeedSequence(
+                seed, spawn_key=(entrant.replica, starts.stream, number)
+            )
             yield _Chunk(
                 replace(entrant, recorded=recorded),
                 part,
@@ -78,7 +80,7 @@ def play_all(
 
 def require_records(entrant: Entrant, starts: Starts) -> None:
     """An entrant that cannot play must have a record of every hand."""
-    for index in range(len(starts) if entrant.source is None else 0):
+    for index in range(0 if entrant.can_play else len(starts)):
         if starts.start(index) not in entrant.recorded:
             hint = "; see golf_agents.regret_boards" if isinstance(starts, Reshuffles) else ""
             raise PolicyError(
@@ -98,7 +100,7 @@ def _play_chunk(chunk: _Chunk) -> Hands:
             recorder.append([(starts[new[hand]], moves)])
 
     if new:
-        policy = entrant.build(rules, seed)
+        policy = entrant.build(seed)
         with one_thread():
             actions[new] = play(
                 policy,

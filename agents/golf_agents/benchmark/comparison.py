@@ -6,16 +6,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from golf_agents import registry
+from golf_agents._support.deal_lists import BENCHMARK_DEALS, DealList, parse_deals
+from golf_agents._support.executors import Progress, open_pool
 from golf_agents.benchmark.ceilings import hidden_ceiling, known_ceiling, regret_of
 from golf_agents.benchmark.chunks import play_all, require_records
 from golf_agents.benchmark.entrants import Entrant, Policies, enter
+from golf_agents.benchmark.policy_result import PolicyResult
 from golf_agents.benchmark.record_files import Recorder, recording
-from golf_agents.benchmark.results import Comparison, PolicyResult
+from golf_agents.benchmark.results import Comparison
 from golf_agents.benchmark.starts import DEFAULT_SHUFFLES, Deals, Reshuffles, Starts
-from golf_agents.deal_lists import BENCHMARK_DEALS, DealList, parse_deals
-from golf_agents.executors import Progress, open_pool
-from golf_agents.solvers.table import shipped_optima
+from golf_agents.policies.registry import BASELINES
+from golf_agents.policies.specs import BuiltIn
+from golf_agents.solvers.optima import shipped_optima
 from golf_env.checks import integer, one_of
 from golf_env.rules import OBJECTIVES, check_rules
 
@@ -42,7 +44,7 @@ def compare(
             a dict from labels to names or callables. Policies that share a label, or a list
             under one label, are pooled as seeds.
         deals: deal numbers, or text such as `1-10,42`.
-        seed: for policies that gamble.
+        seed: for stochastic policies.
         objective: `strokes` or `win`; what differences and regret are measured in.
         regret: also play `shuffles` reshuffled stocks of each tabled layout.
         ceilings: also find the best possible results, with the stock hidden and known.
@@ -76,23 +78,22 @@ def compare(
         results = {}
         for label in dict.fromkeys(entrant.label for entrant in entrants):
             pooled = {i: each for i, each in enumerate(entrants) if each.label == label}
-            runs, *reshuffled = (
+            replicas, *reshuffled = (
                 [
                     play_all(entrant, starts, rules, seed, pool, recorders.get(index), progress)
                     for index, entrant in pooled.items()
                 ]
                 for starts in sets
             )
-            names = [each.source for each in pooled.values() if isinstance(each.source, str)]
-            folders = (registry.training_folder(name, rules) for name in names)
+            specs = [each.spec for each in pooled.values()]
             results[label] = PolicyResult(
                 label,
                 rules,
                 numbers,
-                runs,
-                is_baseline=all(each.source in registry.BASELINES for each in pooled.values()),
+                replicas,
+                is_baseline=all(isinstance(s, BuiltIn) and s.name in BASELINES for s in specs),
                 regret=regret_of(reshuffled[0], rules, objective) if regret else None,
-                curves=[folder.curve() for folder in folders if folder],
+                curves=[spec.folder.curve() for spec in specs if spec.folder],
             )
         best = (
             [hidden_ceiling(rules), known_ceiling(numbers, rules, pool, progress)]
@@ -112,11 +113,11 @@ def _recorders(
             rules,
             {
                 "policy": entrant.label,
-                "run": entrant.run,
+                "run": entrant.replica,
                 "seed": seed,
                 "fingerprint": entrant.fingerprint,
             },
         )
         for index, entrant in enumerate(entrants)
-        if entrant.source is not None
+        if entrant.can_play
     }

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from golf_agents.policy import Policy
-from golf_agents.user_code import USER_FAULTS, describe
+from golf_agents.policies.protocol import Policy
+from golf_agents.policies.user_code import USER_FAULTS, describe
 from golf_env.batch import Batch
 from golf_env.cards import STOCK, TABLEAU, Board
 from golf_env.kernels import LONGEST_STREAK

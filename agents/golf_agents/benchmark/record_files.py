@@ -1,8 +1,8 @@
 """Files of records: reading anyone's, and keeping a comparison's own as it goes."""
 
-import codecs
 import contextlib
 import hashlib
+import io
 import json
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -11,46 +11,50 @@ from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
-from golf_agents.files import check_writable, write_atomically
+from golf_agents._support.files import check_writable, write_atomically
 from golf_env.cards import STOCK, TABLEAU
 from golf_env.records import Record, Start, describe_start, parse_line
+from golf_env.text import decode
 
 Recorded = Mapping[Start, bytes]  # each hand's actions
 
-_LONGEST_LINE = 2**20
+_LONGEST_LINE, _LARGEST_FILE = 2**20, 2**32
 
 
 class Player(NamedTuple):
     """The optional fields that tell apart the policies in one file."""
 
     policy: str = ""
-    run: int = 0
+    replica: int = 0  # stored as "run"
 
 
 def records_in(path: Path, *, torn_end_ok: bool = False) -> Iterator[tuple[Record, dict[str, Any]]]:
     """Each line as a record and as its raw fields. Every failure names the file and the line."""
     if not path.is_file():
         raise ValueError(f"there is no file of records {path}")
-    with path.open("rb") as raw:
-        utf16 = raw.read(2) in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)  # PowerShell's `>`
-    with path.open(encoding="utf-16" if utf16 else "utf-8-sig", errors="replace") as file:
-        for number, line in enumerate(iter(lambda: file.readline(_LONGEST_LINE), ""), start=1):
-            if not line.strip() or (torn_end_ok and _is_torn(line)):
-                continue
-            fields = None
-            try:
-                fields = parse_line(line)
-                record = Record.parse(fields)
-                if len(record.actions) > TABLEAU + STOCK:
-                    raise ValueError("it goes on after the hand has ended")
-            except ValueError as error:
-                deal = (
-                    f", deal {fields['deal']!s:.30}"
-                    if isinstance(fields, dict) and "deal" in fields
-                    else ""
-                )
-                raise ValueError(f"{path}, line {number}{deal}: {error}") from None
-            yield record, fields
+    for number, line in enumerate(_lines_of(path), start=1):
+        if not line.strip() or (torn_end_ok and _is_torn(line)):
+            continue
+        fields: Any = None
+        try:
+            fields = parse_line(line[:_LONGEST_LINE])
+            record = Record.parse(fields)
+            if len(record.actions) > TABLEAU + STOCK:
+                raise ValueError("it goes on after the hand has ended")
+        except ValueError as error:
+            has_deal = isinstance(fields, dict) and "deal" in fields
+            deal = f", deal {fields['deal']!s:.30}" if has_deal else ""
+            raise ValueError(f"{path}, line {number}{deal}: {error}") from None
+        yield record, fields
+
+
+def _lines_of(path: Path) -> Iterable[str]:
+    if path.stat().st_size > _LARGEST_FILE:
+        raise ValueError(f"{path} is too large: a file of records has at most 4 GiB")
+    try:
+        return io.StringIO(decode(path.read_bytes()), newline=None)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
 
 
 def _is_torn(line: str) -> bool:
@@ -60,8 +64,8 @@ def _is_torn(line: str) -> bool:
 
 
 def player_of(fields: Mapping[str, Any]) -> Player:
-    run = fields.get("run", 0)
-    return Player(str(fields.get("policy", "")), run if isinstance(run, int) else 0)
+    replica = fields.get("run", 0)
+    return Player(str(fields.get("policy", "")), replica if isinstance(replica, int) else 0)
 
 
 def read_records(path: Path, rules: str) -> dict[Player, Recorded]:
@@ -142,6 +146,5 @@ def _tidy(path: Path, recorders: Sequence[Recorder]) -> None:
         player = player_of(fields)
         return ranks.get(player, -1), player, fields.get("board", ""), fields.get("deal", 0)
 
-    with path.open(encoding="utf-8-sig") as file:
-        lines = [line.strip() + "\n" for line in file if line.strip() and not _is_torn(line)]
+    lines = [line.strip() + "\n" for line in _lines_of(path) if line.strip() and not _is_torn(line)]
     write_atomically(path, "".join(sorted(lines, key=place)))

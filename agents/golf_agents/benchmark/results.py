@@ -1,77 +1,16 @@
 """What a comparison found."""
 
+import textwrap
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
 
-import numpy as np
-from numpy.typing import NDArray
-
+from golf_agents._support.deal_lists import format_deals
 from golf_agents.benchmark import statistics
-from golf_agents.benchmark.hands import Hands, unpad
+from golf_agents.benchmark.policy_result import PolicyResult
 from golf_agents.benchmark.statistics import Estimate
-from golf_agents.learners.folder import CurvePoint
+from golf_agents.display.tables import NOTHING, SOLVER_MARK, Table
+from golf_agents.solvers.optima import LAYOUTS
 from golf_env.course import HOLES
-from golf_env.records import Record
-
-
-@dataclass(frozen=True, eq=False)
-class PolicyResult:
-    """One label's hands. Policies that share the label are its runs, pooled as seeds."""
-
-    name: str
-    rules: str
-    deals: Sequence[int] = field(repr=False)
-    runs: Sequence[Hands] = field(repr=False)
-    is_baseline: bool = False
-    regret: Estimate | None = None
-    curves: Sequence[Sequence[CurvePoint]] = field(default=(), repr=False)
-
-    def by_run(self, column: str) -> NDArray[np.int64]:
-        """`strokes` or `longest_streak`, shaped (runs, deals)."""
-        return np.array([getattr(hands, column) for hands in self.runs], np.int64)
-
-    @property
-    def strokes(self) -> NDArray[Any]:
-        """A value for each deal: its strokes, or their mean over several runs."""
-        strokes = self.by_run("strokes")
-        return strokes[0] if len(strokes) == 1 else strokes.mean(axis=0)
-
-    def scores(self, objective: str) -> NDArray[np.int64]:
-        strokes = self.by_run("strokes")
-        return (strokes == 0).astype(np.int64) if objective == "win" else strokes
-
-    @property
-    def mean_strokes(self) -> Estimate:
-        return statistics.mean(self.by_run("strokes"))
-
-    @property
-    def iqm_strokes(self) -> Estimate:
-        """The interquartile mean over runs."""
-        return statistics.interquartile_mean(self.by_run("strokes"))
-
-    @property
-    def win_rate(self) -> Estimate:
-        return statistics.share(self.scores("win"))
-
-    @property
-    def nine_hole_score(self) -> Estimate:
-        return self.mean_strokes.times(HOLES)
-
-    def streak_rate(self, length: int) -> Estimate:
-        """The share of hands with a streak at least this long."""
-        return statistics.share(self.by_run("longest_streak") >= length)
-
-    @property
-    def voluntary_draw_rate(self) -> float:
-        """Of the turns on which it could either play or draw, the share on which it drew."""
-        return float(
-            self.by_run("declined").sum() / max(1, self.by_run("chances_to_decline").sum())
-        )
-
-    def record(self, index: int, run: int = 0) -> dict[str, Any]:
-        """The record of the `index`-th deal, for `golf_env.replay`."""
-        return Record(self.rules, self.deals[index], unpad(self.runs[run].actions[index])).as_dict()
 
 
 @dataclass(frozen=True)
@@ -106,9 +45,7 @@ class Comparison(Mapping[str, PolicyResult]):
         return len(self.policies)
 
     def __str__(self) -> str:
-        from golf_agents.benchmark.tables import as_text  # it imports this module
-
-        return as_text(self)
+        return self.table().text()
 
     def best(self, among: Sequence[PolicyResult] = ()) -> PolicyResult:
         sign = -1 if self.objective == "win" else 1
@@ -129,3 +66,51 @@ class Comparison(Mapping[str, PolicyResult]):
         return statistics.paired_difference(
             first.scores(self.objective), second.scores(self.objective)
         )
+
+    def table(self) -> Table:
+        """The figures as text: a row for each policy, and the ceilings beneath."""
+        reference, objective = self.reference, self.objective
+        pooled = any(len(result.runs) > 1 for result in self.values())
+        header = ["policy", "strokes", "holed out", "nine holes", f"vs {reference.name}"]
+        header += ["seeds", "interquartile mean"] * pooled + ["regret"] * bool(self.shuffles)
+        rows = []
+        for label, result in self.items():
+            difference = self.difference(label).in_units(objective, signed=True)
+            row = [label, *_scores(result.mean_strokes, result.win_rate)]
+            row.append(NOTHING if result is reference else difference)
+            if pooled:
+                row += [str(len(result.runs)), result.iqm_strokes.text()]
+            if result.regret:
+                row.append(result.regret.in_units(objective))
+            rows.append(row)
+        ceilings = [
+            [f"{SOLVER_MARK} {each.name}", *_scores(each.mean_strokes, each.win_rate)]
+            + [""] * (len(header) - 4)
+            for each in self.ceilings
+        ]
+        deals = textwrap.shorten(format_deals(self.deals).replace(",", ", "), 60)
+        title = f"{self.rules} rules, deals {deals}"
+        return Table(header, rows, ceilings, title, self._notes(pooled))
+
+    def _notes(self, pooled: bool) -> list[str]:
+        unit = "the share holed out" if self.objective == "win" else "strokes"
+        notes = [f"Brackets are 95% intervals. Differences are in {unit}, paired by deal."]
+        if pooled:
+            notes.append("Where there are several seeds, intervals count both seeds and deals.")
+        if self.shuffles:
+            notes.append(
+                "Regret is the shortfall from best play with the stock hidden, on "
+                f"{self.shuffles} stocks for each layout of deals {format_deals(LAYOUTS)}."
+            )
+        return notes + [
+            f"{SOLVER_MARK} {each.name}: a solver's ceiling, measured on {each.measured_on}."
+            for each in self.ceilings
+        ]
+
+
+def _scores(strokes: Estimate, wins: Estimate | None) -> list[str]:
+    return [
+        strokes.text(),
+        wins.text(1, percent=True) if wins else NOTHING,
+        strokes.times(HOLES).text(1),
+    ]

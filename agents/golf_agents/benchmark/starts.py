@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from golf_agents.solvers.table import LAYOUTS
+from golf_agents.solvers.optima import LAYOUTS
 from golf_env.cards import STOCK, Board
 from golf_env.checks import integer
 from golf_env.deals import numbered_deal

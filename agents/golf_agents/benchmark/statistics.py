@@ -1,7 +1,8 @@
-"""Means with 95% intervals, for samples shaped (runs, hands).
+"""Means with 95% intervals, for samples shaped (replicas, hands).
 
-Runs are seeds: policies that share a label. With several, the doubt about the hands and the doubt
-about the seeds are independent, so their half-widths add in quadrature.
+Replicas are policies that share a label, such as one training's seeds.
+With several, the uncertainty from the hands and that from the seeds are independent,
+so their half-widths add in quadrature.
 """
 
 import math
@@ -39,6 +40,11 @@ class Estimate(NamedTuple):
         mean, low, high = (f"{scale * v:{'+' * signed}.{decimals}f}" for v in self)
         return f"{mean}{unit}" + (f" [{low}, {high}]" if self.interval else "")
 
+    def in_units(self, objective: str, *, signed: bool = False) -> str:
+        """As strokes, or as a percentage of hands holed out."""
+        win = objective == "win"
+        return self.text(1 if win else 2, signed=signed, percent=win)
+
 
 def _half_width(values: np.ndarray) -> float:
     """Student's t."""
@@ -47,7 +53,7 @@ def _half_width(values: np.ndarray) -> float:
     return float(stdtrit(len(values) - 1, _QUANTILE) * values.std(ddof=1) / len(values) ** 0.5)
 
 
-def _between_runs(sample: np.ndarray) -> float:
+def _between_replicas(sample: np.ndarray) -> float:
     return _half_width(sample.mean(axis=1)) if len(sample) > 1 else 0.0
 
 
@@ -57,7 +63,9 @@ def _matrix(sample: ArrayLike) -> np.ndarray[Any, Any]:
 
 def mean(sample: ArrayLike) -> Estimate:
     values = _matrix(sample)
-    return Estimate.around(values.mean(), _half_width(values.mean(axis=0)), _between_runs(values))
+    return Estimate.around(
+        values.mean(), _half_width(values.mean(axis=0)), _between_replicas(values)
+    )
 
 
 def share(sample: ArrayLike) -> Estimate:
@@ -66,7 +74,7 @@ def share(sample: ArrayLike) -> Estimate:
     rate, hands, z = float(values.mean()), values.shape[1], float(ndtri(_QUANTILE))
     centre = (rate + z**2 / (2 * hands)) / (1 + z**2 / hands)
     half = z * math.sqrt(rate * (1 - rate) / hands + z**2 / (4 * hands**2)) / (1 + z**2 / hands)
-    seeds = _between_runs(values)
+    seeds = _between_replicas(values)
     below, above = (
         math.hypot(rate - (centre - half), seeds),
         math.hypot(centre + half - rate, seeds),
@@ -79,20 +87,20 @@ def paired_difference(sample: ArrayLike, other: ArrayLike) -> Estimate:
     first, second = _matrix(sample), _matrix(other)
     by_hand = first.mean(axis=0) - second.mean(axis=0)
     return Estimate.around(
-        by_hand.mean(), _half_width(by_hand), _between_runs(first), _between_runs(second)
+        by_hand.mean(), _half_width(by_hand), _between_replicas(first), _between_replicas(second)
     )
 
 
 def interquartile_mean(sample: ArrayLike) -> Estimate:
-    """The mean of the middle half of the runs, with Yuen's interval for a trimmed mean."""
+    """The mean of the middle half of the replicas, with Yuen's interval for a trimmed mean."""
     values = _matrix(sample)
-    runs = np.sort(values.mean(axis=1))
-    cut = len(runs) // 4
-    middle = runs[cut : len(runs) - cut]
+    replicas = np.sort(values.mean(axis=1))
+    cut = len(replicas) // 4
+    middle = replicas[cut : len(replicas) - cut]
     seeds = 0.0
-    if len(runs) > 1:
-        kept, winsorised = len(middle), runs.clip(middle[0], middle[-1])
-        error = math.sqrt(len(runs) * winsorised.var() / (kept * (kept - 1)))
-        # On a handful of runs Yuen's alone covers only 94%.
-        seeds = max(float(stdtrit(kept - 1, _QUANTILE) * error), _half_width(runs))
+    if len(replicas) > 1:
+        kept, winsorised = len(middle), replicas.clip(middle[0], middle[-1])
+        error = math.sqrt(len(replicas) * winsorised.var() / (kept * (kept - 1)))
+        # On a handful of replicas Yuen's alone covers only 94%.
+        seeds = max(float(stdtrit(kept - 1, _QUANTILE) * error), _half_width(replicas))
     return Estimate.around(middle.mean(), _half_width(values.mean(axis=0)), seeds)

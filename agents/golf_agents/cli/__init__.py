@@ -8,15 +8,15 @@ from typing import Annotated, Any
 import typer
 
 import golf_env
+from golf_agents._support.extras import MissingExtra
+from golf_agents._support.interrupts import plain_interrupts
 from golf_agents.cli import compare, play, solve, speed, train, watch
-from golf_agents.extras import MissingExtra
-from golf_agents.interrupts import plain_interrupts
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 for panel, commands in {
     "Agents": (train.train, compare.compare, train.sweep),
     "The game": (play.play, watch.watch),
-    "Yardsticks": (solve.solve, solve.table, speed.speed),
+    "Solvers and speed": (solve.solve, solve.table, speed.speed),
 }.items():
     for command in commands:
         app.command(rich_help_panel=panel)(plain_interrupts()(command))

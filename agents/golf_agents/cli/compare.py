@@ -46,7 +46,7 @@ def compare(
     json: options.Json = False,
 ) -> None:
     """Play policies on the same deals, and give their scores with 95% intervals."""
-    options.check_outputs([record, html, csv, save], policies)
+    options.check_outputs([record, html, csv, save], options.files_of(policies, rules))
     if record and record.is_file() and record.stat().st_size:
         say(f"{record} exists: hands that it holds are checked, and not played again")
     with results_only(), Meter() as meter:
@@ -69,10 +69,9 @@ def compare(
 
 
 def show(comparison: "Comparison", json: bool, **more: object) -> None:
-    from golf_agents.benchmark.exports import as_dict
-    from golf_agents.benchmark.tables import as_text
+    from golf_agents.report.exports import as_dict
 
     if json:
         print_json(as_dict(comparison) | more)
     else:
-        print(as_text(comparison, terminal_width()), flush=True)
+        print(comparison.table().text(terminal_width()), flush=True)

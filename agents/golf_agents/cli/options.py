@@ -7,8 +7,8 @@ from typing import Annotated
 
 from typer import Option
 
-from golf_agents.deal_lists import parse_deals
-from golf_agents.files import check_writable
+from golf_agents._support.deal_lists import parse_deals
+from golf_agents._support.files import check_writable
 from golf_env import Board, load_board, read_board
 from golf_env.board_text import MAX_BOARD_BYTES
 from golf_env.records import Start
@@ -18,7 +18,7 @@ Objective = Annotated[str, Option(help="strokes, or win for the chance of holing
 Deals = Annotated[str, Option(help="Numbered deals, such as 7, 1-1000 or 1-10,42.")]
 Deal = Annotated[int | None, Option("--deal", "--deals", help="A numbered deal.")]
 BoardFile = Annotated[Path | None, Option("--board", help="A board file to start from.")]
-Seed = Annotated[int, Option(min=0, help="For policies that gamble.")]
+Seed = Annotated[int, Option(min=0, help="For stochastic policies.")]
 Json = Annotated[bool, Option("--json", help="Print JSON alone on standard output.")]
 Workers = Annotated[int | None, Option(min=1, help="Local processes to use.")]
 Cluster = Annotated[
@@ -26,13 +26,15 @@ Cluster = Annotated[
 ]
 
 
-def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[str | Path | None]) -> None:
+def files_of(policies: Sequence[str], rules: str) -> list[Path]:
+    from golf_agents.policies.registry import parse_policy
+
+    return [file for name in policies for file in parse_policy(name, rules)[1].files]
+
+
+def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path | None]) -> None:
     """Refuse, before any work, an output that cannot be written or would replace an input."""
-    taken = set()
-    for name in map(str, filter(None, inputs)):
-        for unlabelled in (name, name.partition("=")[2]):
-            source = unlabelled.rpartition(":")[0]
-            taken |= {Path(path).resolve() for path in (unlabelled, source, f"{source}.py") if path}
+    taken = {path.resolve() for path in inputs if path}
     for path in filter(None, outputs):
         check_writable(path)
         if path.resolve() in taken:

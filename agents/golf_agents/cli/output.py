@@ -20,10 +20,6 @@ def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
-def strokes_text(strokes: int) -> str:
-    return f"{strokes} stroke" + "s" * (strokes != 1)
-
-
 def print_json(value: Any) -> None:
     print(json.dumps(value, allow_nan=False), flush=True)
 

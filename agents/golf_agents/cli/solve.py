@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 import golf_agents
+from golf_agents._support.deal_lists import parse_deals
 from golf_agents.cli import options
-from golf_agents.cli.output import Meter, print_json, say, strokes_text
-from golf_agents.deal_lists import parse_deals
+from golf_agents.cli.output import Meter, print_json, say
+from golf_agents.display.words import strokes_text
 from golf_env.checks import one_of
 from golf_env.records import Record, Start, name_start
 from golf_env.rules import DRAW, OBJECTIVES, check_rules
@@ -93,7 +94,7 @@ def table(
     cluster: options.Cluster = None,
 ) -> None:
     """Compute the table of hidden-stock optima that regret is measured against."""
-    from golf_agents.solvers.table import compute_table
+    from golf_agents.solvers.optima import compute_table
 
     with Meter() as meter:
         optima = compute_table(

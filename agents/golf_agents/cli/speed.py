@@ -4,9 +4,9 @@ from typing import Annotated
 
 from typer import Option
 
+from golf_agents._support.extras import MissingExtra, require
 from golf_agents.cli import options
 from golf_agents.cli.output import print_json, say
-from golf_agents.extras import MissingExtra, require
 
 
 def speed(
@@ -23,8 +23,8 @@ def speed(
     json: options.Json = False,
 ) -> None:
     """Time the environments against CartPole, and training against SB3's defaults."""
-    from golf_agents.benchmark.speed import environment_speeds
-    from golf_agents.benchmark.tables import draw_table
+    from golf_agents.display.tables import Table
+    from golf_agents.speed.environments import environment_speeds
 
     if pass_deepest:
         require("train", "--pass-deepest")
@@ -33,7 +33,7 @@ def speed(
     try:
         if training or pass_deepest:
             require("train", "timing training")
-            from golf_agents.benchmark.training_speed import times_to_pass_deepest, training_speed
+            from golf_agents.speed.training import times_to_pass_deepest, training_speed
 
             say("Timing training.")
             speeds.append(training_speed(3 * seconds))
@@ -55,7 +55,7 @@ def speed(
         ]
         for s in speeds
     ]
-    print(draw_table(["what", "steps a second", "against", "its steps a second", "ratio"], cells))
+    print(Table(["what", "steps a second", "against", "its steps a second", "ratio"], cells).text())
     for each in passings:
         verdict = "passed `deepest`" if each.passed else "had not passed `deepest`"
         print(

@@ -11,11 +11,9 @@ import golf_agents
 from golf_agents.cli import options
 from golf_agents.cli.compare import show
 from golf_agents.cli.output import Meter, print_json, results_only, say
-from golf_agents.deal_lists import parse_deals
 
 if TYPE_CHECKING:
-    from golf_agents import Comparison
-    from golf_agents.learners.folder import CurvePoint, TrainingFolder
+    from golf_agents.learners.folder import CurvePoint
 
 _CONFIG = (
     "A TOML file, or a shipped one: demo, ppo, afterstate, afterstate-short, "
@@ -39,51 +37,31 @@ def train(
     json: options.Json = False,
 ) -> None:
     """Train an agent, and then compare it with the baselines."""
-    from golf_agents.benchmark.chunks import require_records
-    from golf_agents.benchmark.entrants import enter
-    from golf_agents.benchmark.starts import Deals
-    from golf_agents.learners import choose_folder, config_to_train, train_in
+    from golf_agents.experiments.training import Training
 
-    numbers = parse_deals(deals)
-    settings = config_to_train(config, out, rules=rules, seed=seed, resume=resume)
-    others = list(dict.fromkeys([*golf_agents.BASELINES, *(against or ())]))
     with results_only():
-        for entrant in enter(others, settings.rules):  # a mistake must not wait for the training
-            require_records(entrant, Deals(numbers))
-        folder = choose_folder(config, settings, out, resume=resume)
-        again = ["golf", "train", config, "--out", str(folder.path), "--resume"]
+        training = Training(
+            config, out, rules=rules, seed=seed, resume=resume, deals=deals,
+            against=[*golf_agents.BASELINES, *(against or ())],
+        )  # fmt: skip
+        folder = training.folder
 
         def watch(done: int, total: int, point: "CurvePoint | None") -> None:
-            meter(
-                f"training in {folder.path}",
-                done,
-                total,
-                f"{point.strokes:.2f} strokes" if point else "",
-            )
+            note = f"{point.strokes:.2f} strokes" if point else ""
+            meter(f"training in {folder.path}", done, total, note)
 
         try:
             with Meter() as meter:
-                train_in(folder, settings, resume=resume, watch=watch)
+                training.fit(watch)
         except (KeyboardInterrupt, OSError):
             if folder.manifest_file.exists():
+                again = ["golf", "train", config, "--out", str(folder.path), "--resume"]
                 say(f"Training stopped. To go on: {shlex.join(again)}")
             raise
         say(f"The agent is in {folder.path}")
         with Meter() as meter:
-            comparison = golf_agents.compare(
-                [folder.path, *others], settings.rules, numbers, objective=settings.objective,
-                workers=workers, progress=meter,
-            )  # fmt: skip
+            comparison = training.measure(workers, meter)
     show(comparison, json, folder=str(folder.path))
-    _note_result(folder, comparison)
-
-
-def _note_result(folder: "TrainingFolder", comparison: "Comparison") -> None:
-    from golf_agents.benchmark.exports import headline
-
-    with folder.locked():
-        if "result" not in folder.manifest():  # resuming a finished training changes nothing
-            folder.note(result=headline(comparison, next(iter(comparison))))
 
 
 def sweep(
@@ -99,7 +77,7 @@ def sweep(
 
     Run again, it skips what is finished. It exits with 1 if a training failed.
     """
-    from golf_agents.benchmark.exports import RESULT_FORMAT, as_dict
+    from golf_agents.report.exports import RESULT_FORMAT, as_dict
 
     with results_only(), Meter() as meter:
         result = golf_agents.sweep(

@@ -7,13 +7,13 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-import golf_agents
+from golf_agents._support.files import write_atomically
 from golf_agents.cli import options
-from golf_agents.cli.output import results_only, say, strokes_text
+from golf_agents.cli.output import results_only, say
 from golf_agents.cli.terminal import show_table
-from golf_agents.files import write_atomically
+from golf_agents.display.words import strokes_text
 from golf_env import DRAW, Game, write_board
-from golf_env.records import Record, Start, describe_start
+from golf_env.records import Record, describe_start
 
 
 def watch(
@@ -36,22 +36,22 @@ def watch(
     ] = None,
 ) -> None:
     """Watch a policy or a record play a deal (deal 1 by default), in the terminal or as a GIF."""
+    from golf_agents.play.replays import hand_of, typed_hand
+    from golf_agents.policies.registry import parse_policy
+
     start = options.one_start(deal, board)
-    options.check_outputs([gif], [policy, board])
     if policy is None and actions is not None:
-        record = _typed(actions, start or 1, rules or "strict")
+        options.check_outputs([gif], [board])
+        label, record = "replay", typed_hand(actions, start or 1, rules or "strict")
     elif policy is None or actions is not None:
         raise ValueError("give either a policy, such as `golf watch tips`, or --actions")
-    elif policy.lower().endswith((".jsonl", ".json")):
-        record = _recorded(Path(policy), start, rules, player)
     else:
-        from golf_agents.benchmark.single import play_one
-
+        label, spec = parse_policy(policy, rules or "strict")
+        options.check_outputs([gif], [*spec.files, board])
         with results_only():
-            loaded = golf_agents.load_policy(policy, rules or "strict", seed)
-            record = play_one(loaded, policy, start or 1, rules or "strict")
+            record = hand_of(spec, start, rules, player, seed)
     games = list(record.games())
-    caption = f"{Path(policy or 'replay').name[-24:]}, {describe_start(record.start)}"
+    caption = f"{Path(label).name[-24:]}, {describe_start(record.start)}"
     if stop_at is not None:
         if stop_at >= len(games):
             raise ValueError(f"there is no move {stop_at}: the hand has {len(games) - 1}")
@@ -64,30 +64,6 @@ def watch(
         say(f"{strokes_text(games[-1].strokes)}. The animation is in {gif}")
     elif stop_at is None:
         _animate(games, record, caption, delay)
-
-
-def _typed(digits: str, start: Start, rules: str) -> Record:
-    if wrong := set(digits) - set("01234567, "):
-        raise ValueError(f"--actions takes digits from 0 to 7, not {min(wrong)!r}")
-    return Record(rules, start, [int(digit) for digit in digits if digit.isdigit()])
-
-
-def _recorded(path: Path, start: Start | None, rules: str | None, player: str | None) -> Record:
-    """The file's first record that fits."""
-    from golf_agents.benchmark.record_files import player_of, records_in
-
-    for record, fields in records_in(path, torn_end_ok=True):
-        found = record.start, record.rules, player_of(fields).policy
-        if all(
-            want in (None, has) for want, has in zip((start, rules, player), found, strict=True)
-        ):
-            return record
-    wanted = (
-        f"of {describe_start(start)}" if start else "",
-        rules and f"under {rules}",
-        player and f"by {player}",
-    )
-    raise ValueError(" ".join([f"{path} has no record", *filter(None, wanted)]))
 
 
 def _animate(games: list[Game], record: Record, caption: str, delay: float) -> None:

@@ -13,57 +13,27 @@ import torch
 from numpy.typing import NDArray
 from torch.nn import functional as F
 
-from golf_agents.learners.config import AfterstateConfig, Config
+from golf_agents.learners.config import AfterstateConfig
 from golf_agents.learners.learner import Round, device_of, precision_of, round_seed
-from golf_agents.learners.network import CardNetwork, in_cache_sized_parts
 from golf_agents.learners.optimizer import Muon
+from golf_agents.networks.afterstate_value import (
+    Chances,
+    build_network,
+    cards_left,
+    cost,
+    is_open,
+    predict,
+)
 from golf_env.batch import Batch
-from golf_env.cards import DEPTH, STOCK, TABLEAU
-from golf_env.positions import ROW, STOCK_LEFT, STROKES, Bytes, after_drawing, heights
+from golf_env.cards import STOCK, TABLEAU
+from golf_env.positions import ROW, STROKES, Bytes, after_drawing
 from golf_env.rules import adjacency
 from golf_env.runs import Runs
 from golf_env.settings import Settings
 
-Chances = NDArray[np.float32]  # (..., 36): that each of the 35 cards is left, and that any is
-
-# Beside the chance of losing, strokes guide play where no win is in sight. A trained agent has
-# less need of that than a learner.
-_STROKE_WEIGHT_IN_TRAINING, _STROKE_WEIGHT = 0.08, 0.02
+# A learner that plays to hole out sees few wins at first, so it gives strokes more weight.
+_STROKE_WEIGHT_IN_TRAINING = 0.08
 _WIN_LOSS_WEIGHT = 3.0  # the one target for the hand, beside one for each card
-
-
-def build_network(config: Config) -> CardNetwork:
-    shape = config.rules, config.width, config.layers
-    return CardNetwork(*shape, outputs=1, whole=config.objective == "win", with_waste=False)
-
-
-def cards_left(afterstates: Bytes) -> Chances:
-    """The outcome if the hand ended here."""
-    present = (np.arange(DEPTH) < heights(afterstates)[..., None]).reshape(-1, TABLEAU)
-    return np.column_stack([present, afterstates[:, STROKES] > 0]).astype(np.float32)
-
-
-def is_open(afterstates: Bytes) -> NDArray[np.bool_]:
-    return (afterstates[:, STOCK_LEFT] > 0) & (afterstates[:, STROKES] > 0)
-
-
-@torch.inference_mode()
-def predict(network: CardNetwork, afterstates: Bytes) -> Chances:
-    """The network's chances, or the exact outcome where the hand is over."""
-    chances = cards_left(afterstates)
-    for some in in_cache_sized_parts(np.flatnonzero(is_open(afterstates))):
-        reading = network(afterstates[some])
-        logits = torch.column_stack([reading.cards[..., 0], reading.whole])
-        chances[some] *= logits.sigmoid_().cpu().numpy()
-    return chances
-
-
-def cost(
-    chances: Chances, objective: str, stroke_weight: float = _STROKE_WEIGHT
-) -> NDArray[np.float64]:
-    """What the agent minimises."""
-    strokes = chances[:, :TABLEAU].sum(axis=1, dtype=np.float64)
-    return chances[:, TABLEAU] + stroke_weight * strokes if objective == "win" else strokes
 
 
 class AfterstateLearner:
@@ -72,7 +42,9 @@ class AfterstateLearner:
         self.rounds = -(-config.hands // config.hands_per_round)
         torch.manual_seed(config.seed)
         device = device_of(config)
-        self.network = build_network(config).to(device)
+        self.network = build_network(
+            config.rules, config.width, config.layers, config.objective
+        ).to(device)
         self.network.precision = precision_of(config, device)
         self.optimizer: torch.optim.Optimizer = Muon(
             self.network.parameters(), config.learning_rate, config.weight_decay

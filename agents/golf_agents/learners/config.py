@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from golf_env.checks import check_format
 from golf_env.text import decode
 
 CONFIG_FORMAT = 1
@@ -94,25 +95,25 @@ def read_toml(source: str | os.PathLike[str]) -> dict[str, Any]:
         raise ValueError(f"{source} is not a TOML config: {error}") from None
 
 
-def parse_config(table: Mapping[str, Any], source: object = "config") -> Config:
-    if type(table.get("format")) is int and table["format"] > CONFIG_FORMAT:
-        raise ValueError(f"{source}: config format {table['format']} needs a newer golf-env")
-    if "sweep" in table:
+def parse_config(fields: Mapping[str, Any], source: object = "config") -> Config:
+    if type(fields.get("format")) is int:  # the model names any other type
+        check_format(source, fields["format"], CONFIG_FORMAT)
+    if "sweep" in fields:
         raise ValueError(f"{source} has a [sweep] table: run it with `golf sweep`")
-    learner = table.get("learner")
+    learner = fields.get("learner")
     if not isinstance(learner, str) or learner not in _LEARNERS:
-        found = f"not {learner!r}" if "learner" in table else f"but the keys are {list(table)}"
+        found = f"not {learner!r}" if "learner" in fields else f"but the keys are {list(fields)}"
         raise ValueError(f'{source}: learner must be "ppo" or "afterstate", {found}')
     model = _LEARNERS[learner]
     try:
-        return model.model_validate(dict(table))
+        return model.model_validate(dict(fields))
     except ValidationError as error:
         faults = "; ".join(_describe(fault, list(model.model_fields)) for fault in error.errors())
         raise ValueError(f"{source}: {faults}") from None
 
 
 def load_config(source: ConfigSource, **overrides: Any) -> Config:
-    """A checked config from a file, a shipped name or a table. Overrides of `None` are ignored."""
+    """A checked config from a file, a shipped name or a dict. Overrides of `None` are ignored."""
     given = {key: value for key, value in overrides.items() if value is not None}
     if isinstance(source, BaseModel):
         return parse_config(source.model_dump() | given)

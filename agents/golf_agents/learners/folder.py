@@ -14,21 +14,19 @@ import io
 import itertools
 import json
 import os
-import platform
 from collections.abc import Iterator, Sequence
-from importlib import metadata
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import tomli_w
 from filelock import FileLock, Timeout
 
-import golf_env
-from golf_agents.files import write_atomically
+from golf_agents._support.files import write_atomically
+from golf_agents._support.versions import library_versions
 from golf_agents.learners.config import Config, parse_config
+from golf_env.checks import NewerFormat, check_format
 
 FOLDER_FORMAT = 1
-_LIBRARIES = ("gymnasium", "numpy", "numba", "torch", "stable-baselines3", "sb3-contrib")
 
 
 class CurvePoint(NamedTuple):
@@ -39,14 +37,6 @@ class CurvePoint(NamedTuple):
     seconds: float
     strokes: float
     win_rate: float
-
-
-def library_versions() -> dict[str, str]:
-    versions = {"golf-env": golf_env.__version__, "python": platform.python_version()}
-    for name in _LIBRARIES:
-        with contextlib.suppress(metadata.PackageNotFoundError):
-            versions[name] = metadata.version(name)
-    return versions
 
 
 def starting_folder(config: Config) -> "TrainingFolder":
@@ -125,17 +115,15 @@ class TrainingFolder:
             raise ValueError(f"{self.path} is not a training folder: it has no manifest.json")
         try:
             manifest: dict[str, Any] = json.loads(self.manifest_file.read_bytes())
-            newer = manifest["format"] > FOLDER_FORMAT
-            if not newer and not (
+            check_format(self.path, manifest["format"], FOLDER_FORMAT)
+            if not (
                 isinstance(manifest["finished"], bool) and isinstance(manifest["config"], dict)
             ):
                 raise ValueError("its fields have the wrong types")
+        except NewerFormat:
+            raise
         except (ValueError, KeyError, TypeError, RecursionError) as error:
             raise ValueError(f"{self.manifest_file} is damaged: {error!r}") from None
-        if newer:
-            raise ValueError(
-                f"{self.path} has format {manifest['format']}: it needs a newer golf-env"
-            )
         return manifest
 
     def config(self) -> Config:

@@ -10,7 +10,7 @@ import torch
 from numpy.typing import NDArray
 
 from golf_agents.learners.config import Config
-from golf_agents.learners.network import CardNetwork
+from golf_agents.networks.card_network import CardNetwork
 
 
 class Round(NamedTuple):

@@ -12,13 +12,13 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import ConstantSchedule, set_random_seed
 
-from golf_agents.files import write_atomically
+from golf_agents._support.files import write_atomically
 from golf_agents.learners.config import PPOConfig
 from golf_agents.learners.learner import Round, device_of, precision_of, round_seed
 from golf_agents.learners.optimizer import Muon
 from golf_agents.learners.ppo_buffer import CardRolloutBuffer
 from golf_agents.learners.ppo_policy import CardPolicy
-from golf_agents.sb3 import GolfVecEnv
+from golf_agents.sb3.vec_env import GolfVecEnv
 from golf_env.cards import TABLEAU
 
 

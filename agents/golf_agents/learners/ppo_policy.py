@@ -10,7 +10,7 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import PyTorchObs, Schedule
 from torch import Tensor
 
-from golf_agents.learners.actor import build_network, logits_and_chances
+from golf_agents.networks.actor import build_network, logits_and_chances
 from golf_env.positions import from_observations
 
 

@@ -11,12 +11,13 @@ import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image
 
-from golf_agents import plots
-from golf_agents.benchmark.exports import action_text
-from golf_agents.benchmark.results import Comparison, PolicyResult
-from golf_agents.benchmark.tables import CEILING_MARK, NOTHING, in_objective, summarise
-from golf_agents.deal_lists import format_deals
-from golf_agents.learners.folder import library_versions
+from golf_agents._support.deal_lists import format_deals
+from golf_agents._support.versions import library_versions
+from golf_agents.benchmark.policy_result import PolicyResult
+from golf_agents.benchmark.results import Comparison
+from golf_agents.display import plots
+from golf_agents.display.tables import NOTHING, SOLVER_MARK
+from golf_agents.report.exports import action_text
 from golf_env import Game
 from golf_env.course import HOLES
 from golf_env.picture import picture
@@ -32,7 +33,7 @@ def page(comparison: Comparison, ladder: Comparison, command: str | None) -> str
     best, win = comparison.best(), comparison.objective == "win"
     return template.render(
         comparison=comparison,
-        summary=summarise(comparison)._replace(ceilings=[]),
+        summary=comparison.table(),
         best=best.name,
         win=win,
         ladder=_chart(ladder_figure(ladder)),
@@ -59,7 +60,7 @@ def ladder_figure(comparison: Comparison) -> Figure:
     for ceiling in comparison.ceilings:
         if estimate := getattr(ceiling, measure):
             rungs.append(
-                plots.Rung(f"{CEILING_MARK} {ceiling.name}", *estimate)._replace(is_ceiling=True)
+                plots.Rung(f"{SOLVER_MARK} {ceiling.name}", *estimate)._replace(is_ceiling=True)
             )
     axis = "share of hands holed out" if win else "mean strokes (fewer is better)"
     return plots.ladder_figure(rungs, f"{axis}, {comparison.rules} rules", lower_is_better=not win)
@@ -69,7 +70,7 @@ def _differences(comparison: Comparison, label: str) -> list[str]:
     return [
         NOTHING
         if other == label
-        else in_objective(comparison.difference(label, other), comparison.objective, signed=True)
+        else comparison.difference(label, other).in_units(comparison.objective, signed=True)
         for other in comparison
     ]
 

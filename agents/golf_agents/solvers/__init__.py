@@ -1,1 +1,1 @@
-"""Exact solvers. They are yardsticks: no policy or learner imports them."""
+"""Exact solvers. No learner imports them."""

@@ -1,0 +1,1 @@
+"""Plumbing that knows little of Golf: files, optional installs, this machine and workers."""

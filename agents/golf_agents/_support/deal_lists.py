@@ -1,0 +1,60 @@
+"""Lists of deals, as people write them: `7`, `1-1000` or `1-10,42`."""
+
+import itertools
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from golf_env.deals import check_deal, check_deals
+
+BENCHMARK_DEALS = range(1, 10_001)
+VALIDATION_DEALS = range(10_001, 12_001)  # for choosing settings and checkpoints
+MOST_DEALS = 10_000_000
+
+DealList = str | int | Iterable[int]
+
+_PART = re.compile(r"\s*([0-9]{1,30})\s*(?:[-–]\s*([0-9]{1,30})\s*)?")
+
+
+def parse_deals(deals: DealList) -> Sequence[int]:
+    """Distinct deal numbers, in the order given."""
+    if isinstance(deals, str):
+        parts: list[Sequence[int]] = [_span(part, deals) for part in deals.split(",")]
+    elif isinstance(deals, Sequence) or (isinstance(deals, np.ndarray) and deals.ndim):
+        parts = [check_deals(deals)]
+    elif isinstance(deals, Iterable) and not isinstance(deals, np.ndarray):
+        parts = [check_deals(list(itertools.islice(deals, MOST_DEALS + 1)))]
+    else:
+        parts = [[check_deal(deals)]]
+    if sum(len(part[: MOST_DEALS + 1]) for part in parts) > MOST_DEALS:
+        raise ValueError(f"too many deals: the most at once is {MOST_DEALS:,}")
+    if len(parts) == 1 and isinstance(parts[0], range):
+        return parts[0]
+    numbers = tuple(itertools.chain(*parts))
+    number, times = Counter(numbers).most_common(1)[0]
+    if times > 1:
+        raise ValueError(f"deal {number} is listed twice")
+    return numbers
+
+
+def _span(part: str, whole: str) -> range:
+    match = _PART.fullmatch(part)
+    # A leading zero is the sign of a thousands separator, as in 1-10,000.
+    if not match or re.match("0[0-9]", match[1]):
+        raise ValueError(f"cannot read the deals {whole!r}: write them as 7, 1-1000 or 1-10,42")
+    first, last = check_deal(int(match[1])), check_deal(int(match[2] or match[1]))
+    if last < first:
+        raise ValueError(f"the deals {part.strip()!r} run backwards")
+    return range(first, last + 1)
+
+
+def format_deals(deals: Sequence[int]) -> str:
+    """The shortest text that `parse_deals` reads back as these deals."""
+    spans = []
+    for _, span in itertools.groupby(enumerate(deals), lambda pair: pair[1] - pair[0]):
+        numbers = [number for _, number in span]
+        first, last = numbers[0], numbers[-1]
+        spans.append(str(first) if first == last else f"{first}-{last}")
+    return ",".join(spans)

@@ -1,0 +1,176 @@
+"""Where independent tasks run: here, in local processes, or on a Dask cluster."""
+
+import contextlib
+import itertools
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    BrokenExecutor,
+    CancelledError,
+    Executor,
+    Future,
+    ThreadPoolExecutor,
+    wait,
+)
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import psutil
+from threadpoolctl import threadpool_limits
+
+from golf_agents._support.extras import require
+from golf_env.checks import integer
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+Progress = Callable[[str, int, int], None]  # what is being done, how much of it, out of how much
+
+_CONNECT_SECONDS, _WORKER_SECONDS = 5, 20
+_MOST_WORKERS = 1024
+_WORKER_ENVIRONMENT = {
+    **dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1"),
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15",  # or loky would take loading torch for a leak
+}
+
+
+@dataclass(frozen=True)
+class Pool:
+    """An executor and its size. Without an executor, tasks run in this thread."""
+
+    executor: Executor | None = None
+    size: int = 1
+    remote: bool = False  # its workers may share no disk with this process
+    check_alive: Callable[[], None] = lambda: None  # raises if waiting on would be for ever
+
+    def map(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
+        """The results in the tasks' order."""
+        early: dict[int, Result] = {}
+        turn = 0
+        for index, result in self.as_completed(function, tasks):
+            early[index] = result
+            while turn in early:
+                yield early.pop(turn)
+                turn += 1
+
+    def as_completed(
+        self, function: Callable[[Task], Result], tasks: Iterable[Task]
+    ) -> Iterator[tuple[int, Result]]:
+        """Each task's index and result. Few are in flight, so a long job takes little memory."""
+        queue = enumerate(tasks)
+        if self.executor is None:
+            yield from ((index, function(task)) for index, task in queue)
+            return
+        running: dict[Future[Result], int] = {}
+        try:
+            while True:
+                for index, task in itertools.islice(queue, 4 * self.size - len(running)):
+                    running[self.executor.submit(function, task)] = index
+                if not running:
+                    return
+                while not (done := wait(running, _CONNECT_SECONDS, FIRST_COMPLETED).done):
+                    self.check_alive()
+                for future in done:
+                    yield running.pop(future), future.result()
+        except BrokenExecutor as error:
+            raise ChildProcessError(
+                "a worker process died; it may have run out of memory"
+            ) from error
+        finally:
+            for future in running:
+                future.cancel()
+
+
+def check_placement(workers: int | None, cluster: str | None) -> None:
+    if workers is not None:
+        integer("workers", workers, 1, _MOST_WORKERS)
+        if cluster is not None:
+            raise ValueError("give either workers or a cluster, not both")
+
+
+@contextlib.contextmanager
+def open_pool(
+    workers: int | None = None, cluster: str | None = None, *, default_threads: int = 1
+) -> Iterator[Pool]:
+    """`workers` local processes, or a Dask cluster, or else `default_threads` threads."""
+    check_placement(workers, cluster)
+    if cluster is not None:
+        with _dask_pool(cluster) as pool:
+            yield pool
+    elif workers is not None and workers > 1:
+        with _process_pool(workers) as pool:
+            yield pool
+    elif workers is None and default_threads > 1:
+        with ThreadPoolExecutor(default_threads) as threads:
+            yield Pool(threads, default_threads)
+    else:
+        yield Pool()
+
+
+@contextlib.contextmanager
+def one_thread() -> Iterator[None]:
+    """A task gets one core wherever it runs: sums then round alike, and workers do not fight."""
+    torch = sys.modules.get("torch")
+    before = torch.get_num_threads() if torch else 1
+    with threadpool_limits(1):
+        try:
+            if torch and before > 1:
+                torch.set_num_threads(1)
+            yield
+        finally:
+            if torch and before > 1:
+                torch.set_num_threads(before)
+
+
+@contextlib.contextmanager
+def _process_pool(workers: int) -> Iterator[Pool]:
+    from loky import ProcessPoolExecutor
+
+    processes = ProcessPoolExecutor(workers, initializer=_start_worker, env=_WORKER_ENVIRONMENT)
+    try:
+        yield Pool(processes, workers)
+    finally:
+        processes.shutdown(kill_workers=True)  # whatever still runs is no longer wanted
+
+
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends its workers
+    os.dup2(2, 1)  # standard output belongs to the parent's results
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    psutil.Process(os.getppid()).wait()
+    os._exit(1)
+
+
+@contextlib.contextmanager
+def _dask_pool(address: str) -> Iterator[Pool]:
+    require("cluster", "running on a cluster")
+    if not address.strip():  # Dask would quietly start a cluster of its own
+        raise ValueError("the cluster's address is empty: give one such as tcp://127.0.0.1:8786")
+    from distributed import Client, KilledWorker
+
+    try:
+        client: Any = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise ConnectionError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+
+    def require_a_worker() -> None:
+        try:
+            client.wait_for_workers(1, timeout=_WORKER_SECONDS)
+        except TimeoutError:
+            raise ConnectionError(f"the scheduler at {address} has no workers") from None
+
+    with client:
+        require_a_worker()
+        try:
+            size = max(1, sum(client.nthreads().values()))
+            yield Pool(client.get_executor(pure=False), size, True, require_a_worker)
+        except KilledWorker as error:
+            raise ChildProcessError(f"a task kept ending its workers: {error}") from None
+        except CancelledError:
+            raise ConnectionError(f"lost the Dask scheduler at {address}") from None

@@ -1,1 +1,0 @@
-"""Policies that need neither training nor a solver."""

@@ -1,0 +1,78 @@
+"""One policy's hands in a comparison, and the figures that follow from them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from golf_agents.benchmark import statistics
+from golf_agents.benchmark.hands import Hands, unpad
+from golf_agents.benchmark.statistics import Estimate
+from golf_agents.learners.folder import CurvePoint
+from golf_env.course import HOLES
+from golf_env.records import Record
+
+
+@dataclass(frozen=True, eq=False)
+class PolicyResult:
+    """One label's hands.
+
+    Policies that share the label are pooled as seeds. In this class a "run" is one of them, as in
+    "a training run", and not a run of cards.
+    """
+
+    name: str
+    rules: str
+    deals: Sequence[int] = field(repr=False)
+    runs: Sequence[Hands] = field(repr=False)
+    is_baseline: bool = False
+    regret: Estimate | None = None
+    curves: Sequence[Sequence[CurvePoint]] = field(default=(), repr=False)
+
+    def by_run(self, column: str) -> NDArray[np.int64]:
+        """`strokes` or `longest_streak`, shaped (runs, deals)."""
+        return np.array([getattr(hands, column) for hands in self.runs], np.int64)
+
+    @property
+    def strokes(self) -> NDArray[Any]:
+        """A value for each deal: its strokes, or their mean over several runs."""
+        strokes = self.by_run("strokes")
+        return strokes[0] if len(strokes) == 1 else strokes.mean(axis=0)
+
+    def scores(self, objective: str) -> NDArray[np.int64]:
+        strokes = self.by_run("strokes")
+        return (strokes == 0).astype(np.int64) if objective == "win" else strokes
+
+    @property
+    def mean_strokes(self) -> Estimate:
+        return statistics.mean(self.by_run("strokes"))
+
+    @property
+    def iqm_strokes(self) -> Estimate:
+        """The interquartile mean over runs."""
+        return statistics.interquartile_mean(self.by_run("strokes"))
+
+    @property
+    def win_rate(self) -> Estimate:
+        return statistics.share(self.scores("win"))
+
+    @property
+    def nine_hole_score(self) -> Estimate:
+        return self.mean_strokes.times(HOLES)
+
+    def streak_rate(self, length: int) -> Estimate:
+        """The share of hands with a streak at least this long."""
+        return statistics.share(self.by_run("longest_streak") >= length)
+
+    @property
+    def voluntary_draw_rate(self) -> float:
+        """Of the turns on which it could either play or draw, the share on which it drew."""
+        return float(
+            self.by_run("declined").sum() / max(1, self.by_run("chances_to_decline").sum())
+        )
+
+    def record(self, index: int, run: int = 0) -> dict[str, Any]:
+        """The record of the `index`-th deal, for `golf_env.replay`."""
+        return Record(self.rules, self.deals[index], unpad(self.runs[run].actions[index])).as_dict()

@@ -1,0 +1,1 @@
+"""Training an agent and then measuring it: once, or over a grid of settings."""

@@ -1,0 +1,160 @@
+"""Train a grid of seeds and settings, and compare the settings over their seeds."""
+
+import itertools
+import os
+import re
+import tempfile
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from golf_agents._support.deal_lists import VALIDATION_DEALS, DealList, parse_deals
+from golf_agents._support.executors import Progress, open_pool
+from golf_agents._support.extras import require
+from golf_agents._support.machine import cores
+from golf_agents.benchmark.comparison import compare
+from golf_agents.benchmark.results import Comparison
+from golf_agents.experiments.training import note_result
+from golf_agents.learners.config import Config, parse_config, read_toml
+from golf_agents.learners.folder import TrainingFolder, starting_folder
+from golf_agents.learners.trainer import RUNS, check_same_training, train_in
+from golf_agents.policies.registry import load_policy
+from golf_agents.policies.user_code import describe
+
+DEFAULT_SEEDS = [0, 1, 2]
+
+
+class Sweep(NamedTuple):
+    folder: Path
+    comparisons: list[Comparison]  # one for each rule set; a label is one cell's settings
+    failures: dict[str, str]  # the cause, by training folder
+    skipped: int  # trainings that were finished already
+
+
+class _Training(NamedTuple):
+    label: str
+    config: Config
+    path: Path
+
+
+def sweep(
+    config: str | os.PathLike[str],
+    out: str | os.PathLike[str] | None = None,
+    *,
+    seeds: list[int] | None = None,
+    deals: DealList = VALIDATION_DEALS,
+    workers: int | None = None,
+    cluster: str | None = None,
+    progress: Progress | None = None,
+) -> Sweep:
+    """Train every combination of the lists in a config's `[sweep]` table.
+
+    Finished trainings in `out` are skipped, and unfinished ones resumed. One that fails is
+    reported in `failures`, and the rest go on.
+    """
+    root = Path(out) if out is not None else RUNS / f"sweep-{Path(config).stem}"
+    trainings, numbers = _grid(config, seeds, root), parse_deals(deals)
+    require("train", "a sweep")
+    most_threads = max(training.config.threads for training in trainings)
+    if workers and workers > 1 and most_threads > 1 and workers * most_threads > cores():
+        raise ValueError(
+            f"{workers} workers with threads = {most_threads} need more than the {cores()} cores "
+            "here: set threads = 1, or use fewer workers"
+        )
+    waiting = [training for training in trainings if not _is_finished(training)]
+    for training in waiting:
+        if training.config.start_from and not training.path.exists():
+            starting_folder(training.config)
+    if progress and waiting:
+        progress("trainings", 0, len(waiting))
+    failures = {}
+    for done, (training, cause) in enumerate(_train_all(waiting, root, workers, cluster), start=1):
+        if cause:
+            failures[str(training.path)] = cause
+        if progress:
+            progress("trainings", done, len(waiting))
+
+    groups: dict[str, dict[str, list[Path]]] = {}
+    for label, settings, path in trainings:
+        if str(path) not in failures:
+            groups.setdefault(settings.rules, {}).setdefault(label, []).append(path)
+    objective = "win" if all(each.config.objective == "win" for each in trainings) else "strokes"
+    comparisons = [
+        compare(
+            paths, rules, numbers, objective=objective, workers=workers, cluster=cluster,
+            progress=progress,
+        )
+        for rules, paths in groups.items()
+    ]  # fmt: skip
+    for comparison in comparisons:
+        for label, pooled in comparison.items():
+            for path, hands in zip(groups[comparison.rules][label], pooled.runs, strict=True):
+                note_result(TrainingFolder(path), replace(pooled, runs=[hands]), objective)
+    return Sweep(root, comparisons, dict(sorted(failures.items())), len(trainings) - len(waiting))
+
+
+def _train_all(
+    trainings: list[_Training], root: Path, workers: int | None, cluster: str | None
+) -> Iterator[tuple[_Training, str | None]]:
+    """Each training as it ends, with the cause if it failed."""
+    unreported = list(trainings)
+    try:
+        with open_pool(workers, cluster) as pool:
+            root.mkdir(parents=True, exist_ok=True)
+            with tempfile.NamedTemporaryFile(dir=root.absolute(), prefix=".shared-") as token:
+                tasks = [
+                    (each.config, each.path.absolute(), Path(token.name)) for each in trainings
+                ]
+                for index, cause in pool.as_completed(_train, tasks):
+                    unreported.remove(trainings[index])
+                    yield trainings[index], cause
+    except ChildProcessError as error:
+        if len(trainings) == 1:
+            yield trainings[0], str(error)
+            return
+        for training in unreported:  # one at a time, to find which it was
+            yield from _train_all([training], root, workers, cluster)
+
+
+def _grid(source: str | os.PathLike[str], seeds: list[int] | None, root: Path) -> list[_Training]:
+    base = read_toml(source)
+    axes = base.pop("sweep", {})
+    if not isinstance(axes, Mapping):
+        raise ValueError(f"{source}: sweep must be a table of lists")
+    axes = {"seed": DEFAULT_SEEDS, **axes} | ({} if seeds is None else {"seed": seeds})
+    for key, values in axes.items():
+        if not isinstance(values, list) or not values or any(values.count(v) > 1 for v in values):
+            raise ValueError(f"{source}: sweep.{key} must be a list of distinct values")
+    trainings = []
+    for values in itertools.product(*axes.values()):
+        cell: dict[str, Any] = dict(zip(axes, values, strict=True))
+        config = parse_config(base | cell, source)
+        label = " ".join(f"{key}={value}" for key, value in cell.items() if key != "seed")
+        name = re.sub(r"[^\w.+-]+", "-", f"{label} seed={config.seed}".strip().replace(" ", "_"))
+        trainings.append(_Training(label or Path(source).stem, config, root / name))
+    return trainings
+
+
+def _is_finished(training: _Training) -> bool:
+    try:
+        check_same_training(TrainingFolder(training.path), training.config)
+        load_policy(training.path, training.config.rules)
+    except (ValueError, OSError):
+        return False  # training will begin it, or say what is wrong with it
+    return True
+
+
+def _train(task: tuple[Config, Path, Path]) -> str | None:
+    """The cause of failure, if any."""
+    config, path, token = task
+    if not token.exists():
+        raise ValueError(
+            f"a sweep needs a disk shared with its workers, and one cannot see {token.parent}"
+        )
+    try:
+        train_in(TrainingFolder(path), config, resume=path.exists())
+        load_policy(path, config.rules)
+    except Exception as error:
+        return describe(error)
+    return None

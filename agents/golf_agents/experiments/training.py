@@ -1,0 +1,98 @@
+"""`train`: fit an agent, measure it, and note the result in its folder."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from golf_agents._support.deal_lists import BENCHMARK_DEALS, DealList, format_deals, parse_deals
+from golf_agents._support.executors import Progress
+from golf_agents.benchmark.chunks import require_records
+from golf_agents.benchmark.comparison import compare
+from golf_agents.benchmark.entrants import enter
+from golf_agents.benchmark.policy_result import PolicyResult
+from golf_agents.benchmark.results import Comparison
+from golf_agents.benchmark.starts import Deals
+from golf_agents.learners.config import ConfigSource
+from golf_agents.learners.folder import TrainingFolder
+from golf_agents.learners.trainer import Out, choose_folder, config_to_train, train_in
+from golf_agents.report.exports import estimate_fields
+
+if TYPE_CHECKING:
+    from golf_agents.learners.loop import Watcher
+
+
+def train(
+    config: ConfigSource,
+    out: Out = None,
+    *,
+    rules: str | None = None,
+    seed: int | None = None,
+    resume: bool = False,
+    watch: "Watcher | None" = None,
+    deals: DealList | None = BENCHMARK_DEALS,
+) -> Path:
+    """Train an agent, and return its training folder.
+
+    Args:
+        config: a TOML file, a shipped config's name or a dict.
+        out: a new or empty folder; by default a numbered one under `runs`.
+        rules, seed: override the config's.
+        resume: go on from the checkpoint in `out`, or in the config's latest numbered folder.
+        watch: called after each round with the rounds done, the rounds in all and the learning
+            curve's last point.
+        deals: where to measure the finished agent, for its manifest. `None` skips that.
+    """
+    training = Training(config, out, rules=rules, seed=seed, resume=resume, deals=deals)
+    training.fit(watch)
+    if deals is not None and "result" not in training.folder.manifest():
+        training.measure()
+    return training.folder.path
+
+
+class Training:
+    """The steps of `train`. Making one checks every argument, so no mistake waits for the end."""
+
+    def __init__(
+        self,
+        config: ConfigSource,
+        out: Out,
+        *,
+        rules: str | None,
+        seed: int | None,
+        resume: bool,
+        deals: DealList | None,
+        against: Sequence[str] = (),
+    ) -> None:
+        self._deals = () if deals is None else parse_deals(deals)
+        self._config = config_to_train(config, out, rules=rules, seed=seed, resume=resume)
+        self._resume, self._against = resume, list(dict.fromkeys(against))
+        for entrant in enter(self._against, self._config.rules) if against else ():
+            require_records(entrant, Deals(self._deals))
+        self.folder = choose_folder(config, self._config, out, resume=resume)
+
+    def fit(self, watch: "Watcher | None" = None) -> None:
+        train_in(self.folder, self._config, resume=self._resume, watch=watch)
+
+    def measure(self, workers: int | None = None, progress: Progress | None = None) -> Comparison:
+        """The new agent, and then the policies that it is set against."""
+        config = self._config
+        comparison = compare(
+            [self.folder.path, *self._against], config.rules, self._deals,
+            objective=config.objective, workers=workers, progress=progress,
+        )  # fmt: skip
+        note_result(self.folder, next(iter(comparison.values())), config.objective)
+        return comparison
+
+
+def note_result(folder: TrainingFolder, result: PolicyResult, objective: str) -> None:
+    with folder.locked():
+        if "result" not in folder.manifest():  # resuming a finished training changes nothing
+            folder.note(result=headline(result, objective))
+
+
+def headline(result: PolicyResult, objective: str) -> dict[str, Any]:
+    """One policy's main figures, for the manifest of its training folder."""
+    figures = estimate_fields(
+        mean_strokes=result.mean_strokes, win_rate=result.win_rate, regret=result.regret
+    )
+    return {"deals": format_deals(result.deals), "objective": objective, **figures}

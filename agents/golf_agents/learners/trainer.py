@@ -1,0 +1,81 @@
+"""Setting a training up: its config, its folder, and whether it may go on. It loads no torch."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from golf_agents._support.extras import require
+from golf_agents.learners.config import Config, ConfigSource, load_config
+from golf_agents.learners.folder import TrainingFolder, starting_folder
+
+if TYPE_CHECKING:
+    from golf_agents.learners.loop import Watcher
+
+Out = str | os.PathLike[str] | None
+
+RUNS = Path("runs")
+_MAY_CHANGE_ON_RESUME = {"threads", "device", "tensorboard", "checkpoint_seconds"}
+
+
+def config_to_train(
+    config: ConfigSource, out: Out, *, rules: str | None, seed: int | None, resume: bool
+) -> Config:
+    """The checked config. A resumed training keeps the rules and seed that it was begun with."""
+    settings = load_config(config, rules=rules, seed=seed)
+    if (
+        resume
+        and (folder := choose_folder(config, settings, out, resume=True)).manifest_file.exists()
+    ):
+        begun = folder.config()
+        settings = load_config(
+            settings, rules=rules or begun.rules, seed=begun.seed if seed is None else seed
+        )
+    if settings.start_from and not resume:
+        starting_folder(settings)
+    require("train", "training")
+    from golf_agents.learners.learner import device_of
+
+    device_of(settings)
+    return settings
+
+
+def choose_folder(
+    config: ConfigSource, settings: Config, out: Out, *, resume: bool
+) -> TrainingFolder:
+    if out is not None:
+        if os.path.isfile(out):
+            raise ValueError(f"{out} is a file: a training needs a new folder")
+        return TrainingFolder(out)
+    name = Path(config).stem if isinstance(config, str | os.PathLike) else settings.learner
+    return (TrainingFolder.latest if resume else TrainingFolder.numbered)(RUNS, name)
+
+
+def train_in(
+    folder: TrainingFolder, config: Config, *, resume: bool, watch: "Watcher | None" = None
+) -> None:
+    from golf_agents.learners.loop import train_to_the_end
+
+    if not folder.is_empty() and not folder.manifest_file.exists():
+        raise ValueError(f"{folder.path} exists and is not a training folder: choose a new one")
+    if resume and not folder.path.exists():
+        raise ValueError(f"nothing to resume: there is no folder {folder.path}")
+    with folder.locked():
+        if folder.is_empty():
+            folder.begin(config)
+        elif not resume:
+            raise ValueError(
+                f"{folder.path} already holds a training: resume it, or choose a new folder"
+            )
+        check_same_training(folder, config)
+        if not folder.manifest()["finished"]:
+            train_to_the_end(config, folder, watch)
+
+
+def check_same_training(folder: TrainingFolder, config: Config) -> None:
+    stored = folder.config().model_dump()
+    for key, value in config.model_dump().items():
+        if key not in _MAY_CHANGE_ON_RESUME and stored.get(key) != value:
+            raise ValueError(
+                f"{folder.path} was begun with {key} = {stored.get(key)!r}, not {value!r}: "
+                f"to go on, use the same settings, which are in {folder.path / 'config.toml'}"
+            )

@@ -1,0 +1,1 @@
+"""The card network and its heads. This package needs torch."""

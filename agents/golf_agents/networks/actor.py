@@ -1,0 +1,23 @@
+"""How the card network's outputs serve PPO. It is apart from SB3, which is slow to import."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from golf_agents.networks.card_network import CardNetwork
+from golf_env.cards import COLUMNS, DEPTH
+from golf_env.positions import Bytes, heights
+
+
+def build_network(rules: str, width: int, layers: int) -> CardNetwork:
+    """Each card has two outputs: a logit for playing it now, and one for ever being played."""
+    return CardNetwork(rules, width, layers, outputs=2, whole=True, with_waste=True)
+
+
+def logits_and_chances(network: CardNetwork, positions: Bytes) -> tuple[Tensor, Tensor]:
+    """A logit for each action (n, 8), and the chance that each card will be played (n, 35)."""
+    reading = network(positions)
+    exposed = DEPTH * np.arange(COLUMNS) + np.maximum(heights(positions), 1) - 1
+    plays = reading.cards[..., 0].gather(1, torch.from_numpy(exposed).to(reading.whole.device))
+    chances = reading.cards[..., 1].sigmoid() * reading.present
+    return torch.column_stack([plays, reading.whole]), chances

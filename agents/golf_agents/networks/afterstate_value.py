@@ -1,0 +1,51 @@
+"""The card network as a value function for afterstates.
+
+For each card it predicts the chance of being left at the end of the hand. Those chances add up to
+the expected strokes.
+"""
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from golf_agents.networks.card_network import CardNetwork, in_cache_sized_parts
+from golf_env.cards import DEPTH, TABLEAU
+from golf_env.positions import STOCK_LEFT, STROKES, Bytes, heights
+
+Chances = NDArray[np.float32]  # (..., 36): that each of the 35 cards is left, and that any is
+
+# Beside the chance of losing, strokes guide play where no win is in sight.
+_STROKE_WEIGHT = 0.02
+
+
+def build_network(rules: str, width: int, layers: int, objective: str) -> CardNetwork:
+    return CardNetwork(rules, width, layers, outputs=1, whole=objective == "win", with_waste=False)
+
+
+def cards_left(afterstates: Bytes) -> Chances:
+    """The outcome if the hand ended here."""
+    present = (np.arange(DEPTH) < heights(afterstates)[..., None]).reshape(-1, TABLEAU)
+    return np.column_stack([present, afterstates[:, STROKES] > 0]).astype(np.float32)
+
+
+def is_open(afterstates: Bytes) -> NDArray[np.bool_]:
+    return (afterstates[:, STOCK_LEFT] > 0) & (afterstates[:, STROKES] > 0)
+
+
+@torch.inference_mode()
+def predict(network: CardNetwork, afterstates: Bytes) -> Chances:
+    """The network's chances, or the exact outcome where the hand is over."""
+    chances = cards_left(afterstates)
+    for some in in_cache_sized_parts(np.flatnonzero(is_open(afterstates))):
+        reading = network(afterstates[some])
+        logits = torch.column_stack([reading.cards[..., 0], reading.whole])
+        chances[some] *= logits.sigmoid_().cpu().numpy()
+    return chances
+
+
+def cost(
+    chances: Chances, objective: str, stroke_weight: float = _STROKE_WEIGHT
+) -> NDArray[np.float64]:
+    """What the agent minimises."""
+    strokes = chances[:, :TABLEAU].sum(axis=1, dtype=np.float64)
+    return chances[:, TABLEAU] + stroke_weight * strokes if objective == "win" else strokes

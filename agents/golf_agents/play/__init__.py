@@ -1,0 +1,1 @@
+"""Single hands for people: the round that `golf play` drives, and replays."""

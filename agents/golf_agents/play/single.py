@@ -1,0 +1,18 @@
+"""One hand at a time, for people who watch, play or want a hint."""
+
+import numpy as np
+
+from golf_agents.benchmark.hands import ask, play, unpad
+from golf_agents.policies.protocol import Policy
+from golf_env import Game
+from golf_env.records import Record, Start, board_of, describe_start
+
+
+def play_one(policy: Policy, label: str, start: Start, rules: str) -> Record:
+    actions = play(policy, [board_of(start)], rules, label, lambda _: describe_start(start))
+    return Record(rules, start, unpad(actions[0]))
+
+
+def suggest(policy: Policy, label: str, game: Game) -> int:
+    observations, masks = game.observation()[np.newaxis], game.action_mask()[np.newaxis]
+    return int(ask(policy, observations, masks, label, lambda _: "this position")[0])

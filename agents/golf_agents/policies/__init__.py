@@ -1,0 +1,1 @@
+"""Whatever chooses moves, and the names that stand for each."""

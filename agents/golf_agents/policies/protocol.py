@@ -1,0 +1,84 @@
+"""What a policy is, and the parts that the built-in ones share."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from golf_env.cards import NO_CARD
+from golf_env.positions import ROW, WASTE, Bytes, from_observations
+from golf_env.rules import ACTIONS, DRAW, adjacency
+from golf_env.runs import Runs
+
+Observations = NDArray[np.float32]  # (n, 481)
+Masks = NDArray[np.bool_]  # (n, 8)
+Actions = NDArray[np.int64]  # (n,)
+Costs = NDArray[np.float64]
+
+Policy = Callable[[Observations, Masks], Any]
+
+
+def check_masks(observations: ArrayLike, masks: ArrayLike) -> Masks:
+    legal, rows = np.asarray(masks, bool), np.shape(observations)[:1]
+    if legal.shape != (*rows, ACTIONS):
+        raise ValueError(
+            f"a policy takes a batch: observations (n, 481) and masks (n, {ACTIONS}), "
+            f"not {np.shape(observations)} and {legal.shape}"
+        )
+    return legal
+
+
+def best_legal(scores: ArrayLike, masks: Masks) -> Actions:
+    """The legal action of highest score; the first on a tie."""
+    finite = np.nan_to_num(np.asarray(scores, np.float64), nan=-1e300, neginf=-1e300)
+    return np.where(masks, finite, -np.inf).argmax(axis=1)
+
+
+class RunChooser:
+    """A policy that gives every run a cost, and plays the first card of the cheapest."""
+
+    def __init__(self, rules: str) -> None:
+        self.rules = rules
+        self._adjacency = adjacency(rules)
+
+    def costs(self, positions: Bytes, runs: Runs) -> ArrayLike:
+        raise NotImplementedError
+
+    def __call__(self, observations: Observations, masks: Masks) -> Actions:
+        legal, positions = check_masks(observations, masks), from_observations(observations)
+        actions = np.full(len(positions), DRAW, np.int64)
+        has_choice = legal[:, :DRAW].any(axis=1)
+        if has_choice.any():
+            runs = Runs.of(positions[has_choice], self._adjacency)
+            costs = self.costs(positions[has_choice], runs)
+            actions[has_choice] = runs.first_actions[runs.cheapest(costs)]
+        if not legal[np.arange(len(actions)), actions].all():
+            raise ValueError(f"this policy was made for {self.rules} rules, and the masks disagree")
+        return actions
+
+
+class Memo:
+    """Remembers a costly function of afterstates.
+
+    A policy is asked again after each card, and the afterstates are then among those that it has
+    just valued.
+    """
+
+    _CAPACITY = 200_000
+
+    def __init__(self, function: Callable[[Bytes], Costs]) -> None:
+        self._function = function
+        self._known: dict[bytes, float] = {}
+
+    def __call__(self, afterstates: Bytes) -> Costs:
+        rows = afterstates.copy()
+        rows[:, WASTE] = NO_CARD  # the draw is about to cover it
+        keys = rows.view(f"V{ROW}").ravel().tolist()
+        if len(self._known) > self._CAPACITY:
+            self._known.clear()
+        new = {key: index for index, key in enumerate(keys) if key not in self._known}
+        if new:
+            values = self._function(rows[list(new.values())])
+            self._known.update(zip(new, values.tolist(), strict=True))
+        return np.fromiter(map(self._known.__getitem__, keys), np.float64, len(keys))

@@ -1,0 +1,84 @@
+"""A model that SB3 saved, as a policy. Loading one unpickles it, so it must be trusted."""
+
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
+from stable_baselines3.common.policies import ActorCriticPolicy
+from stable_baselines3.common.save_util import load_from_zip_file
+from stable_baselines3.dqn.policies import DQNPolicy
+
+from golf_agents.policies.protocol import Actions, Masks, Observations, best_legal, check_masks
+from golf_env.observation import SIZE, upper_bounds
+from golf_env.rules import ACTIONS
+
+_WAY_OUT = (
+    "Write a function policy(observations, masks) that prepares the observations and calls "
+    "the model, and give that as file.py:name"
+)
+
+
+class ZipAgent:
+    """The legal action with the highest logit or Q-value."""
+
+    def __init__(self, policy: Any) -> None:
+        self._policy = policy
+        # Only the project's own policy knows what it was trained for.
+        self.trained_for: str | None = getattr(getattr(policy, "network", None), "rules", None)
+
+    @torch.no_grad()
+    def __call__(self, observations: Observations, masks: Masks) -> Actions:
+        legal, cells = check_masks(observations, masks), torch.tensor(observations).float()
+        if isinstance(self._policy, DQNPolicy):
+            return best_legal(self._policy.q_net(cells).numpy(), legal)
+        return best_legal(self._policy.get_distribution(cells).distribution.logits.numpy(), legal)
+
+
+def load_zip(path: Path) -> ZipAgent:
+    if not path.is_file():
+        raise ValueError(f"there is no file {path}")
+    if not zipfile.is_zipfile(path):
+        raise ValueError(f"{path} is damaged, or not a zip file")
+    try:
+        data, params, _ = load_from_zip_file(path, device="cpu")
+        assert data is not None, "it holds no model"
+        policy_class, seen, actions = (
+            data[key] for key in ("policy_class", "observation_space", "action_space")
+        )
+    except Exception as error:
+        raise ValueError(f"{path} is not a model that SB3 can load: {error!r}") from error
+
+    known = (MaskableActorCriticPolicy, ActorCriticPolicy, DQNPolicy)
+    if not issubclass(policy_class, known) or "Recurrent" in policy_class.__name__:
+        raise ValueError(f"{path} is not MaskablePPO, PPO, A2C or DQN. {_WAY_OUT}")
+    if actions != spaces.Discrete(ACTIONS):
+        raise ValueError(f"{path} was not trained on Golf: its actions are {actions}")
+    if _normalises_observations(data):
+        raise ValueError(f"{path} was trained on VecNormalize's observations. {_WAY_OUT}")
+    if not isinstance(seen, spaces.Box) or not (
+        seen.shape == (SIZE,) and np.array_equal(seen.high, upper_bounds("int8"))
+    ):
+        raise ValueError(f"{path} does not take Golf's raw observations. {_WAY_OUT}")
+
+    try:
+        with torch.random.fork_rng([]):
+            policy = policy_class(seen, actions, lambda _: 0.0, **data["policy_kwargs"])
+        policy.load_state_dict(params["policy"])
+    except Exception as error:
+        raise ValueError(
+            f"cannot rebuild the network in {path}; has a class of its changed? {error!r:.200}"
+        ) from error
+    policy.set_training_mode(False)
+    return ZipAgent(policy)
+
+
+def _normalises_observations(data: dict[str, Any]) -> bool:
+    """SB3 saves no wrapper, but it saves the last observation, which shows what one did."""
+    last = data.get("_last_obs")
+    if not isinstance(last, np.ndarray):  # loaded and saved again: any VecNormalize is suspect
+        return data.get("_last_original_obs") is not None
+    return not np.isin(last, range(5)).all()

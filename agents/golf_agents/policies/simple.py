@@ -1,0 +1,61 @@
+"""The four baselines that take a sentence each."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from golf_agents.policies.protocol import (
+    Actions,
+    Masks,
+    Observations,
+    RunChooser,
+    best_legal,
+    check_masks,
+)
+from golf_env.positions import STROKES, Bytes, from_observations, heights
+from golf_env.rules import DRAW
+from golf_env.runs import Runs
+
+
+class Random:
+    """Any legal action, uniformly."""
+
+    def __init__(self, rules: str = "strict", seed: int = 0) -> None:
+        self._bits = np.random.PCG64(seed)  # raw bits are the same in every NumPy
+
+    def scores(self, masks: Masks) -> np.ndarray:
+        return (self._bits.random_raw(masks.size) >> 11).reshape(masks.shape).astype(np.float64)
+
+    def __call__(self, observations: Observations, masks: Masks) -> Actions:
+        legal = check_masks(observations, masks)
+        return best_legal(self.scores(legal), legal)
+
+
+class Greedy(Random):
+    """Any playable column, uniformly. It draws only when it must."""
+
+    def scores(self, masks: Masks) -> np.ndarray:
+        scores = super().scores(masks)
+        scores[:, DRAW] = -1
+        return scores
+
+
+class Deepest:
+    """The tallest playable column, the leftmost on a tie. It draws only when it must."""
+
+    def __init__(self, rules: str = "strict", seed: int = 0) -> None:
+        """It needs neither: the mask holds the rules, and it is deterministic."""
+
+    def __call__(self, observations: Observations, masks: Masks) -> Actions:
+        legal = check_masks(observations, masks)
+        tallness = heights(from_observations(observations))
+        return best_legal(np.column_stack([tallness, np.zeros(len(legal))]), legal)
+
+
+class LongestChain(RunChooser):
+    """The first card of the longest run; on a tie the tallest column, then the leftmost."""
+
+    def __init__(self, rules: str = "strict", seed: int = 0) -> None:
+        super().__init__(rules)
+
+    def costs(self, positions: Bytes, runs: Runs) -> ArrayLike:
+        return runs.afterstates[:, STROKES]  # runs are listed in the order that breaks the ties

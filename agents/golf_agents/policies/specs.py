@@ -1,0 +1,206 @@
+"""A policy's name, taken apart: one class for each kind of policy.
+
+A spec is small and can be pickled. It knows how to load its policy, which of the user's files
+that takes, and a fingerprint that changes when they do. `registry.parse_policy` makes them.
+"""
+
+import functools
+import hashlib
+import pkgutil
+import tempfile
+import warnings
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+from golf_agents._support.extras import require
+from golf_agents.learners.folder import TrainingFolder
+from golf_agents.policies.protocol import Policy
+from golf_agents.policies.user_code import import_policy, instantiate, source_file
+
+
+class RulesWarning(UserWarning):
+    """An agent is playing rules that it was not trained for."""
+
+
+@dataclass(frozen=True)
+class PolicySpec:
+    name: str  # as the user wrote it
+    rules: str
+
+    def load(self, seed: int = 0) -> Policy:
+        raise NotImplementedError
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """The user's files that loading reads."""
+        return ()
+
+    @property
+    def folder(self) -> TrainingFolder | None:
+        return None
+
+    def fingerprint(self) -> str:
+        """A hash of what the policy is, wherever its files lie. Files of records store it."""
+        return _hash(self.name)
+
+    def packed(self) -> "PolicySpec":
+        """The same policy with its files inside it, for workers that share no disk."""
+        contents = tuple((path.name, path.read_bytes()) for path in self.files)
+        return _Packed(self.name, self.rules, self, contents) if contents else self
+
+    def moved_to(self, folder: Path) -> Self:
+        """The same policy, with copies of its `files` in `folder`."""
+        return self
+
+    def _warn_unless_trained_for(self, rules: str) -> None:
+        if rules != self.rules:
+            message = (
+                f"{self.name} was trained for {rules} rules, and is asked to play {self.rules}"
+            )
+            warnings.warn(message, RulesWarning, stacklevel=4)
+
+
+@dataclass(frozen=True)
+class BuiltIn(PolicySpec):
+    """A class in this package, which is built with rules, a seed and any further arguments."""
+
+    path: str  # module:class
+    arguments: tuple[object, ...] = ()
+
+    def load(self, seed: int = 0) -> Policy:
+        return pkgutil.resolve_name(f"{__package__}.{self.path}")(self.rules, seed, *self.arguments)
+
+
+@dataclass(frozen=True)
+class Trained(PolicySpec):
+    """The agent in a training folder, be it the user's or one that ships with the package."""
+
+    path: Path
+    lookahead: bool = False
+    objective: str | None = None  # if not the one that it was trained for
+    shipped: bool = False
+
+    @property
+    def folder(self) -> TrainingFolder:
+        return TrainingFolder(self.path)
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return () if self.shipped else (self.folder.manifest_file, self.folder.weights_file)
+
+    def load(self, seed: int = 0) -> Policy:
+        trained_for = self.folder.config().rules
+        require("train", f"the trained agent {self.name}")
+        from golf_agents.policies.trained import load_agent
+
+        policy = load_agent(self.folder, self.rules, self.lookahead, self.objective)
+        self._warn_unless_trained_for(trained_for)
+        return policy
+
+    def fingerprint(self) -> str:
+        return _hash(self.name if self.shipped else str(self.lookahead), self.folder.weights_file)
+
+    def moved_to(self, folder: Path) -> Self:
+        return replace(self, path=folder)
+
+
+@dataclass(frozen=True)
+class _InOneFile(PolicySpec):
+    path: Path
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return (self.path,)
+
+    def moved_to(self, folder: Path) -> Self:
+        return replace(self, path=folder / self.path.name)
+
+
+class SavedModel(_InOneFile):
+    """An SB3 `.zip`."""
+
+    def load(self, seed: int = 0) -> Policy:
+        require("train", "an SB3 .zip")
+        from golf_agents.policies.sb3_zip import load_zip
+
+        agent = load_zip(self.path)
+        self._warn_unless_trained_for(agent.trained_for or self.rules)
+        return agent
+
+    def fingerprint(self) -> str:
+        return _hash("", self.path)
+
+
+class RecordsFile(_InOneFile):
+    """Hands that were played elsewhere. They can be scored and watched, and cannot play on."""
+
+    def load(self, seed: int = 0) -> Policy:
+        raise ValueError(f"{self.name} holds played hands, and cannot choose a move: give a policy")
+
+
+@dataclass(frozen=True)
+class UserCode(PolicySpec):
+    """`module:attribute` or `file.py:attribute`."""
+
+    source: str
+    attribute: str
+
+    def load(self, seed: int = 0) -> Policy:
+        return instantiate(import_policy(self.source, self.attribute), self.name, self.rules, seed)
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """Its file, unless it is an installed module."""
+        if self.source.endswith(".py"):
+            return (Path(self.source),)
+        return (beside,) if (beside := Path(f"{self.source}.py")).is_file() else ()
+
+    def fingerprint(self) -> str:
+        return _hash(self.attribute, source_file(self.source))
+
+    def moved_to(self, folder: Path) -> Self:
+        return replace(self, source=str(folder / self.files[0].name))
+
+
+@dataclass(frozen=True)
+class InMemory(PolicySpec):
+    """A callable, or a class that is built with `rules=` and `seed=`."""
+
+    policy: Policy
+
+    def load(self, seed: int = 0) -> Policy:
+        return instantiate(self.policy, self.name, self.rules, seed)
+
+    def fingerprint(self) -> str:
+        return _hash(getattr(self.policy, "__qualname__", type(self.policy).__qualname__))
+
+
+_Contents = tuple[tuple[str, bytes], ...]
+
+
+@dataclass(frozen=True)
+class _Packed(PolicySpec):
+    original: PolicySpec
+    contents: _Contents
+
+    def load(self, seed: int = 0) -> Policy:
+        return self._unpacked().load(seed)
+
+    def fingerprint(self) -> str:
+        return self._unpacked().fingerprint()
+
+    def _unpacked(self) -> PolicySpec:
+        return self.original.moved_to(Path(_write_out(self.contents).name))
+
+
+@functools.lru_cache(maxsize=16)
+def _write_out(contents: _Contents) -> tempfile.TemporaryDirectory[str]:
+    folder = tempfile.TemporaryDirectory()
+    for name, content in contents:
+        Path(folder.name, name).write_bytes(content)
+    return folder
+
+
+def _hash(identity: str, file: Path | None = None) -> str:
+    return hashlib.sha256(identity.encode() + (file.read_bytes() if file else b"")).hexdigest()[:8]

@@ -1,0 +1,92 @@
+"""A comparison as JSON and as CSV."""
+
+import csv
+import io
+from typing import Any
+
+from golf_agents._support.deal_lists import format_deals
+from golf_agents._support.versions import library_versions
+from golf_agents.benchmark.policy_result import PolicyResult
+from golf_agents.benchmark.results import Comparison
+from golf_agents.benchmark.statistics import Estimate
+from golf_env.rules import EXCEPTIONAL_STREAK, STRONG_STREAK
+
+RESULT_FORMAT = 1
+
+
+def as_dict(comparison: Comparison, *, per_hand: bool = False) -> dict[str, Any]:
+    """What `--json` prints. With `per_hand`, also every hand's strokes and actions."""
+    return {
+        "format": RESULT_FORMAT,
+        "rules": comparison.rules,
+        "deals": format_deals(comparison.deals),
+        "seed": comparison.seed,
+        "objective": comparison.objective,
+        "shuffles": comparison.shuffles,
+        "reference": comparison.reference.name,
+        "policies": [_policy(comparison, result, per_hand) for result in comparison.values()],
+        "ceilings": [
+            {
+                "name": ceiling.name,
+                "measured_on": ceiling.measured_on,
+                **estimate_fields(mean_strokes=ceiling.mean_strokes, win_rate=ceiling.win_rate),
+            }
+            for ceiling in comparison.ceilings
+        ],
+        "versions": library_versions(),
+    }
+
+
+def _policy(comparison: Comparison, result: PolicyResult, per_hand: bool) -> dict[str, Any]:
+    fields = {
+        "name": result.name,
+        "hands": len(result.deals) * len(result.runs),
+        "seeds": len(result.runs),
+        **estimate_fields(
+            mean_strokes=result.mean_strokes,
+            win_rate=result.win_rate,
+            nine_hole_score=result.nine_hole_score,
+            iqm_strokes=result.iqm_strokes if len(result.runs) > 1 else None,
+            difference=comparison.difference(result.name),
+            regret=result.regret,
+            streak_of_6_rate=result.streak_rate(STRONG_STREAK),
+            streak_of_10_rate=result.streak_rate(EXCEPTIONAL_STREAK),
+        ),
+        "voluntary_draw_rate": result.voluntary_draw_rate,
+        "mean_strokes_by_seed": result.by_run("strokes").mean(axis=1).tolist(),
+    }
+    if per_hand:
+        fields["strokes"] = result.by_run("strokes").tolist()
+        fields["actions"] = [
+            [action_text(result, index, run) for index in range(len(result.deals))]
+            for run in range(len(result.runs))
+        ]
+    return fields
+
+
+def action_text(result: PolicyResult, index: int, run: int = 0) -> str:
+    """A digit for each action, as `golf watch --actions` takes them."""
+    return "".join(map(str, result.record(index, run)["actions"]))
+
+
+def estimate_fields(**estimates: Estimate | None) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for name, estimate in estimates.items():
+        if estimate:
+            fields |= {name: estimate.mean, f"{name}_interval": estimate.interval}
+    return fields
+
+
+def as_csv(comparison: Comparison) -> str:
+    """A row for each hand."""
+    text = io.StringIO()
+    writer = csv.writer(text)
+    columns = ["strokes", "longest_streak", "declined"]
+    writer.writerow(["policy", "run", "rules", "deal", *columns[:2], "voluntary_draws", "format"])
+    for label, result in comparison.items():
+        # A spreadsheet would run a cell that starts like a formula.
+        cell = "'" + label if label.lstrip()[:1] in ("=", "+", "-", "@", "") else label
+        for run, hands in enumerate(result.runs):
+            values = zip(result.deals, *(getattr(hands, c).tolist() for c in columns), strict=True)
+            writer.writerows((cell, run, result.rules, *row, RESULT_FORMAT) for row in values)
+    return text.getvalue()

@@ -1,0 +1,50 @@
+"""Saving a comparison: as a page for people, and as JSON and CSV for programs."""
+
+import json
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from golf_agents._support.executors import Progress
+from golf_agents._support.files import check_writable, write_atomically
+from golf_agents.benchmark.comparison import compare
+from golf_agents.benchmark.results import Comparison
+from golf_agents.policies.registry import BASELINES
+from golf_agents.report.exports import as_csv, as_dict
+
+
+def save_json(comparison: Comparison, path: str | os.PathLike[str]) -> None:
+    """Everything, with each hand's strokes and actions."""
+    text = json.dumps(as_dict(comparison, per_hand=True), allow_nan=False)
+    write_atomically(Path(path), text + "\n")
+
+
+def save_csv(comparison: Comparison, path: str | os.PathLike[str]) -> None:
+    """A row for each hand."""
+    write_atomically(Path(path), as_csv(comparison))
+
+
+def save_html(
+    comparison: Comparison,
+    path: str | os.PathLike[str],
+    *,
+    command: str | None = None,
+    workers: int | None = None,
+    cluster: str | None = None,
+    progress: Progress | None = None,
+) -> None:
+    """One page that opens offline. Baselines and ceilings that are missing are measured for it."""
+    from golf_agents.report.page import page  # Matplotlib takes a second to import
+
+    check_writable(Path(path))
+    missing = [name for name in BASELINES if name not in comparison]
+    context = compare(
+        missing or BASELINES[:1], comparison.rules, comparison.deals, comparison.seed,
+        ceilings=not comparison.ceilings, workers=workers, cluster=cluster, progress=progress,
+    )  # fmt: skip
+    ladder = replace(
+        comparison,
+        policies={**context, **comparison},
+        ceilings=comparison.ceilings or context.ceilings,
+    )
+    write_atomically(Path(path), page(comparison, ladder, command))

@@ -1,0 +1,1 @@
+"""Timing, always as a ratio to a peer."""
