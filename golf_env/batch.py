@@ -14,8 +14,8 @@ from golf_env.cards import STOCK, Board
 from golf_env.checks import integer
 from golf_env.deals import Dealer, numbered_deal, pick_deal, stream_key
 from golf_env.game import Game
-from golf_env.observation import MASK_OF_BITS, SIZE
-from golf_env.positions import ROW, Bytes, Flags, from_boards
+from golf_env.observation import MASK_OF_BITS
+from golf_env.positions import ROW, Bytes, Flags, from_boards, to_observations
 from golf_env.render import render
 from golf_env.rules import ACTIONS, DRAW, adjacency
 from golf_env.settings import ILLEGAL_LIMIT, ILLEGAL_MODES, Settings
@@ -132,9 +132,7 @@ class Batch:
 
     def observations(self, chosen: Flags | None = None) -> NDArray[Any]:
         positions = self.positions if chosen is None else self.positions[chosen]
-        observations = np.empty((len(positions), SIZE), self.settings.dtype)
-        kernels.observe(positions, observations)
-        return observations
+        return to_observations(positions, self.settings.dtype)
 
     def masks(self) -> Flags:
         self.require_reset()

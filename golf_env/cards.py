@@ -48,3 +48,13 @@ class Board(NamedTuple):
     columns: tuple[tuple[Card, ...], ...]  # each ends with its exposed card
     waste: Card  # the top card; those beneath it no longer matter
     stock: tuple[Card, ...]  # the next card first
+
+
+def layout_of(board: Board) -> Board:
+    """What a player sees of a board: cards without suits, and the stock sorted by rank."""
+
+    def ranks(cards: tuple[Card, ...]) -> tuple[Card, ...]:
+        return tuple(make_card(rank_of(card)) for card in cards)
+
+    columns = tuple(map(ranks, board.columns))
+    return Board(columns, make_card(rank_of(board.waste)), tuple(sorted(ranks(board.stock))))

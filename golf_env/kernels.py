@@ -7,11 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from golf_env.cards import COLUMNS, DECK, DEPTH, RANKS, STOCK, TABLEAU
-from golf_env.compiled import compiled, compiled_in_place, expand, inlined, move_bytes
+from golf_env.compiled import compiled, compiled_in_place, inlined, move_bytes
 from golf_env.deals import GAMMA, MIXERS
 from golf_env.positions import (
     HEIGHTS,
-    ONE_HOT_ROWS,
     ROW,
     STOCK_LEFT,
     STROKES,
@@ -145,12 +144,6 @@ def step(
         outcomes[0, hand], outcomes[1, hand] = terminated, truncated
         outcomes[2, hand], outcomes[3, hand] = illegal, terminated | truncated
     return ACCEPTED
-
-
-@compiled_in_place
-def observe(positions: Bytes, observations: NDArray[np.int8 | np.float32]) -> None:
-    for hand in range(len(positions)):
-        expand(observations[hand], positions[hand], ONE_HOT_ROWS, RANKS)
 
 
 @compiled_in_place

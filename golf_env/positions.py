@@ -13,14 +13,15 @@ The row is a stored format: PPO checkpoints and pickled vector environments hold
 """
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from golf_env.cards import COLUMNS, DEPTH, NO_CARD, RANKS, STOCK, SUITS, TABLEAU, Board, rank_of
-from golf_env.compiled import compiled, inlined, move_bytes
+from golf_env.compiled import compiled, compiled_in_place, expand, inlined, move_bytes
 from golf_env.observation import SIZE
-from golf_env.rules import DRAW
+from golf_env.rules import ACTIONS, DRAW
 
 Bytes = NDArray[np.uint8]
 Flags = NDArray[np.bool_]
@@ -148,3 +149,35 @@ def after_drawing(positions: Bytes, ranks: Bytes) -> Bytes:
     for hand in range(len(positions)):
         draw_card(drawn[hand], ranks[hand])
     return drawn
+
+
+@compiled
+def after_playing(positions: Bytes, columns: Bytes) -> Bytes:
+    """Each position once the given column's exposed card has been played."""
+    played = positions.copy()
+    for hand in range(len(positions)):
+        play_card(played[hand], columns[hand])
+    return played
+
+
+@compiled
+def legal_actions(positions: Bytes, adjacency: Flags) -> Flags:
+    """(n, 8). Unlike a mask, it is all false where the hand is over."""
+    legal = np.empty((len(positions), ACTIONS), np.bool_)
+    for hand in range(len(positions)):
+        bits = legal_bits(positions[hand], adjacency)
+        for action in range(ACTIONS):
+            legal[hand, action] = (bits >> action) & 1
+    return legal
+
+
+def to_observations(positions: Bytes, dtype: str = "float32") -> NDArray[Any]:
+    observations = np.empty((len(positions), SIZE), dtype)
+    observe(np.ascontiguousarray(positions), observations)
+    return observations
+
+
+@compiled_in_place
+def observe(positions: Bytes, observations: NDArray[np.int8 | np.float32]) -> None:
+    for hand in range(len(positions)):
+        expand(observations[hand], positions[hand], ONE_HOT_ROWS, RANKS)

@@ -10,7 +10,7 @@ from golf_env.checks import check_format, integer
 from golf_env.deals import check_deal, numbered_deal
 from golf_env.env import GolfEnv, Info, Observation
 from golf_env.game import Game
-from golf_env.rules import DRAW, check_rules
+from golf_env.rules import DRAW, MOST_MOVES, check_rules
 
 RECORD_FORMAT = 1
 
@@ -56,6 +56,10 @@ class Record(NamedTuple):
             actions = [integer("an action", action, 0, DRAW) for action in fields["actions"]]
         except TypeError as error:
             raise ValueError(str(error)) from None
+        if len(actions) > MOST_MOVES:
+            raise ValueError(
+                f"it goes on after the hand has ended: a hand has {MOST_MOVES} moves at most"
+            )
         return cls(check_rules(fields["rules"]), start, actions)
 
     def as_dict(self) -> dict[str, Any]:

@@ -32,11 +32,16 @@ def printable(text: str, encoding: str | None) -> str:
     return text
 
 
+def card_face(card: Card) -> str:
+    """As people see a card: `10♥`."""
+    return card_name(card, SUIT_SYMBOLS).replace("T", "10")
+
+
 def table_text(game: Game, caption: str = "", *, colour: bool = False) -> str:
     """The columns downwards, each under its action, with the playable cards in brackets."""
 
     def cell(card: Card, playable: bool = False) -> str:
-        name = card_name(card, SUIT_SYMBOLS).replace("T", "10")
+        name = card_face(card)
         text = (f"[{name}]" if playable else f"{name} ").rjust(_CELL)
         style = _RED * is_red(card) + _BOLD * playable
         return f"{style}{text}{_PLAIN}" if colour and style else text

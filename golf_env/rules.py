@@ -5,11 +5,12 @@ import functools
 import numpy as np
 from numpy.typing import NDArray
 
-from golf_env.cards import ACE, COLUMNS, KING, QUEEN, RANKS
+from golf_env.cards import ACE, COLUMNS, KING, QUEEN, RANKS, STOCK, TABLEAU
 from golf_env.checks import one_of
 
 DRAW = COLUMNS  # actions 0-6 play a column
 ACTIONS = COLUMNS + 1
+MOST_MOVES = TABLEAU + STOCK
 STRONG_STREAK, EXCEPTIONAL_STREAK = 6, 10  # as players call them
 
 Followers = tuple[tuple[int, ...], ...]  # by the waste's rank: the ranks that may go on it
@@ -30,6 +31,10 @@ OBJECTIVES = ("strokes", "win")  # the fewest strokes, or the best chance of hol
 
 def check_rules(rules: str) -> str:
     return one_of("rules", rules, RULES)
+
+
+def check_objective(objective: str) -> str:
+    return one_of("objective", objective, OBJECTIVES)
 
 
 def adjacency(rules: str) -> NDArray[np.bool_]:

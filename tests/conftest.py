@@ -2,6 +2,8 @@ import pytest
 import torch
 from hypothesis import HealthCheck, settings
 
+from golf_agents.solvers.hidden.pipeline import Pipeline
+
 settings.register_profile(
     "quick",
     derandomize=True,
@@ -19,3 +21,17 @@ def _in_a_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
     monkeypatch.setenv("SDL_AUDIODRIVER", "dummy")
+
+
+@pytest.fixture
+def solves(monkeypatch):
+    """The size of each hidden-stock solve that this process makes, in values."""
+    sizes, solve = [], Pipeline.solve
+
+    def counted(pipeline, progress):
+        plan = pipeline._plan
+        sizes.append(plan.levels * plan.level_size * len(plan.lattice.holds))
+        solve(pipeline, progress)
+
+    monkeypatch.setattr(Pipeline, "solve", counted)
+    return sizes

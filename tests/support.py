@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from hypothesis import strategies as st
 
-from golf_env import RULES, Board
+from golf_env import RULES, Board, Game, numbered_deal, write_board
 
 ROOT = Path(__file__).parents[1]
 DATA = ROOT / "tests" / "data"
@@ -113,3 +113,20 @@ def assert_same(ours, theirs):
         assert (ours == theirs).all()
     else:
         assert ours == theirs
+
+
+def trimmed(deal, height=3, stock=6):
+    """A numbered deal, cut down so that it solves in milliseconds."""
+    columns, waste, cards = numbered_deal(deal)
+    return Board(tuple(column[:height] for column in columns), waste, cards[:stock])
+
+
+def random_hand(board, rules="strict", seed=0):
+    """The record of a hand that mostly plays when it can, on a reshuffled stock."""
+    rng, actions = np.random.default_rng(seed), []
+    game = Game(board, rules).reshuffled(rng)
+    text = write_board(game.board())
+    while not game.is_over:
+        actions.append(int(random_legal(rng, game.action_mask() * ([1] * 7 + [0.4]))))
+        game.step(actions[-1])
+    return {"format": 1, "rules": rules, "board": text, "actions": actions}

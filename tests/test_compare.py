@@ -5,9 +5,18 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from golf_agents import PolicyError, compare, regret_boards
-from golf_agents.solvers.optima import shipped_optima
-from golf_env import Game, numbered_deal, replay
+from golf_agents import Optimum, PolicyError, compare, regret_boards
+from golf_agents._support import machine
+from golf_agents.benchmark import statistics
+from golf_agents.benchmark.ceilings import _hidden_ceiling
+from golf_agents.report.exports import as_dict
+from golf_agents.solvers import many
+from golf_agents.solvers.optima import read_tables
+from golf_env import RULES, Game, numbered_deal, replay
+
+
+def shipped_optima(rules, objective):
+    return [read_tables()[deal, rules, objective] for deal in range(1, 49)]
 
 
 def leftmost(observations, masks):
@@ -193,7 +202,32 @@ def test_ceilings_are_marked_and_say_their_hands():
     assert result.ceilings[1].mean_strokes.mean == 3  # 6 and 0, by Black Hole Solver
     assert list(result) == ["greedy"]
     assert "† best possible, stock known: a solver's ceiling, measured on deals 1-2" in str(result)
-    assert "layouts of deals 1-48" in str(result)
+    assert "stock hidden: a solver's ceiling, measured on deals 1-2" in str(result)
+
+
+@pytest.mark.parametrize("rules", RULES)
+def test_the_hidden_ceiling_is_for_the_benchmarks_deals_and_agrees_with_the_optima(rules):
+    ceiling = _hidden_ceiling(range(1, 10_001), rules).mean_strokes
+    optima = statistics.mean([v for k, v in read_tables().items() if k[1:] == (rules, "strokes")])
+    assert optima.low < ceiling.mean < optima.high
+    assert ceiling.high - ceiling.mean < (0.1 if rules == "strict" else 0.15)
+
+
+def test_regret_on_other_layouts_comes_from_a_table_or_a_solve(monkeypatch):
+    asked = []
+    monkeypatch.setattr(
+        many, "solve_hidden", lambda deal, *_, **__: asked.append(deal) or Optimum(2.0, {}, None)
+    )
+    monkeypatch.setattr(machine, "available_memory", lambda: 10**12)
+    Path("mine.csv").write_text("format,deal,rules,objective,optimum\n1,20001,strict,strokes,1.5\n")
+    layouts = [10_001, 20_001, 20_002]
+    result = compare(leftmost, deals=1, shuffles=2, layouts=layouts, table="mine.csv")
+    strokes = np.reshape([by_hand(b).strokes for b in regret_boards(2, layouts=layouts)], (2, 3))
+    expected = strokes.mean(axis=0) - [read_tables()[10_001, "strict", "strokes"], 1.5, 2.0]
+    assert asked == [20_002]
+    assert result["leftmost"].regret_by_layout == pytest.approx(expected)
+    assert as_dict(result)["policies"][0]["regret_by_layout"] == pytest.approx(expected)
+    assert "each layout of deals 10001,20001-20002" in str(result)
 
 
 LEFT, RIGHT = "def act(o, m): return m.argmax(1)", "def act(o, m): return 7 - m[:, ::-1].argmax(1)"

@@ -14,6 +14,8 @@ from golf_env import DRAW, RULES, Board, Game, GolfEnv, positions, write_board
 from golf_env.positions import STROKES
 from support import any_rules, assert_same, boards, rows_of
 
+AGENTS = [name for name in BUILT_IN if name != "optimal"]  # which has its own, smaller tests
+
 
 def choice(policy, game):
     return int(policy(game.observation()[None], game.action_mask()[None])[0])
@@ -28,7 +30,7 @@ def test_deterministic_baselines_give_the_reference_totals(row):
 
 
 @pytest.mark.filterwarnings("ignore::golf_agents.RulesWarning")
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", AGENTS)
 @settings(max_examples=15)
 @given(boards(), any_rules, st.randoms())
 def test_the_stocks_order_shows_nowhere_until_a_draw(name, board, rules, rng):
@@ -48,7 +50,7 @@ def test_the_stocks_order_shows_nowhere_until_a_draw(name, board, rules, rng):
     assert_same(until_a_draw(board), until_a_draw(reordered))
 
 
-@pytest.mark.parametrize("name", [name for name in BUILT_IN if name not in ("random", "greedy")])
+@pytest.mark.parametrize("name", [name for name in AGENTS if name not in ("random", "greedy")])
 def test_rows_may_come_in_any_order(name):
     games = [Game.from_deal(deal, "wrap") for deal in range(20_001, 20_021)]
     observations = np.array([game.observation() for game in games])

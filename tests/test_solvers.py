@@ -59,7 +59,10 @@ def test_a_full_layout_agrees_with_the_reference():
 
 def test_the_shipped_table_is_complete_and_agrees_with_the_reference():
     shipped = optima.read_table(optima.SHIPPED_TABLE)
-    assert set(shipped) == {(deal, *column) for deal in range(1, 49) for column in optima.TABLED}
+    assert set(shipped) == {
+        *((deal, *goal) for deal in range(1, 49) for goal in optima.TABLED),
+        *((deal, "strict", "strokes") for deal in [*range(1, 501), *range(10_001, 10_101)]),
+    }
     reference = {
         (int(row["deal"]), row["rules"], row["objective"]): float(row["optimum"])
         for row in rows_of("hidden-stock.csv")

@@ -12,6 +12,14 @@ from .policies.specs import RulesWarning as RulesWarning
 from .report.saving import save_csv as save_csv
 from .report.saving import save_html as save_html
 from .report.saving import save_json as save_json
+from .reviews.dataset import write_dataset as write_dataset
+from .reviews.hand import HandReview as HandReview
+from .reviews.labels import grade as grade
+from .reviews.labels import labelled_positions as labelled_positions
+from .reviews.policies import review_policies as review_policies
+from .reviews.pricing import review as review
+from .reviews.results import PolicyReview as PolicyReview
+from .reviews.results import Review as Review
 from .sb3 import sb3_vec_env as sb3_vec_env
 from .solvers.hidden import Optimum as Optimum
 from .solvers.hidden import solve_hidden as solve_hidden
@@ -19,3 +27,4 @@ from .solvers.known import Solution as Solution
 from .solvers.known import solve as solve
 from .solvers.many import solve_hidden_many as solve_hidden_many
 from .solvers.many import solve_many as solve_many
+from .solvers.values import action_values as action_values

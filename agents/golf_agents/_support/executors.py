@@ -33,6 +33,7 @@ _CONNECT_SECONDS, _WORKER_SECONDS = 5, 20
 _MOST_WORKERS = 1024
 _WORKER_ENVIRONMENT = {
     **dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1"),
+    "LOKY_MAX_CPU_COUNT": "1",
     "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15",  # or loky would take loading torch for a leak
 }
 
@@ -48,13 +49,7 @@ class Pool:
 
     def map(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
         """The results in the tasks' order."""
-        early: dict[int, Result] = {}
-        turn = 0
-        for index, result in self.as_completed(function, tasks):
-            early[index] = result
-            while turn in early:
-                yield early.pop(turn)
-                turn += 1
+        return in_order(self.as_completed(function, tasks))
 
     def as_completed(
         self, function: Callable[[Task], Result], tasks: Iterable[Task]
@@ -82,6 +77,17 @@ class Pool:
         finally:
             for future in running:
                 future.cancel()
+
+
+def in_order(results: Iterable[tuple[int, Result]]) -> Iterator[Result]:
+    """Results that come with their indices, each as soon as those before it have come."""
+    early: dict[int, Result] = {}
+    turn = 0
+    for index, result in results:
+        early[index] = result
+        while turn in early:
+            yield early.pop(turn)
+            turn += 1
 
 
 def check_placement(workers: int | None, cluster: str | None) -> None:

@@ -1,5 +1,6 @@
 """Playing an entrant on a set of hands, in chunks that give the same result wherever they run."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -9,7 +10,6 @@ import numpy as np
 from golf_agents._support.executors import Pool, Progress, one_thread
 from golf_agents.benchmark.entrants import Entrant
 from golf_agents.benchmark.hands import (
-    MOST_MOVES,
     Hands,
     PolicyError,
     pad,
@@ -19,7 +19,8 @@ from golf_agents.benchmark.hands import (
 )
 from golf_agents.benchmark.record_files import Recorder
 from golf_agents.benchmark.starts import Reshuffles, Starts
-from golf_env.records import board_of
+from golf_env.records import board_of, describe_start
+from golf_env.rules import MOST_MOVES
 
 CHUNK = 250  # a seeded policy's results depend on it
 
@@ -27,7 +28,6 @@ CHUNK = 250  # a seeded policy's results depend on it
 class _Chunk(NamedTuple):
     entrant: Entrant  # with the records of this chunk's hands only
     starts: Starts
-    rules: str
     seed: int
     recorder: Recorder | None
 
@@ -35,7 +35,6 @@ class _Chunk(NamedTuple):
 def play_all(
     entrant: Entrant,
     starts: Starts,
-    rules: str,
     seed: int,
     pool: Pool,
     recorder: Recorder | None = None,
@@ -49,21 +48,20 @@ def play_all(
         for number, first in enumerate(range(0, len(starts), CHUNK)):
             part = starts.part(first, first + CHUNK)
             keys = map(part.start, range(len(part))) if entrant.recorded else ()
-            recorded = {key: entrant.recorded[key] for key in keys if key in entrant.recorded}
+            records = [entrant.recorded[key] for key in keys if key in entrant.recorded]
             sequence = np.random.SeedSequence(
                 seed, spawn_key=(entrant.replica, starts.stream, number)
             )
             yield _Chunk(
-                replace(entrant, recorded=recorded),
+                replace(entrant, records=records),
                 part,
-                rules,
                 int(sequence.generate_state(1)[0]),
                 None if pool.remote else recorder,
             )
 
     actions = np.empty((len(starts), MOST_MOVES), np.uint8)
     results = Hands(actions, *np.empty((len(Hands._fields) - 1, len(starts)), np.uint8))
-    task, done = entrant.label + (", regret" if isinstance(starts, Reshuffles) else ""), 0
+    task, done = entrant.label + (", reshuffled" if isinstance(starts, Reshuffles) else ""), 0
     if progress:
         progress(task, done, len(starts))
     for number, hands in pool.as_completed(_play_chunk, chunks()):
@@ -79,20 +77,27 @@ def play_all(
 
 
 def require_records(entrant: Entrant, starts: Starts) -> None:
-    """An entrant that cannot play must have a record of every hand."""
-    for index in range(0 if entrant.can_play else len(starts)):
+    """An entrant that cannot play must have one record of every hand."""
+    if entrant.can_play:
+        return
+    for start, times in Counter(record.start for record in entrant.records).most_common(1):
+        if times > 1:  # or a policy could be scored on its best of many tries
+            raise PolicyError(f"policy {entrant.label}: {describe_start(start)} is recorded twice")
+    for index in range(len(starts)):
         if starts.start(index) not in entrant.recorded:
-            hint = "; see golf_agents.regret_boards" if isinstance(starts, Reshuffles) else ""
             raise PolicyError(
-                f"policy {entrant.label}: {starts.name(index)} is missing from its records{hint}"
+                f"policy {entrant.label}: {starts.name(index)} is missing from its records: "
+                + starts.advice(index, entrant.recorded)
             )
 
 
 def _play_chunk(chunk: _Chunk) -> Hands:
-    entrant, part, rules, seed, recorder = chunk
+    entrant, part, seed, recorder = chunk
+    rules = entrant.spec.rules
     starts = [part.start(index) for index in range(len(part))]
     boards = [board_of(start) for start in starts]
-    actions = np.stack([pad(entrant.recorded.get(start, b"")) for start in starts])
+    records = map(entrant.recorded.get, starts)
+    actions = np.stack([pad(record.actions if record else ()) for record in records])
     new = [index for index, start in enumerate(starts) if start not in entrant.recorded]
 
     def keep(hand: int, moves: list[int]) -> None:

@@ -6,20 +6,27 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from golf_agents._support.deal_lists import BENCHMARK_DEALS, DealList, parse_deals
-from golf_agents._support.executors import Progress, open_pool
-from golf_agents.benchmark.ceilings import hidden_ceiling, known_ceiling, regret_of
+from golf_agents._support.executors import Progress, check_placement, open_pool
+from golf_agents.benchmark import statistics
+from golf_agents.benchmark.ceilings import measure_ceilings
 from golf_agents.benchmark.chunks import play_all, require_records
 from golf_agents.benchmark.entrants import Entrant, Policies, enter
+from golf_agents.benchmark.hands import Hands
 from golf_agents.benchmark.policy_result import PolicyResult
 from golf_agents.benchmark.record_files import Recorder, recording
 from golf_agents.benchmark.results import Comparison
 from golf_agents.benchmark.starts import DEFAULT_SHUFFLES, Deals, Reshuffles, Starts
 from golf_agents.policies.registry import BASELINES
 from golf_agents.policies.specs import BuiltIn
-from golf_agents.solvers.optima import shipped_optima
-from golf_env.checks import integer, one_of
-from golf_env.rules import OBJECTIVES, check_rules
+from golf_agents.solvers.hidden import position_of
+from golf_agents.solvers.hidden.jobs import say_how_long
+from golf_agents.solvers.hidden.plan import seconds
+from golf_agents.solvers.optima import LAYOUTS, TABLED, optima_of, read_tables
+from golf_env.checks import integer
+from golf_env.rules import check_objective, check_rules
 
 
 def compare(
@@ -31,6 +38,8 @@ def compare(
     objective: str = "strokes",
     regret: bool = False,
     shuffles: int = DEFAULT_SHUFFLES,
+    layouts: DealList | None = None,
+    table: str | os.PathLike[str] | None = None,
     ceilings: bool = False,
     record: str | os.PathLike[str] | None = None,
     workers: int | None = None,
@@ -46,7 +55,9 @@ def compare(
         deals: deal numbers, or text such as `1-10,42`.
         seed: for stochastic policies.
         objective: `strokes` or `win`; what differences and regret are measured in.
-        regret: also play `shuffles` reshuffled stocks of each tabled layout.
+        regret: also play `shuffles` reshuffled stocks of each layout.
+        layouts: the deals whose layouts regret is measured on; by default 1-48.
+        table: a file from `golf table`. Optima that neither it nor the package has are solved.
         ceilings: also find the best possible results, with the stock hidden and known.
         record: a `.jsonl` file that keeps each hand as it ends. A second call goes on from it.
         workers: local processes to use.
@@ -54,63 +65,101 @@ def compare(
         progress: called with what is being played, the hands done and the hands in all.
     """
     check_rules(rules)
-    one_of("objective", objective, OBJECTIVES)
+    check_objective(objective)
     seed, numbers = integer("seed", seed, 0), parse_deals(deals)
     sets: list[Starts] = [Deals(numbers)]
-    if regret:
-        shipped_optima(rules, objective)
-        sets.append(Reshuffles.of_each_layout(shuffles))
+    if layouts is None and table is None and regret and (rules, objective) not in TABLED:
+        raise ValueError(
+            f"the best chance of holing out is tabled for wrap rules, not {rules}: "
+            "name the --layouts to have them solved"
+        )
+    regret = regret or layouts is not None or table is not None
+    layouts = parse_deals(LAYOUTS if layouts is None else layouts) if regret else None
+    if layouts:
+        sets.append(Reshuffles.of(Deals(layouts), shuffles))
+    check_placement(workers, cluster)
+    entrants = enter(policies, rules, objective)
+    if solvers := sum(entrant.is_solver for entrant in entrants):
+        hands = solvers * sum(map(len, sets))
+        say_how_long(hands, hands * seconds(position_of(sets[0].start(0))[None])[0])
+    known = read_tables(table) if layouts else {}  # so that a bad file fails before any play
+    played = play_entrants(entrants, sets, seed, record, workers, cluster, progress)
+    optima = optima_of(layouts or (), rules, objective, known, workers, cluster, progress)
 
+    results = {}
+    for label in dict.fromkeys(entrant.label for entrant in entrants):
+        own = [index for index, entrant in enumerate(entrants) if entrant.label == label]
+        specs = [entrants[index].spec for index in own]
+        regrets = _regrets([played[i][1] for i in own], optima, objective) if regret else None
+        results[label] = PolicyResult(
+            label,
+            rules,
+            numbers,
+            [played[index][0] for index in own],
+            is_baseline=all(isinstance(spec, BuiltIn) and spec.name in BASELINES for spec in specs),
+            regret=None if regrets is None else statistics.mean(regrets),
+            curves=[spec.folder.curve() for spec in specs if spec.folder],
+            regret_by_layout=None if regrets is None else regrets.mean(axis=0),
+            is_solver=any(entrants[index].is_solver for index in own),
+        )
+    best = measure_ceilings(numbers, rules, workers, cluster, progress) if ceilings else []
+    return Comparison(
+        rules, numbers, seed, objective, results, best, shuffles if regret else None, layouts
+    )
+
+
+def play_entrants(
+    entrants: Sequence[Entrant],
+    sets: Sequence[Starts],
+    seed: int,
+    record: str | os.PathLike[str] | None,
+    workers: int | None,
+    cluster: str | None,
+    progress: Progress | None,
+) -> list[list[Hands]]:
+    """Each entrant's hands on each set. Those that `record` holds are not played again."""
+    entrants = list(entrants)
+    for entrant in entrants:
+        for starts in sets:
+            require_records(entrant, starts)
     with contextlib.ExitStack() as stack:
         pool = stack.enter_context(open_pool(workers, cluster))
-        entrants = enter(policies, rules)
-        for entrant in entrants:
-            for starts in sets:
-                require_records(entrant, starts)
         recorders: dict[int, Recorder] = {}
         if record is not None:
-            if not (recorders := _recorders(Path(record), entrants, rules, seed)):
-                raise ValueError("there is nothing to record: every policy is a file of records")
+            if not (recorders := _recorders(Path(record), entrants, seed)):
+                raise ValueError("there is nothing to record: no policy has a hand to play")
             earlier = stack.enter_context(recording(list(recorders.values())))
-            for index, recorded in zip(recorders, earlier, strict=True):
-                entrants[index] = replace(entrants[index], recorded=recorded)
-
-        results = {}
-        for label in dict.fromkeys(entrant.label for entrant in entrants):
-            pooled = {i: each for i, each in enumerate(entrants) if each.label == label}
-            replicas, *reshuffled = (
-                [
-                    play_all(entrant, starts, rules, seed, pool, recorders.get(index), progress)
-                    for index, entrant in pooled.items()
-                ]
+            for index, records in zip(recorders, earlier, strict=True):
+                entrants[index] = replace(entrants[index], records=records)
+        return [
+            [
+                play_all(entrant, starts, seed, pool, recorders.get(index), progress)
                 for starts in sets
-            )
-            specs = [each.spec for each in pooled.values()]
-            results[label] = PolicyResult(
-                label,
-                rules,
-                numbers,
-                replicas,
-                is_baseline=all(isinstance(s, BuiltIn) and s.name in BASELINES for s in specs),
-                regret=regret_of(reshuffled[0], rules, objective) if regret else None,
-                curves=[spec.folder.curve() for spec in specs if spec.folder],
-            )
-        best = (
-            [hidden_ceiling(rules), known_ceiling(numbers, rules, pool, progress)]
-            if ceilings
-            else []
-        )
-    return Comparison(rules, numbers, seed, objective, results, best, shuffles if regret else None)
+            ]
+            for index, entrant in enumerate(entrants)
+        ]
 
 
-def _recorders(
-    path: Path, entrants: Sequence[Entrant], rules: str, seed: int
-) -> dict[int, Recorder]:
+def _regrets(replicas: Sequence[Hands], optima: Sequence[float], objective: str) -> np.ndarray:
+    """(replicas, layouts): how far the hands on `Reshuffles` fall short of each optimum.
+
+    Each layout has its own shuffles, so the spread between these holds the noise of the shuffles
+    as well as the layouts' true differences.
+    """
+    strokes = np.array([hands.strokes for hands in replicas]).reshape(
+        len(replicas), -1, len(optima)
+    )
+    if objective == "win":
+        return np.array(optima) - (strokes == 0).mean(axis=1)
+    return strokes.mean(axis=1) - np.array(optima)
+
+
+def _recorders(path: Path, entrants: Sequence[Entrant], seed: int) -> dict[int, Recorder]:
     """By index, for the entrants that play. Those that came as records have their own files."""
     return {
         index: Recorder(
             path.absolute(),
-            rules,
+            entrant.spec.rules,
             {
                 "policy": entrant.label,
                 "run": entrant.replica,

@@ -1,16 +1,18 @@
 """Who takes part in a comparison: policies with their labels, in a form that workers can build."""
 
+import functools
 import os
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
-from golf_agents.benchmark.record_files import Recorded, read_records
+from golf_agents.benchmark.record_files import read_records
 from golf_agents.policies.protocol import Policy
 from golf_agents.policies.registry import parse_policy
-from golf_agents.policies.specs import InMemory, PolicySpec, RecordsFile, RulesWarning
+from golf_agents.policies.specs import InMemory, PolicySpec, RecordsFile, RulesWarning, Solver
+from golf_env.records import Record, Start
 
 Source = str | os.PathLike[str] | Policy
 Policies = Source | Iterable[Source] | Mapping[str, Source | Iterable[Source]]
@@ -22,7 +24,15 @@ class Entrant:
     spec: PolicySpec
     replica: int = 0  # which of the policies that share this label, as a training's seeds do
     fingerprint: str = ""  # as it entered, so that two versions of a policy are never mixed
-    recorded: Recorded = field(default_factory=dict)
+    records: Sequence[Record] = ()  # hands that it has played already
+
+    @functools.cached_property
+    def recorded(self) -> dict[Start, Record]:
+        return {record.start: record for record in self.records}
+
+    @property
+    def is_solver(self) -> bool:
+        return isinstance(self.spec, Solver)
 
     @property
     def can_play(self) -> bool:
@@ -40,10 +50,10 @@ class Entrant:
         return replace(self, spec=self.spec.packed()) if self.can_play else self
 
 
-def enter(policies: Policies, rules: str) -> list[Entrant]:
+def enter(policies: Policies, rules: str, objective: str = "strokes") -> list[Entrant]:
     """Label the policies, and load each once so that a bad one fails before any play."""
     entrants, replicas = [], Counter[str]()
-    for label, spec in _labelled(policies, rules):
+    for label, spec in _labelled(policies, rules, objective):
         for entrant in _entrants_of(label, spec):
             entrants.append(replace(entrant, replica=replicas[entrant.label]))
             replicas[entrant.label] += 1
@@ -57,14 +67,14 @@ def _entrants_of(label: str, spec: PolicySpec) -> list[Entrant]:
         players = read_records(spec.path, spec.rules)
         several = len({player.policy for player in players}) > 1
         return [
-            Entrant(f"{label}:{player.policy}" if several else label, spec, recorded=recorded)
-            for player, recorded in players.items()
+            Entrant(f"{label}:{player.policy}" if several else label, spec, records=records)
+            for player, records in players.items()
         ]
     spec.load()
     return [Entrant(label, spec, fingerprint=spec.fingerprint())]
 
 
-def _labelled(policies: Policies, rules: str) -> Iterator[tuple[str, PolicySpec]]:
+def _labelled(policies: Policies, rules: str, objective: str) -> Iterator[tuple[str, PolicySpec]]:
     if isinstance(policies, Mapping):
         for label, sources in policies.items():
             if not isinstance(label, str) or not label:
@@ -73,13 +83,15 @@ def _labelled(policies: Policies, rules: str) -> Iterator[tuple[str, PolicySpec]
                 is_name = isinstance(source, str | os.PathLike)
                 yield (
                     label,
-                    parse_policy(source, rules)[1] if is_name else InMemory(label, rules, source),
+                    parse_policy(source, rules, objective)[1]
+                    if is_name
+                    else InMemory(label, rules, source),
                 )
         return
     times_used = Counter[str]()
     for source in _each(policies):
         if isinstance(source, str | os.PathLike):
-            yield parse_policy(source, rules)
+            yield parse_policy(source, rules, objective)
         else:  # nobody chose its label, so it shares it with no other
             name = getattr(source, "__name__", type(source).__name__)
             times_used[name] += 1

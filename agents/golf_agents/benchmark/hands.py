@@ -10,13 +10,12 @@ from numpy.typing import NDArray
 from golf_agents.policies.protocol import Policy
 from golf_agents.policies.user_code import USER_FAULTS, describe
 from golf_env.batch import Batch
-from golf_env.cards import STOCK, TABLEAU, Board
+from golf_env.cards import Board
 from golf_env.kernels import LONGEST_STREAK
 from golf_env.positions import STROKES, Bytes, Flags
-from golf_env.records import Start, board_of
-from golf_env.rules import DRAW
+from golf_env.records import Record, Start, board_of, describe_start
+from golf_env.rules import DRAW, MOST_MOVES
 
-MOST_MOVES = TABLEAU + STOCK
 NO_MOVE = 255  # pads the actions of a shorter hand
 
 Namer = Callable[[int], str]  # from a hand's index to words for it, such as "deal 7"
@@ -126,12 +125,38 @@ def score(actions: Bytes, starts: Sequence[Start], rules: str, label: str, name:
         }
         for fault, hands in faults.items():
             if hands.any():
-                raise PolicyError(
-                    f"policy {label}: the record of {name(int(hands.argmax()))} {fault}"
-                )
+                whose = f"policy {label}: " if label else ""
+                raise PolicyError(f"{whose}the record of {name(int(hands.argmax()))} {fault}")
         could_decline = ~over & masks[:, DRAW] & masks[:, :DRAW].any(axis=1)
         chances += could_decline
         declined += could_decline & (moves == DRAW)
         batch.step(moves, over)
     streaks = batch.tallies[LONGEST_STREAK].astype(np.uint8)
     return Hands(actions, batch.positions[:, STROKES].copy(), streaks, chances, declined)
+
+
+def positions_along(actions: Bytes, boards: Sequence[Board], rules: str) -> Bytes:
+    """(hands, MOST_MOVES + 1, 64): each hand before each move, and then as it ended.
+
+    The actions must have passed `score`.
+    """
+    batch = Batch.starting_from(boards, rules)
+    positions = [batch.positions.copy()]
+    for moves in actions.T:
+        if (moves != NO_MOVE).any():
+            batch.step(np.minimum(moves, DRAW), moves == NO_MOVE)
+        positions.append(batch.positions.copy())
+    return np.stack(positions, axis=1)
+
+
+def check_records(records: Sequence[Record], label: str = "") -> None:
+    """Refuse any record that is not a legal and finished hand. Their rules may differ."""
+    for rules in {record.rules for record in records}:
+        numbers = np.flatnonzero([record.rules == rules for record in records])
+        own = [records[number] for number in numbers.tolist()]
+
+        def name(number: int) -> str:
+            return f"{describe_start(records[number].start)} (number {number + 1})"
+
+        actions = np.stack([pad(record.actions) for record in own])
+        score(actions, [record.start for record in own], rules, label, _among(numbers, name))

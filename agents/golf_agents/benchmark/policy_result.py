@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from golf_agents.benchmark import statistics
 from golf_agents.benchmark.hands import Hands, unpad
 from golf_agents.benchmark.statistics import Estimate
+from golf_agents.display.tables import marked
 from golf_agents.learners.folder import CurvePoint
 from golf_env.course import HOLES
 from golf_env.records import Record
@@ -30,6 +31,13 @@ class PolicyResult:
     is_baseline: bool = False
     regret: Estimate | None = None
     curves: Sequence[Sequence[CurvePoint]] = field(default=(), repr=False)
+    regret_by_layout: NDArray[np.float64] | None = field(default=None, repr=False)
+    is_solver: bool = False
+
+    @property
+    def title(self) -> str:
+        """The name as tables show it, with a mark if it is a solver."""
+        return marked(self.name, self.is_solver)
 
     def by_run(self, column: str) -> NDArray[np.int64]:
         """`strokes` or `longest_streak`, shaped (runs, deals)."""

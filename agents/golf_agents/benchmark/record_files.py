@@ -12,11 +12,8 @@ from typing import Any, NamedTuple
 from filelock import FileLock, Timeout
 
 from golf_agents._support.files import check_writable, write_atomically
-from golf_env.cards import STOCK, TABLEAU
 from golf_env.records import Record, Start, describe_start, parse_line
 from golf_env.text import decode
-
-Recorded = Mapping[Start, bytes]  # each hand's actions
 
 _LONGEST_LINE, _LARGEST_FILE = 2**20, 2**32
 
@@ -39,8 +36,6 @@ def records_in(path: Path, *, torn_end_ok: bool = False) -> Iterator[tuple[Recor
         try:
             fields = parse_line(line[:_LONGEST_LINE])
             record = Record.parse(fields)
-            if len(record.actions) > TABLEAU + STOCK:
-                raise ValueError("it goes on after the hand has ended")
         except ValueError as error:
             has_deal = isinstance(fields, dict) and "deal" in fields
             deal = f", deal {fields['deal']!s:.30}" if has_deal else ""
@@ -68,19 +63,20 @@ def player_of(fields: Mapping[str, Any]) -> Player:
     return Player(str(fields.get("policy", "")), replica if isinstance(replica, int) else 0)
 
 
-def read_records(path: Path, rules: str) -> dict[Player, Recorded]:
-    players: dict[Player, dict[Start, bytes]] = {}
+def read_records(path: Path, rules: str) -> dict[Player, list[Record]]:
+    players: dict[Player, list[Record]] = {}
     for record, fields in records_in(path):
-        hand = describe_start(record.start)
         if record.rules != rules:
-            raise ValueError(f"{path}: {hand} was played under {record.rules} rules, not {rules}")
-        recorded = players.setdefault(player_of(fields), {})
-        if record.start in recorded:  # or a policy could be scored on its best of many tries
-            raise ValueError(f"{path}: {hand} is recorded twice")
-        recorded[record.start] = bytes(record.actions)
+            raise ValueError(
+                f"{path}: {describe_start(record.start)} was played under {record.rules} rules, "
+                f"not {rules}: pass --rules {record.rules}"
+            )
+        players.setdefault(player_of(fields), []).append(
+            record._replace(actions=bytes(record.actions))
+        )
     if not players:
         raise ValueError(f"{path} holds no records")
-    return dict(players)
+    return players
 
 
 class Recorder(NamedTuple):
@@ -98,7 +94,7 @@ class Recorder(NamedTuple):
 
 
 @contextlib.contextmanager
-def recording(recorders: Sequence[Recorder]) -> Iterator[list[Recorded]]:
+def recording(recorders: Sequence[Recorder]) -> Iterator[list[list[Record]]]:
     """Hold a file for these recorders, and give the hands that each has in it already."""
     path = recorders[0].path
     check_writable(path)
@@ -110,7 +106,7 @@ def recording(recorders: Sequence[Recorder]) -> Iterator[list[Recorded]]:
     except Timeout:
         raise ValueError(f"another comparison is recording to {path}") from None
     with lock:
-        earlier = _earlier_hands(path, recorders) if path.exists() else [{} for _ in recorders]
+        earlier = _earlier_hands(path, recorders) if path.exists() else [[] for _ in recorders]
         if path.exists():
             _tidy(path, recorders)
         yield earlier
@@ -118,9 +114,9 @@ def recording(recorders: Sequence[Recorder]) -> Iterator[list[Recorded]]:
             _tidy(path, recorders)
 
 
-def _earlier_hands(path: Path, recorders: Sequence[Recorder]) -> list[Recorded]:
+def _earlier_hands(path: Path, recorders: Sequence[Recorder]) -> list[list[Record]]:
     by_player = {player_of(recorder.tags): recorder for recorder in recorders}
-    hands: dict[Player, dict[Start, bytes]] = {player: {} for player in by_player}
+    hands: dict[Player, list[Record]] = {player: [] for player in by_player}
     for record, fields in records_in(path, torn_end_ok=True):
         player = player_of(fields)
         if "fingerprint" not in fields:
@@ -133,7 +129,7 @@ def _earlier_hands(path: Path, recorders: Sequence[Recorder]) -> list[Recorded]:
                     raise ValueError(
                         f"{path} holds hands of {player.policy} from {what}: record to a new file"
                     )
-            hands[player][record.start] = bytes(record.actions)
+            hands[player].append(record._replace(actions=bytes(record.actions)))
     return list(hands.values())
 
 

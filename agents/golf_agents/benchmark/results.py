@@ -1,14 +1,14 @@
 """What a comparison found."""
 
-import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from golf_agents._support.deal_lists import format_deals
 from golf_agents.benchmark import statistics
 from golf_agents.benchmark.policy_result import PolicyResult
+from golf_agents.benchmark.starts import Deals
 from golf_agents.benchmark.statistics import Estimate
-from golf_agents.display.tables import NOTHING, SOLVER_MARK, Table
+from golf_agents.display.tables import NOTHING, SOLVER_MARK, SOLVER_NOTE, Table, marked
 from golf_agents.solvers.optima import LAYOUTS
 from golf_env.course import HOLES
 
@@ -34,6 +34,7 @@ class Comparison(Mapping[str, PolicyResult]):
     policies: Mapping[str, PolicyResult]
     ceilings: Sequence[Ceiling] = ()
     shuffles: int | None = None  # of each layout, if regret was measured
+    layouts: Sequence[int] | None = None  # those that it was measured on
 
     def __getitem__(self, label: str) -> PolicyResult:
         return self.policies[label]
@@ -45,7 +46,10 @@ class Comparison(Mapping[str, PolicyResult]):
         return len(self.policies)
 
     def __str__(self) -> str:
-        return self.table().text()
+        return self.text()
+
+    def text(self, width: int = 10_000) -> str:
+        return self.table().text(width)
 
     def best(self, among: Sequence[PolicyResult] = ()) -> PolicyResult:
         sign = -1 if self.objective == "win" else 1
@@ -71,12 +75,12 @@ class Comparison(Mapping[str, PolicyResult]):
         """The figures as text: a row for each policy, and the ceilings beneath."""
         reference, objective = self.reference, self.objective
         pooled = any(len(result.runs) > 1 for result in self.values())
-        header = ["policy", "strokes", "holed out", "nine holes", f"vs {reference.name}"]
+        header = ["policy", "strokes", "holed out", "nine holes", f"vs {reference.title}"]
         header += ["seeds", "interquartile mean"] * pooled + ["regret"] * bool(self.shuffles)
         rows = []
         for label, result in self.items():
             difference = self.difference(label).in_units(objective, signed=True)
-            row = [label, *_scores(result.mean_strokes, result.win_rate)]
+            row = [result.title, *_scores(result.mean_strokes, result.win_rate)]
             row.append(NOTHING if result is reference else difference)
             if pooled:
                 row += [str(len(result.runs)), result.iqm_strokes.text()]
@@ -84,12 +88,11 @@ class Comparison(Mapping[str, PolicyResult]):
                 row.append(result.regret.in_units(objective))
             rows.append(row)
         ceilings = [
-            [f"{SOLVER_MARK} {each.name}", *_scores(each.mean_strokes, each.win_rate)]
+            [marked(each.name), *_scores(each.mean_strokes, each.win_rate)]
             + [""] * (len(header) - 4)
             for each in self.ceilings
         ]
-        deals = textwrap.shorten(format_deals(self.deals).replace(",", ", "), 60)
-        title = f"{self.rules} rules, deals {deals}"
+        title = f"{self.rules} rules, {Deals(self.deals).describe()}"
         return Table(header, rows, ceilings, title, self._notes(pooled))
 
     def _notes(self, pooled: bool) -> list[str]:
@@ -99,9 +102,10 @@ class Comparison(Mapping[str, PolicyResult]):
             notes.append("Where there are several seeds, intervals count both seeds and deals.")
         if self.shuffles:
             notes.append(
-                "Regret is the shortfall from best play with the stock hidden, on "
-                f"{self.shuffles} stocks for each layout of deals {format_deals(LAYOUTS)}."
+                f"Regret is the shortfall from best play with the stock hidden, on {self.shuffles} "
+                f"stocks for each layout of deals {format_deals(self.layouts or LAYOUTS)}."
             )
+        notes += [SOLVER_NOTE] * any(result.is_solver for result in self.values())
         return notes + [
             f"{SOLVER_MARK} {each.name}: a solver's ceiling, measured on {each.measured_on}."
             for each in self.ceilings

@@ -28,7 +28,20 @@ class Estimate(NamedTuple):
         return cls(float(mean), float(mean - half), float(mean + half))
 
     def times(self, factor: float) -> "Estimate":
-        return Estimate(*(factor * value for value in self))
+        ends = factor * self.low, factor * self.high
+        return Estimate(factor * self.mean, *(ends if factor >= 0 else ends[::-1]))
+
+    def plus(self, other: "Estimate") -> "Estimate":
+        """The sum of two independent estimates."""
+        mean = self.mean + other.mean
+        below = math.hypot(self.mean - self.low, other.mean - other.low)
+        above = math.hypot(self.high - self.mean, other.high - other.mean)
+        return Estimate(mean, mean - below, mean + above)
+
+    def within(self, least: float, most: float) -> "Estimate":
+        """With the interval cut to what is possible. It still holds the mean."""
+        ends = np.clip([self.low, self.high], min(least, self.mean), max(most, self.mean))
+        return Estimate(self.mean, *ends.tolist())
 
     @property
     def interval(self) -> list[float] | None:
@@ -37,7 +50,7 @@ class Estimate(NamedTuple):
 
     def text(self, decimals: int = 2, *, signed: bool = False, percent: bool = False) -> str:
         scale, unit = (100, "%") if percent else (1, "")
-        mean, low, high = (f"{scale * v:{'+' * signed}.{decimals}f}" for v in self)
+        mean, low, high = (f"{scale * v:{'+' * signed}z.{decimals}f}" for v in self)
         return f"{mean}{unit}" + (f" [{low}, {high}]" if self.interval else "")
 
     def in_units(self, objective: str, *, signed: bool = False) -> str:

@@ -10,13 +10,13 @@ import typer
 import golf_env
 from golf_agents._support.extras import MissingExtra
 from golf_agents._support.interrupts import plain_interrupts
-from golf_agents.cli import compare, play, solve, speed, train, watch
+from golf_agents.cli import compare, play, review, solve, speed, train, watch
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 for panel, commands in {
-    "Agents": (train.train, compare.compare, train.sweep),
+    "Agents": (train.train, compare.compare, review.review, train.sweep),
     "The game": (play.play, watch.watch),
-    "Solvers and speed": (solve.solve, solve.table, speed.speed),
+    "Solvers and speed": (solve.solve, solve.table, review.dataset, speed.speed),
 }.items():
     for command in commands:
         app.command(rich_help_panel=panel)(plain_interrupts()(command))

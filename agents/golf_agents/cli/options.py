@@ -1,14 +1,16 @@
 """Options that several commands share."""
 
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from golf_agents._support.deal_lists import parse_deals
 from golf_agents._support.files import check_writable
+from golf_agents.display.words import INLINE_BREAK
 from golf_env import Board, load_board, read_board
 from golf_env.board_text import MAX_BOARD_BYTES
 from golf_env.records import Start
@@ -17,7 +19,10 @@ Rules = Annotated[str, Option(help="strict, queens or wrap.")]
 Objective = Annotated[str, Option(help="strokes, or win for the chance of holing out.")]
 Deals = Annotated[str, Option(help="Numbered deals, such as 7, 1-1000 or 1-10,42.")]
 Deal = Annotated[int | None, Option("--deal", "--deals", help="A numbered deal.")]
-BoardFile = Annotated[Path | None, Option("--board", help="A board file to start from.")]
+BoardFile = Annotated[
+    str | None,
+    Option("--board", metavar="FILE", help="A board file, or board text with ' / ' between lines."),
+]
 Seed = Annotated[int, Option(min=0, help="For stochastic policies.")]
 Json = Annotated[bool, Option("--json", help="Print JSON alone on standard output.")]
 Workers = Annotated[int | None, Option(min=1, help="Local processes to use.")]
@@ -26,15 +31,39 @@ Cluster = Annotated[
 ]
 
 
+Policies = Annotated[
+    list[str],
+    Argument(
+        metavar="POLICY",
+        help="random, greedy, deepest, longest-chain, tips, rollouts, ppo, afterstate, "
+        "afterstate-search, afterstate-win, optimal, a training folder, an SB3 .zip, module:name, "
+        "file.py:name, or a .jsonl of records. label=POLICY names one, and policies that share a "
+        "label are pooled as seeds.",
+    ),
+]
+Record = Annotated[
+    Path | None,
+    Option(help="Keep each hand in this .jsonl file; the same command goes on from it."),
+]
+Keep = Annotated[
+    str,
+    Option(
+        metavar="DIR",
+        help="Keep finished solves here; the same command goes on from them. '' keeps none.",
+    ),
+]
+KEEP = "runs/solved"
+
+
 def files_of(policies: Sequence[str], rules: str) -> list[Path]:
     from golf_agents.policies.registry import parse_policy
 
     return [file for name in policies for file in parse_policy(name, rules)[1].files]
 
 
-def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path | None]) -> None:
+def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[str | Path | None]) -> None:
     """Refuse, before any work, an output that cannot be written or would replace an input."""
-    taken = {path.resolve() for path in inputs if path}
+    taken = {Path(os.path.realpath(path)) for path in inputs if path}
     for path in filter(None, outputs):
         check_writable(path)
         if path.resolve() in taken:
@@ -42,19 +71,21 @@ def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path | None])
         taken.add(path.resolve())
 
 
-def board_from(path: Path) -> Board:
-    if str(path) == "-":
+def board_from(source: str) -> Board:
+    if source == "-":
         return read_board(sys.stdin.buffer.read(MAX_BOARD_BYTES + 1))
-    return load_board(path)
+    if (INLINE_BREAK in source or "\n" in source) and not os.path.exists(source):
+        return read_board(source.replace(INLINE_BREAK, "\n"))
+    return load_board(source)
 
 
-def one_start(deal: int | None, board: Path | None) -> Start | None:
+def one_start(deal: int | None, board: str | None) -> Start | None:
     if deal is not None and board is not None:
         raise ValueError("give either --deal or --board, not both")
     return board_from(board) if board else None if deal is None else parse_deals(deal)[0]
 
 
-def many_starts(files: Sequence[Path], deals: str | None) -> Sequence[Start]:
+def many_starts(files: Sequence[str], deals: str | None) -> Sequence[Start]:
     if not files and deals is None:
         raise ValueError("give board files, or --deals such as 1-10")
     numbers = () if deals is None else parse_deals(deals)

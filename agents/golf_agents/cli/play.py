@@ -1,12 +1,12 @@
 """`golf play`."""
 
 import contextlib
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from golf_agents.cli import options
+from golf_agents.cli.output import say
 from golf_agents.cli.terminal import keys, show_table
 from golf_env import Game
 from golf_env.course import HOLES
@@ -18,16 +18,23 @@ def play(
     holes: Annotated[int, Option(min=1, max=99, help="Hands to play; a course is 9.")] = 1,
     course: Annotated[bool, Option("--course", help="The same as --holes 9.")] = False,
     rules: options.Rules = "strict",
-    hint: Annotated[str, Option(metavar="POLICY", help="Who gives the hints.")] = "rollouts",
+    hint: Annotated[
+        str,
+        Option(metavar="POLICY", help="Who gives the hints. optimal gives each action's value."),
+    ] = "rollouts",
     seed: Annotated[int | None, Option(min=0, help="Fixes the choice of deals.")] = None,
+    review: Annotated[
+        bool, Option("--review", help="End each hand with its par, your mistakes and your luck.")
+    ] = False,
 ) -> None:
     """Play a hand or a course yourself, one key a move. Moves can also be piped in."""
     from golf_agents.play.round import Round, choose_starts
 
-    if board == Path("-"):
+    if board == "-":
         raise ValueError("standard input is for the moves: give the board as a file")
     holes = HOLES if course and holes == 1 else holes
-    golf = Round(choose_starts(options.one_start(deal, board), holes, seed), rules, hint)
+    starts = choose_starts(options.one_start(deal, board), holes, seed)
+    golf = Round(starts, rules, hint, review=review, waiting=say)
     with contextlib.suppress(KeyboardInterrupt):
         golf.play(keys(), _show)
     if not golf.is_finished:

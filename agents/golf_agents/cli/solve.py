@@ -10,9 +10,8 @@ from golf_agents._support.deal_lists import parse_deals
 from golf_agents.cli import options
 from golf_agents.cli.output import Meter, print_json, say
 from golf_agents.display.words import strokes_text
-from golf_env.checks import one_of
 from golf_env.records import Record, Start, name_start
-from golf_env.rules import DRAW, OBJECTIVES, check_rules
+from golf_env.rules import DRAW, check_objective, check_rules
 
 if TYPE_CHECKING:
     from golf_agents import Optimum
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
 
 def solve(
     files: Annotated[
-        list[Path] | None, Argument(metavar="FILE", help="Board files; - is standard input.")
+        list[str] | None, Argument(metavar="FILE", help="Board files; - is standard input.")
     ] = None,
     deals: Annotated[str | None, Option(help="Numbered deals, such as 7 or 1-10,42.")] = None,
     rules: options.Rules = "strict",
@@ -35,7 +34,7 @@ def solve(
 ) -> None:
     """Find the best play exactly, with the stock's order known or hidden."""
     check_rules(rules)
-    one_of("objective", objective, OBJECTIVES)
+    check_objective(objective)
     files = files or []
     starts = options.many_starts(files, deals)
 
@@ -88,8 +87,10 @@ def _optimum_text(objective: str, optimum: "Optimum") -> str:
 
 
 def table(
-    file: Annotated[Path, Argument(help="The CSV file to fill. A second run goes on from it.")],
+    file: Annotated[Path, Argument(help="The CSV file to fill. The same command goes on from it.")],
     deals: options.Deals = "1-48",
+    rules: Annotated[str | None, Option(help="Only for these rules.")] = None,
+    objective: Annotated[str | None, Option(help="Only for strokes, or only for win.")] = None,
     workers: options.Workers = None,
     cluster: options.Cluster = None,
 ) -> None:
@@ -98,6 +99,12 @@ def table(
 
     with Meter() as meter:
         optima = compute_table(
-            file, parse_deals(deals), workers=workers, cluster=cluster, progress=meter
+            file,
+            parse_deals(deals),
+            rules,
+            objective,
+            workers=workers,
+            cluster=cluster,
+            progress=meter,
         )
     say(f"{file} holds {len(optima)} optima")

@@ -9,8 +9,8 @@ from typer import Argument, Option
 
 import golf_agents
 from golf_agents.cli import options
-from golf_agents.cli.compare import show
 from golf_agents.cli.output import Meter, print_json, results_only, say
+from golf_agents.cli.results import show
 
 if TYPE_CHECKING:
     from golf_agents.learners.folder import CurvePoint

@@ -36,8 +36,10 @@ def watch(
     ] = None,
 ) -> None:
     """Watch a policy or a record play a deal (deal 1 by default), in the terminal or as a GIF."""
+    from golf_agents.display.tables import marked
     from golf_agents.play.replays import hand_of, typed_hand
     from golf_agents.policies.registry import parse_policy
+    from golf_agents.policies.specs import Solver
 
     start = options.one_start(deal, board)
     if policy is None and actions is not None:
@@ -47,6 +49,7 @@ def watch(
         raise ValueError("give either a policy, such as `golf watch tips`, or --actions")
     else:
         label, spec = parse_policy(policy, rules or "strict")
+        label = marked(label, isinstance(spec, Solver))
         options.check_outputs([gif], [*spec.files, board])
         with results_only():
             record = hand_of(spec, start, rules, player, seed)

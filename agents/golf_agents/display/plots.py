@@ -21,7 +21,7 @@ class Rung(NamedTuple):
     mean: float
     low: float
     high: float
-    is_ceiling: bool = False
+    is_solver: bool = False
 
 
 def ladder_figure(rungs: Sequence[Rung], axis: str, *, lower_is_better: bool = True) -> Figure:
@@ -30,7 +30,7 @@ def ladder_figure(rungs: Sequence[Rung], axis: str, *, lower_is_better: bool = T
     figure, axes = _canvas(7.0, 0.9 + 0.33 * len(ordered))
     longest = max(np.nanmax([rung.mean, rung.high]) for rung in ordered) or 1.0
     for row, rung in enumerate(ordered):
-        colour, hatch = (GOLD, "///") if rung.is_ceiling else (GREEN, None)
+        colour, hatch = (GOLD, "///") if rung.is_solver else (GREEN, None)
         axes.barh(row, rung.mean, 0.66, color=colour, hatch=hatch, edgecolor="white", linewidth=0)
         axes.plot([rung.low, rung.high], [row, row], "-|", color=INK, linewidth=1, markersize=4)
         value = f"{rung.mean:.2f}" if lower_is_better else f"{rung.mean:.1%}"

@@ -11,6 +11,7 @@ from rich.console import Console
 from rich.text import Text
 
 SOLVER_MARK = "†"
+SOLVER_NOTE = f"{SOLVER_MARK} marks a solver, which works its moves out exactly and is no agent."
 NOTHING = "–"
 
 Rows = Sequence[Sequence[str]]
@@ -37,6 +38,10 @@ class Table(NamedTuple):
     def markdown(self) -> str:
         lines = [self.header, ["---", *["--:"] * (len(self.header) - 1)], *self.rows, *self.footer]
         return "\n".join("| " + " | ".join(line) + " |" for line in lines)
+
+
+def marked(name: str, is_solver: bool = True) -> str:
+    return f"{SOLVER_MARK} {name}" if is_solver else name
 
 
 def _narrowed(rows: Rows) -> Rows:

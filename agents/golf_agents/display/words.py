@@ -1,6 +1,14 @@
 """Moves and scores in words."""
 
+import itertools
+import shlex
+
+from golf_env import Board, Game, write_board
+from golf_env.cards import RANKS, rank_of
+from golf_env.records import Record
 from golf_env.rules import DRAW
+
+INLINE_BREAK = " / "  # for board text on the command line
 
 
 def strokes_text(strokes: int) -> str:
@@ -9,3 +17,40 @@ def strokes_text(strokes: int) -> str:
 
 def describe_action(action: int) -> str:
     return "draw" if action == DRAW else f"play column {action}"
+
+
+def value_text(value: float, objective: str, *, signed: bool = False) -> str:
+    """Strokes, or a chance of holing out as a percentage."""
+    return format(value, "+" * signed + ("z.1%" if objective == "win" else "z.2f"))
+
+
+def watch_command(record: Record, moves: int) -> str:
+    """A command that shows a hand's position after so many moves."""
+    words = ["golf", "watch", "--rules", record.rules]
+    if isinstance(record.start, Board):
+        board = next(itertools.islice(record.games(), moves, None)).board()
+        words += ["--board", INLINE_BREAK.join(write_board(board).splitlines()), "--actions", ""]
+    else:
+        digits = "".join(map(str, record.actions[:moves]))
+        words += ["--deal", str(record.start), "--actions", digits, "--delay", "0"]
+    return shlex.join(words)
+
+
+def score_split(
+    outcome: int, par: float, loss: float, luck: float, objective: str
+) -> list[tuple[str, str]]:
+    """A name and a figure for each term of a hand's score: the score, par, mistakes and luck."""
+    score = ("result", f"{outcome:.0%}") if objective == "win" else ("strokes", str(outcome))
+    mistakes = value_text(-loss if objective == "win" else loss, objective, signed=True)
+    chance = value_text(luck, objective, signed=True)
+    return [score, ("par", value_text(par, objective)), ("mistakes", mistakes), ("luck", chance)]
+
+
+def unseen_counts(game: Game) -> list[int]:
+    """How many cards of each rank are in the stock."""
+    ranks = [rank_of(card) for card in game.board().stock]
+    return [ranks.count(rank) for rank in range(RANKS)]
+
+
+def describe_mistake(action: int, better: int) -> str:
+    return f"chose to {describe_action(action)}, and the best was to {describe_action(better)}"

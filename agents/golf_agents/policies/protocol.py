@@ -29,6 +29,13 @@ def check_masks(observations: ArrayLike, masks: ArrayLike) -> Masks:
     return legal
 
 
+def check_rules_agree(actions: Actions, masks: Masks, rules: str) -> Actions:
+    """For a policy that works out the legal actions by itself."""
+    if not masks[np.arange(len(actions)), actions].all():
+        raise ValueError(f"this policy was made for {rules} rules, and the masks disagree")
+    return actions
+
+
 def best_legal(scores: ArrayLike, masks: Masks) -> Actions:
     """The legal action of highest score; the first on a tie."""
     finite = np.nan_to_num(np.asarray(scores, np.float64), nan=-1e300, neginf=-1e300)
@@ -53,9 +60,7 @@ class RunChooser:
             runs = Runs.of(positions[has_choice], self._adjacency)
             costs = self.costs(positions[has_choice], runs)
             actions[has_choice] = runs.first_actions[runs.cheapest(costs)]
-        if not legal[np.arange(len(actions)), actions].all():
-            raise ValueError(f"this policy was made for {self.rules} rules, and the masks disagree")
-        return actions
+        return check_rules_agree(actions, legal, self.rules)
 
 
 class Memo:

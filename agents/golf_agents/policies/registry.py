@@ -9,12 +9,13 @@ from golf_agents.policies.specs import (
     PolicySpec,
     RecordsFile,
     SavedModel,
+    Solver,
     Trained,
     UserCode,
 )
 from golf_agents.pretrained import SHIPPED, shipped_folder
 from golf_env.checks import integer
-from golf_env.rules import check_rules
+from golf_env.rules import check_objective, check_rules
 
 _BASELINES = {
     "random": "simple:Random",
@@ -25,47 +26,56 @@ _BASELINES = {
     "rollouts": "rollouts:Rollouts",
 }
 BASELINES = tuple(_BASELINES)
-BUILT_IN = (*BASELINES, *SHIPPED)
+OPTIMAL = "optimal"
+BUILT_IN = (*BASELINES, *SHIPPED, OPTIMAL)
 
 _TIPS_WITHOUT = "tips-without-"  # and terms joined by +
 _SEARCH = "+search"  # after an afterstate training folder
 
 
-def load_policy(name: str | Path, rules: str = "strict", seed: int = 0) -> Policy:
+def load_policy(
+    name: str | Path, rules: str = "strict", seed: int = 0, *, objective: str = "strokes"
+) -> Policy:
     """The policy `policy(observations, masks) -> actions` with this name.
 
-    A name is a baseline, a shipped agent, a training folder, an SB3 `.zip`, `module:name` or
-    `file.py:name`. The last three run code from the file, so they must be trusted.
+    A name is a baseline, a shipped agent, `optimal`, a training folder, an SB3 `.zip`,
+    `module:name` or `file.py:name`. The last three run code from the file, so they must be trusted.
+    `objective` is what `optimal` plays for.
     """
-    return parse_policy(name, rules)[1].load(integer("seed", seed, 0))
+    return parse_policy(name, rules, objective)[1].load(integer("seed", seed, 0))
 
 
-def parse_policy(name: str | os.PathLike[str], rules: str) -> tuple[str, PolicySpec]:
+def parse_policy(
+    name: str | os.PathLike[str], rules: str, objective: str = "strokes"
+) -> tuple[str, PolicySpec]:
     """The label and the spec for `POLICY` or `label=POLICY`. A path is never a built-in name."""
     if not isinstance(name, str | os.PathLike):
         raise TypeError(f"a policy's name must be text or a path, not {name!r}")
     check_rules(rules)
+    check_objective(objective)
     text = os.fspath(name)
     if not isinstance(name, str):
-        label = os.path.join(os.curdir, text) if _built_in(text, rules) else text
+        label = os.path.join(os.curdir, text) if _built_in(text, rules, objective) else text
         return label, _users_own(label, rules)
     label = text
     if "=" in text and not os.path.exists(text.removesuffix(_SEARCH)):
         label, _, text = text.partition("=")
         if not label or not text:
             raise ValueError(f"cannot read {name!r}: write label=POLICY")
-    return label, _built_in(text, rules) or _users_own(text, rules)
+    return label, _built_in(text, rules, objective) or _users_own(text, rules)
 
 
-def _built_in(name: str, rules: str) -> PolicySpec | None:
+def _built_in(name: str, rules: str, objective: str) -> PolicySpec | None:
+    if name == OPTIMAL:
+        return Solver(name, rules, objective)
     if name in _BASELINES:
         return BuiltIn(name, rules, _BASELINES[name])
     if name.startswith(_TIPS_WITHOUT):
         terms = tuple(name.removeprefix(_TIPS_WITHOUT).split("+"))
         return BuiltIn(name, rules, _BASELINES["tips"], (terms,))
     if name in SHIPPED:
-        _, lookahead, objective = SHIPPED[name]
-        return Trained(name, rules, shipped_folder(name, rules), lookahead, objective, shipped=True)
+        _, lookahead, plays_for = SHIPPED[name]
+        return Trained(name, rules, shipped_folder(name, rules), lookahead, plays_for, shipped=True)
     return None
 
 

@@ -15,6 +15,7 @@ from typing import Self
 
 from golf_agents._support.extras import require
 from golf_agents.learners.folder import TrainingFolder
+from golf_agents.policies.optimal import Optimal
 from golf_agents.policies.protocol import Policy
 from golf_agents.policies.user_code import import_policy, instantiate, source_file
 
@@ -70,6 +71,19 @@ class BuiltIn(PolicySpec):
 
     def load(self, seed: int = 0) -> Policy:
         return pkgutil.resolve_name(f"{__package__}.{self.path}")(self.rules, seed, *self.arguments)
+
+
+@dataclass(frozen=True)
+class Solver(PolicySpec):
+    """`optimal`. Tables and charts mark it, because it is no agent."""
+
+    objective: str
+
+    def load(self, seed: int = 0) -> Policy:
+        return Optimal(self.rules, seed, self.objective)
+
+    def fingerprint(self) -> str:
+        return _hash(f"optimal {self.objective}")
 
 
 @dataclass(frozen=True)

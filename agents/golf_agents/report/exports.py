@@ -23,6 +23,7 @@ def as_dict(comparison: Comparison, *, per_hand: bool = False) -> dict[str, Any]
         "seed": comparison.seed,
         "objective": comparison.objective,
         "shuffles": comparison.shuffles,
+        "layouts": comparison.layouts and format_deals(comparison.layouts),
         "reference": comparison.reference.name,
         "policies": [_policy(comparison, result, per_hand) for result in comparison.values()],
         "ceilings": [
@@ -42,6 +43,7 @@ def _policy(comparison: Comparison, result: PolicyResult, per_hand: bool) -> dic
         "name": result.name,
         "hands": len(result.deals) * len(result.runs),
         "seeds": len(result.runs),
+        "solver": result.is_solver,
         **estimate_fields(
             mean_strokes=result.mean_strokes,
             win_rate=result.win_rate,
@@ -55,6 +57,8 @@ def _policy(comparison: Comparison, result: PolicyResult, per_hand: bool) -> dic
         "voluntary_draw_rate": result.voluntary_draw_rate,
         "mean_strokes_by_seed": result.by_run("strokes").mean(axis=1).tolist(),
     }
+    if result.regret_by_layout is not None:
+        fields["regret_by_layout"] = result.regret_by_layout.tolist()
     if per_hand:
         fields["strokes"] = result.by_run("strokes").tolist()
         fields["actions"] = [
@@ -77,6 +81,11 @@ def estimate_fields(**estimates: Estimate | None) -> dict[str, Any]:
     return fields
 
 
+def text_cell(text: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula."""
+    return "'" + text if text.lstrip()[:1] in ("=", "+", "-", "@", "") else text
+
+
 def as_csv(comparison: Comparison) -> str:
     """A row for each hand."""
     text = io.StringIO()
@@ -84,8 +93,7 @@ def as_csv(comparison: Comparison) -> str:
     columns = ["strokes", "longest_streak", "declined"]
     writer.writerow(["policy", "run", "rules", "deal", *columns[:2], "voluntary_draws", "format"])
     for label, result in comparison.items():
-        # A spreadsheet would run a cell that starts like a formula.
-        cell = "'" + label if label.lstrip()[:1] in ("=", "+", "-", "@", "") else label
+        cell = text_cell(label)
         for run, hands in enumerate(result.runs):
             values = zip(result.deals, *(getattr(hands, c).tolist() for c in columns), strict=True)
             writer.writerows((cell, run, result.rules, *row, RESULT_FORMAT) for row in values)

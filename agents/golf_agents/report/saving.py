@@ -1,31 +1,42 @@
-"""Saving a comparison: as a page for people, and as JSON and CSV for programs."""
+"""Saving a comparison or a review: as a page for people, and as JSON and CSV for programs."""
 
 import json
 import os
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from golf_agents._support.executors import Progress
 from golf_agents._support.files import check_writable, write_atomically
 from golf_agents.benchmark.comparison import compare
 from golf_agents.benchmark.results import Comparison
 from golf_agents.policies.registry import BASELINES
-from golf_agents.report.exports import as_csv, as_dict
+from golf_agents.report import exports, review_exports, review_page
+from golf_agents.reviews.results import Review
 
 
-def save_json(comparison: Comparison, path: str | os.PathLike[str]) -> None:
+def as_dict(result: Comparison | Review, *, per_hand: bool = False) -> dict[str, Any]:
+    if isinstance(result, Review):
+        return review_exports.as_dict(result, per_hand=per_hand)
+    return exports.as_dict(result, per_hand=per_hand)
+
+
+def save_json(comparison: Comparison | Review, path: str | os.PathLike[str]) -> None:
     """Everything, with each hand's strokes and actions."""
     text = json.dumps(as_dict(comparison, per_hand=True), allow_nan=False)
     write_atomically(Path(path), text + "\n")
 
 
-def save_csv(comparison: Comparison, path: str | os.PathLike[str]) -> None:
-    """A row for each hand."""
-    write_atomically(Path(path), as_csv(comparison))
+def save_csv(comparison: Comparison | Review, path: str | os.PathLike[str]) -> None:
+    """A row for each hand of a comparison, or for each move of a review."""
+    if isinstance(comparison, Review):
+        write_atomically(Path(path), review_exports.as_csv(comparison))
+    else:
+        write_atomically(Path(path), exports.as_csv(comparison))
 
 
 def save_html(
-    comparison: Comparison,
+    comparison: Comparison | Review,
     path: str | os.PathLike[str],
     *,
     command: str | None = None,
@@ -33,8 +44,11 @@ def save_html(
     cluster: str | None = None,
     progress: Progress | None = None,
 ) -> None:
-    """One page that opens offline. Baselines and ceilings that are missing are measured for it."""
-    from golf_agents.report.page import page  # Matplotlib takes a second to import
+    """One page that opens offline. A comparison's missing baselines and ceilings are measured."""
+    if isinstance(comparison, Review):
+        write_atomically(Path(path), review_page.page(comparison, command))
+        return
+    from golf_agents.report.comparison_page import page  # Matplotlib takes a second to import
 
     check_writable(Path(path))
     missing = [name for name in BASELINES if name not in comparison]

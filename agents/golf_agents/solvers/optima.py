@@ -2,63 +2,102 @@
 
 import csv
 import io
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
 from golf_agents._support.executors import Progress
 from golf_agents._support.files import check_writable, write_atomically
+from golf_agents.solvers.hidden.jobs import solve_all
+from golf_agents.solvers.many import OptimumJob
+from golf_env.cards import TABLEAU
 from golf_env.checks import check_format
-from golf_env.rules import RULES
+from golf_env.rules import RULES, check_objective, check_rules
+from golf_env.text import decode
 
 TABLE_FORMAT = 1
 SHIPPED_TABLE = Path(__file__).with_name("optima.csv")
-LAYOUTS = range(1, 49)
+LAYOUTS = range(1, 49)  # regret's default ones
 TABLED = (*((rules, "strokes") for rules in RULES), ("wrap", "win"))
 
-Optima = dict[tuple[int, str, str], float]  # by deal, rules and objective
+Optima = dict[OptimumJob, float]
 
+_MOST_LAYOUTS = 100_000
 _HEADER = ["format", "deal", "rules", "objective", "optimum"]
 
 
-def shipped_optima(rules: str, objective: str) -> list[float]:
-    """The optimum for each of `LAYOUTS`."""
-    if (rules, objective) not in TABLED:
-        raise ValueError(f"the best chance of holing out is tabled for wrap rules, not {rules}")
-    table = read_table(SHIPPED_TABLE)
-    return [table[deal, rules, objective] for deal in LAYOUTS]
+def optima_of(
+    deals: Sequence[int],
+    rules: str,
+    objective: str,
+    known: Optima,
+    workers: int | None = None,
+    cluster: str | None = None,
+    progress: Progress | None = None,
+) -> list[float]:
+    """Each layout's optimum. Those that are not `known` are solved, and added to it."""
+    jobs = [OptimumJob(deal, rules, objective) for deal in deals]
+    missing = [job for job in jobs if job not in known]
+    for index, optimum in solve_all(missing, len(missing), workers, cluster, progress):
+        known[missing[index]] = optimum.value
+    return [known[job] for job in jobs]
+
+
+def read_tables(own: str | os.PathLike[str] | None = None) -> Optima:
+    """The shipped optima, and those of the user's `own` table."""
+    return read_table(SHIPPED_TABLE) | ({} if own is None else read_table(Path(own)))
 
 
 def read_table(path: Path) -> Optima:
     try:
-        header, *rows = csv.reader(path.read_text().splitlines())
+        header, *rows = filter(any, csv.reader(decode(path.read_bytes()).splitlines()))
         if header != _HEADER:
             raise ValueError(f"its first line is not {','.join(_HEADER)}")
         check_format("it", max((int(row[0]) for row in rows), default=1), TABLE_FORMAT)
-        return {(int(deal), rules, goal): float(value) for _, deal, rules, goal, value in rows}
-    except (ValueError, IndexError, csv.Error) as error:
+        return dict(map(_entry, rows))
+    except (ValueError, csv.Error) as error:
         raise ValueError(f"cannot read {path} as a table of optima: {error}") from None
+
+
+def _entry(row: Sequence[str]) -> tuple[OptimumJob, float]:
+    _, deal, rules, objective, optimum = row
+    if not 0 <= float(optimum) <= (1 if objective == "win" else TABLEAU):
+        raise ValueError(f"the optimum of deal {deal} cannot be {optimum}")
+    return OptimumJob(int(deal), check_rules(rules), check_objective(objective)), float(optimum)
+
+
+def write_table(path: Path, optima: Optima) -> None:
+    text = io.StringIO()
+    keys = sorted(optima, key=lambda job: (job.objective, RULES.index(job.rules), job.start))
+    rows = [(TABLE_FORMAT, *job, f"{optima[job]:.5f}") for job in keys]
+    csv.writer(text, lineterminator="\n").writerows([_HEADER, *rows])
+    write_atomically(path, text.getvalue())
 
 
 def compute_table(
     path: Path,
     deals: Sequence[int] = LAYOUTS,
+    rules: str | None = None,
+    objective: str | None = None,
     *,
     workers: int | None = None,
     cluster: str | None = None,
     progress: Progress | None = None,
 ) -> Optima:
-    """Solve whatever the file lacks, saving after each solve."""
-    from golf_agents.solvers.many import solve_hidden_tasks  # reading a table needs no Numba
+    """Solve whatever the file lacks, saving after each solve.
 
+    Without `rules` or `objective`, that is for each pair of them in `TABLED`.
+    """
     check_writable(path)
-    table = read_table(path) if path.exists() and path.stat().st_size else {}
-    missing = [(deal, *column) for column in TABLED for deal in deals]
-    missing = [key for key in missing if key not in table]
-    optima = solve_hidden_tasks(missing, workers, cluster, progress)
-    for key, optimum in zip(missing, optima, strict=True):
-        table[key] = round(optimum.value, 5)
-        text = io.StringIO()
-        rows = [(TABLE_FORMAT, *key, f"{value:.5f}") for key, value in table.items()]
-        csv.writer(text, lineterminator="\n").writerows([_HEADER, *rows])
-        write_atomically(path, text.getvalue())
-    return table
+    if len(deals) > _MOST_LAYOUTS:
+        raise ValueError(f"too many deals: a table holds {_MOST_LAYOUTS:,} at most")
+    goals = TABLED
+    if rules or objective:
+        goals = ((check_rules(rules or "strict"), check_objective(objective or "strokes")),)
+    optima = read_table(path) if path.exists() and path.stat().st_size else {}
+    jobs = (OptimumJob(deal, *goal) for goal in goals for deal in deals)
+    missing = [job for job in jobs if job not in optima]
+    for index, optimum in solve_all(missing, len(missing), workers, cluster, progress):
+        optima[missing[index]] = round(optimum.value, 5)
+        write_table(path, optima)
+    return optima

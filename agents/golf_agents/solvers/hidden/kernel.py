@@ -53,9 +53,12 @@ def solve_states(
     waiting: Ints,  # the `play` rows that taller states will need, column by column
     window_starts: Ints,  # [column]: where its part of `waiting` starts
     spare: Ints,  # this thread's free rows: one for each column, and its `draw` row
-    full: int,
-    root_values: NDArray[np.float64],  # by action, for the tallest state and the full stock
+    probes: Ints,  # (2, probes): states in rising order, and an index into the `draw` row of each
+    probed: Floats,  # (probes,): receives those entries
+    kept_indices: Ints,  # entries of the `draw` row that are wanted at every state
+    kept: Floats,  # [state, kept index]: receives those
 ) -> None:
+    probe = int(np.searchsorted(probes[0], first))
     size, draw = len(holds), spare[COLUMNS]
     now, slots = np.empty(COLUMNS, np.int64), np.empty(COLUMNS, np.int64)
     play, cold = np.empty(RANKS + 1, np.int64), np.empty(COLD, np.int64)
@@ -67,14 +70,11 @@ def solve_states(
             now[column] = state // window % (heights[column] + 1)
             slots[column] = window_starts[column] + state % window
             window *= heights[column] + 1
-        is_root = state == window - 1
 
         play[:] = NO_ROW
         for column in range(COLUMNS):
             if now[column]:
                 rank, row = cards[column, now[column] - 1], waiting[slots[column]]
-                if is_root:
-                    root_values[column] = arena[row + full]
                 if play[rank] != NO_ROW:  # two columns show this rank: keep the better
                     for i in range(0, size, LANES):
                         own = load(arena, row + i, LANES)
@@ -99,8 +99,11 @@ def solve_states(
 
         empty_stock[0] = -(state == 0) if to_win else now.sum()
         _fill_rows(arena, draw, empty_stock, holds, terms, outputs[:at], cold)
-        if is_root:
-            root_values[COLUMNS] = arena[draw + full]
+        while probe < len(probed) and probes[0, probe] == state:
+            probed[probe] = arena[draw + probes[1, probe]]
+            probe += 1
+        for k, index in enumerate(kept_indices):
+            kept[state, k] = arena[draw + index]
 
 
 @compiled_in_place

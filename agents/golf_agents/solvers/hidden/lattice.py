@@ -15,7 +15,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from golf_env.cards import STOCK
+
 LANES = 32
+_FACTORIALS = np.array([math.factorial(n) for n in range(STOCK + 1)])
 _MOST_RANKS_IN_A_BLOCK = 6
 
 
@@ -23,7 +26,10 @@ class Lattice(NamedTuple):
     ranks: NDArray[np.int64]  # those in the stock, the longest stride first
     strides: NDArray[np.int64]  # how far back a draw of each moves
     holds: NDArray[np.int32]  # by index: a bit for each rank in that multiset; 0 in the gaps
-    full: int  # the index of the whole stock; the empty one is 0
+
+    def indices(self, stocks: NDArray[np.uint8]) -> NDArray[np.int64]:
+        """The index of each multiset, given as (n, ranks) counts. The empty one has index 0."""
+        return stocks[:, self.ranks] @ self.strides
 
 
 def number_multisets(counts: Sequence[int]) -> Lattice:
@@ -45,7 +51,6 @@ def number_multisets(counts: Sequence[int]) -> Lattice:
         np.array(ranks, np.int64),
         np.array([strides[rank] for rank in ranks], np.int64),
         holds,
-        full,
     )
 
 
@@ -71,6 +76,6 @@ def _strides(counts: Sequence[int], inner: Sequence[int]) -> list[int]:
     return strides
 
 
-def orderings(counts: Sequence[int]) -> int:
-    """How many distinct orders of ranks the stock can have. They are all equally likely."""
-    return math.factorial(sum(counts)) // math.prod(map(math.factorial, counts))
+def orderings(stocks: NDArray[np.uint8]) -> NDArray[np.int64]:
+    """How many distinct orders of ranks each stock can have. They are all equally likely."""
+    return _FACTORIALS[stocks.sum(axis=1)] // _FACTORIALS[stocks].prod(axis=1)

@@ -1,12 +1,10 @@
-"""The report's content. `page.html` has its words and layout."""
+"""The report's content. `comparison.html` has its words and layout."""
 
 import base64
 import io
 import warnings
-from importlib import resources
 from typing import Any
 
-import jinja2
 import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image
@@ -15,9 +13,11 @@ from golf_agents._support.deal_lists import format_deals
 from golf_agents._support.versions import library_versions
 from golf_agents.benchmark.policy_result import PolicyResult
 from golf_agents.benchmark.results import Comparison
+from golf_agents.benchmark.statistics import Estimate
 from golf_agents.display import plots
-from golf_agents.display.tables import NOTHING, SOLVER_MARK
+from golf_agents.display.tables import NOTHING, marked
 from golf_agents.report.exports import action_text
+from golf_agents.report.templates import render
 from golf_env import Game
 from golf_env.course import HOLES
 from golf_env.picture import picture
@@ -28,25 +28,26 @@ _WORST_DEALS = 3
 
 def page(comparison: Comparison, ladder: Comparison, command: str | None) -> str:
     """`ladder` is the comparison with every baseline and both ceilings added."""
-    source = resources.files(__package__).joinpath("page.html").read_text(encoding="utf-8")
-    template = jinja2.Template(source, autoescape=True, undefined=jinja2.StrictUndefined)
     best, win = comparison.best(), comparison.objective == "win"
-    return template.render(
+    return render(
+        "comparison.html",
         comparison=comparison,
         summary=comparison.table(),
-        best=best.name,
+        best=best.title,
         win=win,
         ladder=_chart(ladder_figure(ladder)),
         ceilings=ladder.ceilings,
         added=[label for label in ladder if label not in comparison],
-        differences=[[label, *_differences(comparison, label)] for label in comparison],
+        differences=[
+            [each.title, *_differences(comparison, label)] for label, each in comparison.items()
+        ],
         regret=_regret_chart(comparison),
         strokes=_chart(plots.histograms_figure(_samples(comparison, 1), "strokes in a hand")),
         courses=len(comparison.deals) // HOLES,
         nine_holes=_nine_hole_chart(comparison),
         habits=[_habits(result) for result in comparison.values()],
         curves=_curves_chart(comparison, ladder),
-        worst={label: _worst(each, best) for label, each in comparison.items() if each is not best},
+        worst={each.title: _worst(each, best) for each in comparison.values() if each is not best},
         command=command,
         deals=format_deals(comparison.deals),
         versions=library_versions(),
@@ -56,14 +57,20 @@ def page(comparison: Comparison, ladder: Comparison, command: str | None) -> str
 def ladder_figure(comparison: Comparison) -> Figure:
     win = comparison.objective == "win"
     measure = "win_rate" if win else "mean_strokes"
-    rungs = [plots.Rung(label, *getattr(each, measure)) for label, each in comparison.items()]
+    rungs = [
+        _rung(label, getattr(each, measure), each.is_solver) for label, each in comparison.items()
+    ]
     for ceiling in comparison.ceilings:
         if estimate := getattr(ceiling, measure):
-            rungs.append(
-                plots.Rung(f"{SOLVER_MARK} {ceiling.name}", *estimate)._replace(is_ceiling=True)
-            )
+            rungs.append(_rung(ceiling.name, estimate, True))
     axis = "share of hands holed out" if win else "mean strokes (fewer is better)"
     return plots.ladder_figure(rungs, f"{axis}, {comparison.rules} rules", lower_is_better=not win)
+
+
+def _rung(name: str, estimate: Estimate, is_solver: bool) -> plots.Rung:
+    return plots.Rung(
+        marked(name, is_solver), estimate.mean, estimate.low, estimate.high, is_solver
+    )
 
 
 def _differences(comparison: Comparison, label: str) -> list[str]:
@@ -76,7 +83,11 @@ def _differences(comparison: Comparison, label: str) -> list[str]:
 
 
 def _regret_chart(comparison: Comparison) -> str | None:
-    rungs = [plots.Rung(label, *each.regret) for label, each in comparison.items() if each.regret]
+    rungs = [
+        _rung(label, each.regret, each.is_solver)
+        for label, each in comparison.items()
+        if each.regret
+    ]
     unit = "chance of holing out" if comparison.objective == "win" else "strokes a hand"
     return _chart(plots.ladder_figure(rungs, f"regret, in {unit}")) if rungs else None
 
@@ -85,8 +96,8 @@ def _samples(comparison: Comparison, holes: int) -> dict[str, Any]:
     """Each policy's totals over consecutive groups of deals."""
     usable = len(comparison.deals) // holes * holes
     return {
-        label: result.by_run("strokes")[:, :usable].reshape(-1, holes).sum(axis=1)
-        for label, result in comparison.items()
+        result.title: result.by_run("strokes")[:, :usable].reshape(-1, holes).sum(axis=1)
+        for result in comparison.values()
     }
 
 
@@ -99,7 +110,7 @@ def _nine_hole_chart(comparison: Comparison) -> str | None:
 def _habits(result: PolicyResult) -> list[str]:
     streaks = (result.streak_rate(length) for length in (STRONG_STREAK, EXCEPTIONAL_STREAK))
     rates = [streak.text(1, percent=True) for streak in streaks]
-    return [result.name, *rates, f"{result.voluntary_draw_rate:.1%}"]
+    return [result.title, *rates, f"{result.voluntary_draw_rate:.1%}"]
 
 
 def _curves_chart(comparison: Comparison, ladder: Comparison) -> str | None:

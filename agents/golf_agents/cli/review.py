@@ -1,0 +1,73 @@
+"""`golf review` and `golf dataset`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import golf_agents
+from golf_agents.cli import options
+from golf_agents.cli.output import Meter, print_json, results_only
+from golf_agents.cli.results import deliver
+from golf_agents.display.words import value_text
+
+
+def review(
+    policies: options.Policies,
+    rules: options.Rules = "strict",
+    deals: Annotated[
+        str | None,
+        Option(help="Such as 7 or 1-10,42. By default a file's own hands, or else 10001-10020."),
+    ] = None,
+    shuffles: Annotated[
+        int | None, Option(min=1, help="Reshuffled stocks for each deal, in place of its own.")
+    ] = None,
+    seed: options.Seed = 0,
+    objective: options.Objective = "strokes",
+    html: Annotated[Path | None, Option(help="Write an analysis board, as one page.")] = None,
+    csv: Annotated[Path | None, Option(help="Write a row for each move.")] = None,
+    save: Annotated[Path | None, Option(help="Write everything as JSON, each hand too.")] = None,
+    record: options.Record = None,
+    keep: options.Keep = options.KEEP,
+    workers: options.Workers = None,
+    cluster: options.Cluster = None,
+    json: options.Json = False,
+) -> None:
+    """Price every move against perfect play, with one solve of some seconds for each layout."""
+    options.check_outputs([record, html, csv, save], options.files_of(policies, rules))
+    with results_only(), Meter() as meter:
+        result = golf_agents.review_policies(
+            policies, rules, deals, seed, shuffles=shuffles, objective=objective, record=record,
+            keep=keep, workers=workers, cluster=cluster, progress=meter,
+        )  # fmt: skip
+    deliver(result, json, html=html, csv=csv, save=save)
+
+
+def dataset(
+    policy: Annotated[str, Argument(help="Who plays, by the names that `golf compare` takes.")],
+    out: Annotated[Path, Option(help="The .npz file to write.")],
+    count: Annotated[int, Option(min=1, help="Fresh layouts, at one solve each.")] = 10,
+    shuffles: Annotated[int, Option(min=1, help="Hands on each layout.")] = 20,
+    rules: options.Rules = "strict",
+    seed: Annotated[int, Option(min=0, help="Fixes the layouts, and a stochastic policy.")] = 0,
+    objective: options.Objective = "strokes",
+    keep: options.Keep = options.KEEP,
+    workers: options.Workers = None,
+    cluster: options.Cluster = None,
+    json: options.Json = False,
+) -> None:
+    """Write hands on fresh shuffles with the exact value of every action, for offline learning."""
+    options.check_outputs([out], options.files_of([policy], rules))
+    with results_only(), Meter() as meter:
+        written = golf_agents.write_dataset(
+            policy, out, count, shuffles, rules, seed, objective=objective, keep=keep,
+            workers=workers, cluster=cluster, progress=meter,
+        )  # fmt: skip
+    if json:
+        print_json({"format": 1, **written._asdict(), "path": str(out)})
+    else:
+        regret = value_text(written.regret, objective)
+        print(
+            f"{out} has {written.moves:,} moves from {written.hands:,} hands on {count:,} layouts: "
+            f"{written.mean_strokes:.2f} strokes a hand, regret {regret}"
+        )

@@ -1,0 +1,90 @@
+"""One hand, with every move priced."""
+
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from golf_agents.solvers.hidden.choices import (
+    OPTIMAL_LOSS,
+    Values,
+    action_losses,
+    best_actions,
+    best_values,
+    final_values,
+)
+from golf_env.positions import STROKES, Bytes, Flags, Ints
+from golf_env.records import Record, board_of
+from golf_env.rules import DRAW
+
+KINDS = ("wrong card", "needless draw", "missed draw")
+
+
+@dataclass(frozen=True, eq=False)
+class HandReview:
+    """`strokes = par + sum(losses) + luck`.
+
+    Under the objective `win`, values are chances of holing out, and the outcome of 0 or 1 is
+    `par - sum(losses) + luck`.
+    """
+
+    record: Record = field(repr=False)
+    objective: str = field(repr=False)
+    par: float  # the value of the hand's start
+    luck: float  # what the draws changed
+    strokes: int
+    losses: Values = field(repr=False)  # by move: how much worse it was than the best action
+    luck_by_move: Values = field(repr=False)
+    action_values: Values = field(repr=False)  # (moves, 8); NaN where an action was illegal
+
+    @classmethod
+    def of(cls, record: Record, objective: str, values: Values, last: Bytes) -> Self:
+        """`values` has a row for each move, and `last` is the position where the hand ended."""
+        taken = np.arange(len(values)), np.array(list(record.actions), int)
+        expected = np.append(best_values(values, objective), final_values(last, objective))
+        luck = np.where(taken[1] == DRAW, expected[1:] - values[taken], 0.0)
+        losses = action_losses(values, objective)[taken]
+        par, strokes = float(expected[0]), int(last[STROKES])
+        return cls(record, objective, par, float(luck.sum()), strokes, losses, luck, values)
+
+    @property
+    def actions(self) -> Ints:
+        return np.array(list(self.record.actions), np.int64)
+
+    @property
+    def loss(self) -> float:
+        """What the hand's mistakes cost in all."""
+        return float(self.losses.sum())
+
+    @property
+    def outcome(self) -> int:
+        """The strokes, or 1 for holing out and 0 for not."""
+        return int(self.strokes == 0) if self.objective == "win" else self.strokes
+
+    @property
+    def best_actions(self) -> Ints:
+        return best_actions(self.action_values, self.objective)
+
+    @property
+    def had_choice(self) -> Flags:
+        return np.count_nonzero(~np.isnan(self.action_values), axis=1) > 1
+
+    @property
+    def is_mistake(self) -> Flags:
+        return self.losses >= OPTIMAL_LOSS
+
+    @property
+    def kinds(self) -> NDArray[np.str_]:
+        """Each mistake's entry in `KINDS`, and "" for an optimal move.
+
+        A draw was missed if it was better than every card.
+        """
+        cases = [~self.is_mistake, self.actions == DRAW, self.best_actions == DRAW]
+        return np.select(cases, ["", *KINDS[1:]], KINDS[0])
+
+    @property
+    def stock_left(self) -> Ints:
+        """The cards in the stock before each move."""
+        draws = self.actions == DRAW
+        return len(board_of(self.record.start).stock) - draws.cumsum() + draws

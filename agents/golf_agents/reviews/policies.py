@@ -1,0 +1,105 @@
+"""`review_policies`: play any policies on the same hands, and price every move."""
+
+import itertools
+import os
+from collections.abc import Sequence
+
+from golf_agents._support.deal_lists import DealList, parse_deals
+from golf_agents._support.executors import Progress
+from golf_agents.benchmark.comparison import play_entrants
+from golf_agents.benchmark.entrants import Entrant, Policies, enter
+from golf_agents.benchmark.hands import check_records, unpad
+from golf_agents.benchmark.starts import Deals, Reshuffles, Starts
+from golf_agents.reviews.hand import HandReview
+from golf_agents.reviews.kept import Keep
+from golf_agents.reviews.pricing import Unplayed, price
+from golf_agents.reviews.results import PolicyReview, Review
+from golf_env.checks import integer
+from golf_env.records import Record
+
+REVIEW_DEALS = range(10_001, 10_021)  # validation deals, since a review guides the next change
+MOST_HANDS = 1_000_000
+
+
+def review_policies(
+    policies: Policies,
+    rules: str = "strict",
+    deals: DealList | None = None,
+    seed: int = 0,
+    *,
+    shuffles: int | None = None,
+    objective: str = "strokes",
+    record: str | os.PathLike[str] | None = None,
+    keep: Keep = None,
+    workers: int | None = None,
+    cluster: str | None = None,
+    progress: Progress | None = None,
+) -> Review:
+    """What each policy's moves cost against perfect play. One solve of a layout serves them all.
+
+    Args:
+        policies: as `compare` takes them.
+        deals: by default, whatever hands the files of records hold, or else deals 10001-10020.
+        seed: for stochastic policies.
+        shuffles: play this many reshuffled stocks of each deal, in place of the deal as dealt.
+        objective: `strokes`, or `win` for the chance of holing out.
+        record: a `.jsonl` file that keeps each hand as it ends. A second call goes on from it.
+        keep: a folder that keeps each layout's solve. A second call goes on from it.
+        workers: local processes to use.
+        cluster: the address of a Dask scheduler to use.
+        progress: called with what is being done, how much is done, and how much there is in all.
+    """
+    seed, entrants = integer("seed", seed, 0), enter(policies, rules, objective)
+    files = [entrant for entrant in entrants if not entrant.can_play]
+    as_recorded = bool(files) and deals is None and shuffles is None
+    if as_recorded:
+        layouts = Deals(list(files[0].recorded))
+    else:
+        layouts = Deals(parse_deals(REVIEW_DEALS if deals is None else deals))
+    starts = layouts if shuffles is None else Reshuffles.of(layouts, shuffles)
+    by_entrant = play_and_price(
+        entrants, starts, objective, seed, as_recorded=as_recorded, record=record, keep=keep,
+        workers=workers, cluster=cluster, progress=progress,
+    )  # fmt: skip
+    results = {}
+    for label in dict.fromkeys(entrant.label for entrant in entrants):
+        own = [index for index, entrant in enumerate(entrants) if entrant.label == label]
+        is_solver = any(entrants[index].is_solver for index in own)
+        results[label] = PolicyReview(label, [by_entrant[index] for index in own], is_solver)
+    return Review(rules, objective, seed, starts, results)
+
+
+def play_and_price(
+    entrants: Sequence[Entrant],
+    starts: Starts,
+    objective: str,
+    seed: int,
+    *,
+    as_recorded: bool = False,
+    record: str | os.PathLike[str] | None = None,
+    keep: Keep,
+    workers: int | None,
+    cluster: str | None,
+    progress: Progress | None,
+) -> list[list[HandReview]]:
+    """Each entrant's hands. With `as_recorded`, a file of records gives its own, not `starts`."""
+    if len(starts) * len(entrants) > MOST_HANDS:
+        raise ValueError(f"too many hands to price: the most at once is {MOST_HANDS:,}")
+    rules = entrants[0].spec.rules
+    hands: dict[int, Sequence[Record | Unplayed]] = {}
+    every_start = [starts.start(index) for index in range(len(starts))]
+    for index, entrant in enumerate(entrants):
+        if entrant.is_solver:
+            hands[index] = [Unplayed(rules, start) for start in every_start]
+        elif as_recorded and not entrant.can_play:
+            check_records(entrant.records, entrant.label)
+            hands[index] = entrant.records
+    players = {index: entrant for index, entrant in enumerate(entrants) if index not in hands}
+    played = play_entrants([*players.values()], [starts], seed, record, workers, cluster, progress)
+    for index, (result,) in zip(players, played, strict=True):
+        pairs = zip(every_start, result.actions, strict=True)
+        hands[index] = [Record(rules, start, unpad(row)) for start, row in pairs]
+
+    in_order = [hands[index] for index in range(len(entrants))]
+    priced = iter(price([*itertools.chain(*in_order)], objective, keep, workers, cluster, progress))
+    return [list(itertools.islice(priced, len(own))) for own in in_order]

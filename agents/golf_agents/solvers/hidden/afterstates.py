@@ -1,0 +1,123 @@
+"""What a hidden-stock solve leaves behind: the exact costs of some afterstates.
+
+A solve passes every position that can follow its root, but that table is some 11 GB. So it keeps
+only what was asked for: a list of afterstates, and every afterstate that has one of a few stocks.
+
+A cost is what best play minimises: the expected strokes, or minus the chance of holing out.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from golf_agents._support.machine import reserve_memory
+from golf_agents.solvers.hidden.lattice import orderings
+from golf_agents.solvers.hidden.pipeline import Pipeline, SolveProgress
+from golf_agents.solvers.hidden.plan import Plan
+from golf_env.cards import COLUMNS, DEPTH, RANKS, SUITS, Board
+from golf_env.positions import ROW, Bytes, Ints, heights, unseen
+
+Costs = NDArray[np.float64]
+Lookup = Callable[[Bytes], Costs]  # the cost of each afterstate; NaN where it was not kept
+
+NO_AFTERSTATES, NO_STOCKS = np.empty((0, ROW), np.uint8), np.empty((0, RANKS), np.uint8)
+
+
+@dataclass(frozen=True)
+class CostList:
+    """The costs of chosen afterstates of one layout."""
+
+    keys: Ints  # sorted
+    costs: Costs
+
+    @classmethod
+    def of(cls, afterstates: Bytes, costs: Costs) -> "CostList":
+        return cls(_keys(afterstates), costs).merged()
+
+    def merged(self, *others: "CostList") -> "CostList":
+        lists = (self, *others)
+        keys, firsts = np.unique(np.concatenate([each.keys for each in lists]), return_index=True)
+        return CostList(keys, np.concatenate([each.costs for each in lists])[firsts])
+
+    def __call__(self, afterstates: Bytes) -> Costs:
+        places, found = _find(_keys(afterstates), self.keys)
+        costs = np.full(len(afterstates), np.nan)
+        costs[found] = self.costs[places]
+        return costs
+
+
+@dataclass(frozen=True)
+class CostTable:
+    """The costs of every afterstate of one layout that has one of a few stocks."""
+
+    plan: Plan
+    stock_keys: Ints  # sorted
+    totals: NDArray[np.float32]  # [state, stock]: over the stock's orders
+
+    def holds_stock_of(self, positions: Bytes) -> NDArray[np.bool_]:
+        return _find(_stock_keys(unseen(positions)), self.stock_keys)[1]
+
+    def __call__(self, afterstates: Bytes) -> Costs:
+        places, found = _find(_stock_keys(unseen(afterstates)), self.stock_keys)
+        costs, held = np.full(len(afterstates), np.nan), afterstates[found]
+        costs[found] = self.totals[self.plan.states(held), places] / orderings(unseen(held))
+        return costs
+
+
+def solve_afterstates(
+    root: Bytes,
+    rules: str,
+    objective: str,
+    *,
+    afterstates: Bytes = NO_AFTERSTATES,
+    stocks: Bytes = NO_STOCKS,
+    threads: int | None = None,
+    progress: SolveProgress | None = None,
+) -> tuple[CostList, CostTable]:
+    """One solve. The afterstates, and the stocks as (n, ranks) counts, must follow from `root`."""
+    plan = Plan(root, threads)
+    states = plan.states(afterstates)
+    afterstates = afterstates[states.argsort()]
+    probes = np.stack([np.sort(states), plan.lattice.indices(unseen(afterstates))])
+    stock_keys, firsts = np.unique(_stock_keys(stocks), return_index=True)
+    kept = plan.lattice.indices(stocks[firsts])
+    with reserve_memory(plan.bytes + len(kept) * bytes_a_stock(root), "this hidden-stock solve"):
+        pipeline = Pipeline(plan, rules, objective == "win", probes, kept)
+        pipeline.solve(progress)
+    costs = pipeline.probed / orderings(unseen(afterstates))
+    return CostList.of(afterstates, costs), CostTable(plan, stock_keys, pipeline.kept)
+
+
+def stocks_along(boards: Iterable[Board]) -> Bytes:
+    """The stock of each board as it is, and after each of its draws."""
+    stocks = [
+        np.bincount(np.array(board.stock[drawn:], int) % RANKS, minlength=RANKS)
+        for board in boards
+        for drawn in range(len(board.stock) + 1)
+    ]
+    return np.array(stocks, np.uint8).reshape(-1, RANKS)
+
+
+def bytes_a_stock(root: Bytes) -> int:
+    """What each stock adds to a `CostTable`: 1.1 MB for a full tableau."""
+    return 4 * int((heights(root[None]) + 1).prod())
+
+
+def _stock_keys(stocks: Bytes) -> Ints:
+    return stocks @ (SUITS + 1) ** np.arange(RANKS)
+
+
+def _keys(afterstates: Bytes) -> Ints:
+    """Within a layout, heights and stock tell afterstates apart. Kept solves store these keys."""
+    by_heights = heights(afterstates) @ (DEPTH + 1) ** np.arange(COLUMNS)
+    return _stock_keys(unseen(afterstates)) * (DEPTH + 1) ** COLUMNS + by_heights
+
+
+def _find(wanted: Ints, keys: Ints) -> tuple[Ints, NDArray[np.bool_]]:
+    """The places in `keys` of those that it holds, and which those are."""
+    places = np.searchsorted(keys, wanted)
+    found = places < len(keys)
+    found[found] = keys[places[found]] == wanted[found]
+    return places[found], found

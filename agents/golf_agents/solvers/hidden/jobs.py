@@ -1,0 +1,77 @@
+"""Many hidden-stock solves: one at a time on this machine's cores, or on workers or a cluster."""
+
+import functools
+import itertools
+import logging
+from collections.abc import Iterable, Iterator
+from typing import Protocol, TypeVar
+
+import numpy as np
+
+from golf_agents._support.executors import Progress, check_placement, open_pool
+from golf_agents._support.machine import require_memory
+from golf_agents.solvers.hidden.pipeline import SolveProgress
+from golf_agents.solvers.hidden.plan import Plan, seconds
+from golf_env.positions import Bytes
+
+Result = TypeVar("Result", covariant=True)
+
+_JOBS_TO_SIZE_UP = 500  # a longer list begins at once, and each later solve checks for itself
+_SECONDS_WORTH_A_WORD = 20
+
+
+class Job(Protocol[Result]):
+    @property
+    def root(self) -> Bytes:
+        """The position that it solves."""
+
+    def solve(self, threads: int | None, progress: SolveProgress | None) -> Result: ...
+
+
+def solve_all(
+    jobs: Iterable[Job[Result]],
+    count: int,
+    workers: int | None,
+    cluster: str | None,
+    progress: Progress | None,
+) -> Iterator[tuple[int, Result]]:
+    """Each job's index and result, as it ends. Too little memory is refused before any work."""
+    check_placement(workers, cluster)
+    jobs = iter(jobs)
+    if not (first := list(itertools.islice(jobs, _JOBS_TO_SIZE_UP))):
+        return
+    roots, at_once = np.stack([job.root for job in first]), min(workers or 1, count)
+    threads = 1 if cluster is not None or workers else None  # a worker is one core
+    if cluster is None:  # a cluster's workers check their own memory
+        largest = sorted(Plan(root, threads).bytes for root in roots)[-at_once:]
+        solves = "the largest solve" if at_once == 1 else f"{at_once} solves at once"
+        require_memory(sum(largest), solves)
+    say_how_long(count, count * seconds(roots).mean())
+
+    def report(finished: int, done: int = 0, total: int = 1) -> None:
+        if progress:
+            progress("solving", 100 * finished + 100 * done // total, 100 * count)
+
+    with open_pool(at_once if workers else None, cluster) as pool:
+        report(0)
+        if pool.executor is None:
+            for index, job in enumerate(itertools.chain(first, jobs)):
+                yield index, job.solve(threads, functools.partial(report, index))
+            return
+        results = pool.as_completed(_solve_on_one_core, itertools.chain(first, jobs))
+        for finished, result in enumerate(results, start=1):
+            yield result
+            report(finished)
+
+
+def say_how_long(solves: int, core_seconds: float) -> None:
+    """A log record, which Python shows on standard error unless it is told otherwise."""
+    if core_seconds >= _SECONDS_WORTH_A_WORD:
+        units = (("days", 86_400), ("hours", 3_600), ("minutes", 60), ("seconds", 1))
+        name, length = next(unit for unit in units if core_seconds >= 2 * unit[1])
+        duration = f"about {core_seconds / length:,.0f} {name} of one core"
+        logging.getLogger("golf_agents").warning(f"{solves:,} solves will take {duration}")
+
+
+def _solve_on_one_core(job: Job[Result]) -> Result:
+    return job.solve(1, None)

@@ -1,0 +1,96 @@
+"""Which positions can share a solve.
+
+A root covers a position if each of the position's columns is a bottom part of the root's, and its
+stock is a part of the root's stock. Every later position of a hand is covered by an earlier one.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from golf_agents.solvers.hidden.plan import seconds
+from golf_env.cards import COLUMNS, DEPTH, RANKS, STOCK
+from golf_env.compiled import compiled
+from golf_env.positions import (
+    HEIGHTS,
+    STOCK_LEFT,
+    STROKES,
+    UNSEEN,
+    Bytes,
+    Flags,
+    Ints,
+    heights,
+    tableau,
+    unseen,
+)
+
+
+def covers(root: Bytes, positions: Bytes) -> Flags:
+    return _compare(root, positions, np.arange(len(positions)))[0]
+
+
+def group_by_root(positions: Bytes) -> Iterator[tuple[Bytes, Ints]]:
+    """Roots that cover all the positions between them, each with the rows that it answers.
+
+    Hands of one layout that have drawn different cards do not cover each other. They get one
+    root that covers them all, unless solving them apart is quicker.
+    """
+    left = np.argsort(-seconds(positions), kind="stable")
+    while len(left):
+        root = positions[left[0]]
+        related = strangers = left[_compare(root, positions, left)[1]]
+        while len(strangers):
+            covered, joinable = _compare(root, positions, strangers)
+            if len(strangers := strangers[joinable & ~covered]):
+                root = _joined(root, positions[strangers[0]])
+        rows = related[_compare(root, positions, related)[0]]
+        yield from _apart(positions, rows, seconds(root[None])[0]) or [(root, rows)]
+        left = left[~np.isin(left, rows)]
+
+
+def _apart(positions: Bytes, rows: Ints, budget: float) -> list[tuple[Bytes, Ints]]:
+    """The rows under roots from among themselves, or nothing if those exceed `budget` seconds."""
+    groups = []
+    while len(rows):
+        root = positions[rows[0]]
+        if (budget := budget - seconds(root[None])[0]) < 0:
+            return []
+        covered = _compare(root, positions, rows)[0]
+        groups.append((root, rows[covered]))
+        rows = rows[~covered]
+    return groups
+
+
+def _joined(one: Bytes, other: Bytes) -> Bytes:
+    """The smallest root that covers both."""
+    root, other = one[None].copy(), other[None]
+    taller = heights(other) > heights(root)
+    tableau(root)[taller], heights(root)[taller] = tableau(other)[taller], heights(other)[taller]
+    np.maximum(unseen(root), unseen(other), out=unseen(root))
+    root[:, STOCK_LEFT], root[:, STROKES] = unseen(root).sum(), heights(root).sum()
+    return root[0]
+
+
+@compiled
+def _compare(root: Bytes, positions: Bytes, rows: Ints) -> Flags:
+    """(2, rows): whether the root covers each, and whether a larger root could cover both."""
+    verdicts = np.zeros((2, len(rows)), np.bool_)
+    for index, row in enumerate(rows):
+        position, inside, agrees = positions[row], True, True
+        for column in range(COLUMNS):
+            ours, theirs = np.int64(root[HEIGHTS + column]), np.int64(position[HEIGHTS + column])
+            inside &= bool(theirs <= ours)
+            for from_bottom in range(min(ours, theirs)):
+                slot = DEPTH * column - 1 - from_bottom
+                agrees &= root[slot + ours] == position[slot + theirs]
+            if not agrees:
+                break
+        if agrees:
+            both = 0
+            for slot in range(UNSEEN, UNSEEN + RANKS):
+                both += max(root[slot], position[slot])
+            verdicts[0, index], verdicts[1, index] = (
+                inside and both == root[STOCK_LEFT],
+                both <= STOCK,
+            )
+    return verdicts

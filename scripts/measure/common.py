@@ -1,0 +1,44 @@
+"""What the sections share."""
+
+import os
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from golf_agents import Comparison, Review, compare, review_policies
+from golf_agents._support.machine import cores
+from golf_agents.display.tables import Table
+from golf_agents.policies.registry import parse_policy
+
+DOCS = Path(__file__).parents[2] / "docs"
+RUNS = DOCS.parent / "runs"
+WORKERS = int(os.environ.get("WORKERS", cores()))
+LEARNERS = ("ppo", "afterstate")
+
+
+def markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    return Table(header, [[*map(str, row)] for row in rows]).markdown()
+
+
+def timed(work: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+def recorded_comparison(names: Sequence[str], rules: str, objective: str = "strokes") -> Comparison:
+    """On the benchmark's deals. Each policy's hands stay in `runs/`, so none is played twice."""
+    RUNS.mkdir(exist_ok=True)
+    results: dict[str, Any] = {}
+    for name in names:
+        record = RUNS / f"results-{rules}-{name}-{parse_policy(name, rules)[1].fingerprint()}.jsonl"
+        alone = compare(name, rules, objective=objective, record=record, workers=WORKERS)
+        results |= alone
+    return replace(alone, policies=results)
+
+
+def kept_review(names: Sequence[str], rules: str, deals: range, **options: Any) -> Review:
+    """Its solves stay in `runs/`, so that an interruption loses nothing."""
+    return review_policies(names, rules, deals, keep=RUNS / "solved", workers=WORKERS, **options)

@@ -1,0 +1,112 @@
+"""What rests on the exact value of every move, and the shipped files that hold such values."""
+
+import functools
+import os
+import shutil
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+from golf_agents import (
+    BASELINES,
+    Review,
+    compare,
+    grade,
+    labelled_positions,
+    save_html,
+    solve_hidden,
+)
+from golf_agents.benchmark.statistics import share
+from golf_agents.reviews.labels import LABELS_FILE, save_labels
+from golf_agents.solvers.many import OptimumJob
+from golf_agents.solvers.optima import SHIPPED_TABLE, read_table, write_table
+from golf_env import DRAW
+from golf_env.records import Record
+from measure.common import (
+    DOCS,
+    LEARNERS,
+    WORKERS,
+    kept_review,
+    markdown,
+)
+
+LADDER = (*BASELINES, *LEARNERS, "afterstate-search")
+REVIEWED_DEALS, LABELLED_DEALS = range(1, 501), range(10_001, 10_101)
+
+
+@functools.cache
+def strict_review() -> Review:
+    reviewed = kept_review(LADDER, "strict", REVIEWED_DEALS, shuffles=4)
+    _table_pars(reviewed, REVIEWED_DEALS)
+    return reviewed
+
+
+def review() -> str:
+    return strict_review().table().markdown()
+
+
+def losses() -> str:
+    return strict_review().loss_table().markdown()
+
+
+def labels() -> None:
+    """Make the labelled positions."""
+    players = ["random", "greedy", "longest-chain", "rollouts", "afterstate"]
+    reviewed = kept_review(players, "strict", LABELLED_DEALS, shuffles=8)
+    save_labels(reviewed, LABELLED_DEALS)
+    _table_pars(reviewed, LABELLED_DEALS)
+    print(f"{len(labelled_positions().masks):,} positions in {LABELS_FILE.stat().st_size:,} bytes")
+
+
+def _table_pars(reviewed: Review, deals: range) -> None:
+    """A layout's par is its optimum, so a review saves `golf table` the same solves."""
+    hands = zip(deals, reviewed.reference.hands, strict=False)
+    pars = {OptimumJob(deal, reviewed.rules, reviewed.objective): hand.par for deal, hand in hands}
+    write_table(SHIPPED_TABLE, pars | read_table(SHIPPED_TABLE))
+
+
+def grades() -> str:
+    rows = []
+    for name in sorted(LADDER, key=lambda name: -strict_review()[name].regret.mean):
+        began = time.perf_counter()
+        loss, optimal = grade(name)
+        rows.append([name, f"{loss:.4f}", f"{optimal:.1%}", f"{time.perf_counter() - began:.1f}"])
+    return markdown(
+        ["policy, from the most regret to the least", "loss", "optimal", "seconds"], rows
+    )
+
+
+def review_picture() -> None:
+    """The README's picture. It needs Chromium."""
+    reviewed = kept_review(["ppo"], "strict", LABELLED_DEALS[:3], shuffles=8)
+    (worst,) = reviewed["ppo"].worst_moves(1)
+    with tempfile.TemporaryDirectory() as folder:
+        save_html(reviewed, page := Path(folder, "review.html"))
+        link = f"{page.as_uri()}#0/{reviewed['ppo'].hands.index(worst.hand)}/{worst.move}"
+        options = ["--headless", "--disable-background-networking", "--hide-scrollbars"]
+        options += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
+        options += ["--window-size=1088,826", f"--screenshot={DOCS / 'review.png'}"]
+        browser = [shutil.which("chromium") or "chromium", f"--user-data-dir={folder}/profile"]
+        subprocess.run([*browser, *options, link], check=True, capture_output=True)
+
+
+def drawing(sample: int = 250) -> str:
+    """Turns from strong play on which both a play and a draw were legal, each solved exactly."""
+    played = compare("afterstate", deals="1-250").best()
+    games = (game for i in range(250) for game in Record.parse(played.record(i)).games())
+    turns = [game for game in games if DRAW in game.legal_actions()[1:]]
+    gains = []
+    for index in np.random.default_rng(0).choice(len(turns), sample, replace=False):
+        values = solve_hidden(turns[index].board(), threads=WORKERS).action_values
+        by_drawing = values.pop(DRAW)
+        gains.append(min(values.values()) - by_drawing)
+    better = np.array(gains) > 1e-4  # the solver's precision
+    rows = [
+        ["drawing is strictly best", share(better).text(1, percent=True)],
+        ["strokes that it then saves, on average", f"{np.array(gains)[better].mean():.2f}"],
+        ["`afterstate` draws", f"{played.voluntary_draw_rate:.1%}"],
+    ]
+    return markdown([f"on {sample} such turns", "figure"], rows)

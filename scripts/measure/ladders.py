@@ -1,0 +1,80 @@
+"""How well each policy plays on the benchmark's deals, and how well any could."""
+
+from dataclasses import replace
+
+import golf_agents
+from golf_agents import BASELINES, Comparison, Review, compare
+from golf_agents.benchmark.ceilings import Anchor, measure_ceilings, read_anchors, write_anchors
+from golf_agents.display import plots
+from golf_agents.experiments.training import headline
+from golf_agents.learners.folder import TrainingFolder
+from golf_agents.play.single import play_one
+from golf_agents.policies.tips import TERMS
+from golf_agents.pretrained import shipped_folder
+from golf_agents.report.comparison_page import ladder_figure
+from golf_agents.report.gif import gif
+from golf_agents.solvers.optima import LAYOUTS
+from measure.common import (
+    DOCS,
+    LEARNERS,
+    WORKERS,
+    kept_review,
+    markdown,
+    recorded_comparison,
+)
+from measure.exact import LADDER, strict_review
+
+
+def ladder(rules: str) -> str:
+    if rules == "strict":
+        comparison, reviewed = recorded_comparison(LADDER, rules), strict_review()
+        anchor = "afterstate-search"
+    else:
+        comparison, anchor = recorded_comparison([*BASELINES, *LEARNERS], rules), "afterstate"
+        reviewed = kept_review([anchor], rules, LAYOUTS, shuffles=16)
+    comparison = _with_ceilings(comparison, anchor, reviewed)
+    for name in LEARNERS:
+        _note(name, "result", comparison, reviewed)
+    if rules == "strict":
+        _note(anchor, "search_result", comparison, reviewed)
+        (DOCS / "ladder.png").write_bytes(plots.png(ladder_figure(comparison)))
+    return comparison.table().markdown()
+
+
+def holing_out() -> str:
+    name = "afterstate-win"
+    reviewed = kept_review([name], "wrap", LAYOUTS, shuffles=16, objective="win")
+    comparison = _with_ceilings(recorded_comparison([name], "wrap", "win"), name, reviewed)
+    _note(name, "win_result", comparison, reviewed)
+    return comparison.table().markdown() + "\n\n" + reviewed.table().markdown()
+
+
+def _with_ceilings(comparison: Comparison, anchor: str, reviewed: Review) -> Comparison:
+    """This also writes the shipped anchor of the hidden-stock ceiling."""
+    key = f"{comparison.rules} {comparison.objective}"
+    write_anchors(read_anchors() | {key: Anchor.of(comparison[anchor], reviewed[anchor].regret)})
+    ceilings = measure_ceilings(comparison.deals, comparison.rules, WORKERS, None, None)
+    return replace(comparison, ceilings=ceilings)
+
+
+def _note(name: str, key: str, comparison: Comparison, reviewed: Review) -> None:
+    regret = reviewed[name].regret if name in reviewed else None
+    figures = headline(replace(comparison[name], regret=regret), comparison.objective)
+    TrainingFolder(shipped_folder(name, comparison.rules)).note(**{key: figures})
+
+
+def tips() -> str:
+    names = {term: f"tips-without-{term}" for term in TERMS}
+    columns = []
+    for rules in ("strict", "wrap"):
+        result = compare({"all": "tips", "chain": "longest-chain", **names}, rules, workers=WORKERS)
+        columns.append(
+            [result.difference(off, "all").text(3, signed=True) for off in [*names, "chain"]]
+        )
+    labels = [*(f"`{term}`" for term in TERMS), "all of it, against the policy `longest-chain`"]
+    return markdown(["term", "worth, strict", "worth, wrap"], zip(labels, *columns, strict=True))
+
+
+def animation() -> None:
+    record = play_one(golf_agents.load_policy("afterstate"), "afterstate", 2, "strict")
+    (DOCS / "hand.gif").write_bytes(gif(list(record.games()), "afterstate, deal 2", 0.45))

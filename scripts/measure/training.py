@@ -1,0 +1,64 @@
+"""What training costs, and what it gives."""
+
+import functools
+import tempfile
+
+from golf_agents import compare, train
+from golf_agents.learners.folder import TrainingFolder
+from golf_agents.pretrained import shipped_folder
+from golf_agents.speed.training import times_to_pass_deepest
+from golf_env import RULES
+from measure.common import (
+    LEARNERS,
+    RUNS,
+    WORKERS,
+    markdown,
+    timed,
+)
+
+
+def training_costs() -> str:
+    rows = []
+    for name in LEARNERS:
+        for rules in RULES:
+            manifest = TrainingFolder(shipped_folder(name, rules)).manifest()
+            config, cost = manifest["config"], manifest["cost"]
+            shape = f"{config['width']} × {config['layers']}"
+            counts = f"{cost['hands']:,}", f"{cost['steps']:,}", f"{cost['seconds'] / 60:.0f}"
+            rows.append([f"{name}, {rules}", shape, *counts])
+    return markdown(["agent", "width × layers", "hands", "steps", "minutes"], rows)
+
+
+def seeds() -> str:
+    """The agents for queens rules, which are the cheapest to train again."""
+    rows = []
+    for name in LEARNERS:
+        config = TrainingFolder(shipped_folder(name, "queens")).config()
+        out = RUNS / f"{name}-queens-seed-1"
+        train(config, out, seed=1, resume=out.exists(), deals=None)
+        pair = compare({"0": name, "1": out}, "queens", workers=WORKERS)
+        difference = pair.difference("1", "0").text(signed=True)
+        rows.append(
+            [name, *(f"{each.mean_strokes.mean:.2f}" for each in pair.values()), difference]
+        )
+    return markdown(
+        ["agent, queens rules", "seed 0 (shipped)", "seed 1", "paired difference"], rows
+    )
+
+
+def short_trainings() -> str:
+    rows = []
+    for name in ("demo", "afterstate-short"):
+        with tempfile.TemporaryDirectory() as folder:
+            seconds = timed(functools.partial(train, name, folder, deals=None))
+            strokes = compare(folder, workers=WORKERS).best().mean_strokes
+        rows.append([f"`{name}`", f"{seconds:.0f}", strokes.text()])
+    return markdown(["config", "seconds", "strokes"], rows)
+
+
+def passing() -> str:
+    rows = [
+        [each.name, "yes" if each.passed else "no", f"{each.seconds:.0f}", f"{each.strokes:.2f}"]
+        for each in times_to_pass_deepest(limit=120)
+    ]
+    return markdown(["trainer", "passed", "seconds", "strokes then"], rows)
