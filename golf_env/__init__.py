@@ -2,13 +2,14 @@
 
 import gymnasium
 
-from golf_env.board_text import load_board, read_board, write_board
+from golf_env.board_text import load_board, read_board
+from golf_env.boards import as_board, write_board
 from golf_env.cards import Board
 from golf_env.course import GolfCourseEnv
 from golf_env.deals import numbered_deal
 from golf_env.env import GolfEnv
 from golf_env.game import Game
-from golf_env.observation import action_masks
+from golf_env.masks import action_masks
 from golf_env.records import Transition, replay
 from golf_env.rules import DRAW, RULES
 from golf_env.wrappers import ActionMaskObservation, GridObservation
@@ -25,6 +26,7 @@ __all__ = [
     "GridObservation",
     "Transition",
     "action_masks",
+    "as_board",
     "load_board",
     "numbered_deal",
     "read_board",

@@ -40,6 +40,7 @@ _LABELS = {
 _COMMENT = re.compile("#|//|```")  # the last is a Markdown fence
 _SEPARATORS = re.compile('[,;"]')
 _SOLVER_MARKERS = ("[START BOARD]", "[END BOARD]")
+_NUMBERED_RANK = re.compile("^1[123]?(?![0-9])")
 _JSON_START = re.compile(r'\s*(\{|\[\s*[\[{"\]])')
 
 
@@ -56,8 +57,8 @@ def read_board(text: str | bytes) -> Board:
     if len(text) > MAX_BOARD_BYTES:
         raise ValueError(f"too large for a board: the limit is {MAX_BOARD_BYTES // 1024} KiB")
     text = decode(text) if isinstance(text, bytes) else text
-    lines = [_COMMENT.split(line)[0] for line in plain_lines(text)]
-    whole = "\n".join(lines)
+    lines = plain_lines(text)
+    whole = "\n".join(_COMMENT.split(line)[0] for line in lines)
     return _assemble(_json_piles(whole) if _JSON_START.match(whole) else _text_piles(lines))
 
 
@@ -74,16 +75,6 @@ def load_board(path: str | os.PathLike[str]) -> Board:
         raise ValueError(f"{path}: {error}") from None
 
 
-def write_board(board: Board) -> str:
-    """The clean form, which reads back as the same board. It tells the stock's order."""
-    lines = [
-        ["Talon:", *map(card_name, board.stock)],
-        ["Foundations:", card_name(board.waste)],
-        *([*map(card_name, column)] or [":"] for column in board.columns),
-    ]
-    return "".join(" ".join(words) + "\n" for words in lines)
-
-
 def _pile(kind: str, words: list[Any], place: str) -> _Pile:
     for word in words:
         if not isinstance(word, str) or word.upper() not in _CARDS:
@@ -94,7 +85,9 @@ def _pile(kind: str, words: list[Any], place: str) -> _Pile:
 def _text_piles(lines: list[str]) -> list[_Pile]:
     piles: list[_Pile] = []
     for number, raw in enumerate(lines, start=1):
-        line = _SEPARATORS.sub(" ", raw).strip()
+        line = _SEPARATORS.sub(" ", _COMMENT.split(raw)[0]).strip()
+        if not _SEPARATORS.sub("", raw).strip() and number < len(lines):  # the last has no end
+            piles.append(_Pile("blank", [], f"line {number}"))
         if not line or line in _SOLVER_MARKERS:
             continue
         head, colon, rest = line.partition(":")
@@ -112,7 +105,22 @@ def _text_piles(lines: list[str]) -> list[_Pile]:
             raise ValueError(f"{place}: unknown label {head!r:.30}; use Talon or Foundations")
         else:
             piles.append(_pile("column", words, place))
-    return piles
+    return _without_blanks(piles)
+
+
+def _without_blanks(piles: list[_Pile]) -> list[_Pile]:
+    """A blank line is nothing, unless it is how PySolFC or KPatience wrote an empty column."""
+    written = [pile for pile in piles if pile.kind != "blank"]
+    labels = [index for index, pile in enumerate(piles) if pile.kind in ("talon", "waste")]
+    after_labels = piles[labels[-1] + 1 :] if labels else []
+    columns = [pile for pile in written if pile.kind == "column"]
+    if len(after_labels) != COLUMNS or any(
+        pile not in after_labels or len(pile.cards) > DEPTH for pile in columns
+    ):
+        return written
+    return [piles[index] for index in labels] + [
+        pile._replace(kind="column") for pile in after_labels
+    ]
 
 
 def _is_title(words: list[str]) -> bool:
@@ -135,19 +143,29 @@ def _json_piles(text: str) -> list[_Pile]:
     for key, value in fields:
         place, name = f'"{key:.30}"', key.lower()
         if name == "hole":
-            piles.append(_pile("waste", [value], place))
+            piles.append(_json_pile("waste", [value], place))
         elif name not in ("stock", "tableau piles"):
             raise ValueError(f'unknown key {place}; use "tableau piles", "stock" and "hole"')
         elif not isinstance(value, list):
             raise ValueError(f"{place} must be a list")
         elif name == "stock":
-            piles.append(_pile("talon", value[::-1], place))
+            piles.append(_json_pile("talon", value[::-1], place))
         else:
             for number, column in enumerate(value, start=1):
                 if not isinstance(column, list):
                     raise ValueError(f"{place} must be a list of lists of cards")
-                piles.append(_pile("column", column, f"tableau pile {number}"))
+                piles.append(_json_pile("column", column, f"tableau pile {number}"))
     return piles
+
+
+def _json_pile(kind: str, words: list[Any], place: str) -> _Pile:
+    """Solvitaire may number the Ace and the court cards."""
+
+    def named(number: re.Match[str]) -> str:
+        return RANK_NAMES[int(number[0]) - 1]
+
+    names = [_NUMBERED_RANK.sub(named, word) if isinstance(word, str) else word for word in words]
+    return _pile(kind, names, place)
 
 
 def _assemble(piles: list[_Pile]) -> Board:

@@ -35,3 +35,10 @@ def check_format(what: object, found: Any, newest: int) -> int:
     if version > newest:
         raise NewerFormat(f"{what} has format {version}: it needs a newer golf-env")
     return version
+
+
+def as_typed(value: Any) -> Any:
+    """A value from a file or a command, in its one reading: `1e6` as 1000000, `Wrap` as wrap."""
+    if isinstance(value, float) and value.is_integer() and abs(value) <= 2**53:  # still exact
+        return int(value)
+    return value.strip().lower() if isinstance(value, str) else value

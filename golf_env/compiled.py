@@ -17,6 +17,9 @@ from llvmlite import ir
 from numba.core import types
 from numba.extending import intrinsic
 
+if numba.config.DISABLE_JIT:  # the kernels use vector instructions that Python cannot run
+    raise ValueError("NUMBA_DISABLE_JIT is not supported: unset it, or step a golf_env.Game")
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 

@@ -100,7 +100,7 @@ class GolfEnv(gymnasium.Env[Observation, Any]):
 
     def _begin_hand(self, start: Board | None) -> tuple[Observation, Info]:
         board = start or self._dealer.deal()
-        self._game = game = Game(board, self.rules)
+        self._game = game = Game.unchecked(board, self.rules)
         self._encoder.load(*board)
         self._legal_bits = game.legal_bits  # zero once the episode has terminated
         self._illegal_actions = 0

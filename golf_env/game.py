@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from golf_env.board_text import read_board
+from golf_env.boards import Position, as_board
 from golf_env.cards import RANKS, Board, Card, rank_of
 from golf_env.checks import integer
 from golf_env.deals import numbered_deal
@@ -30,8 +31,19 @@ class Game:
         "stock_left", "streak", "strokes", "waste",
     )  # fmt: skip
 
-    def __init__(self, board: Board, rules: str = "strict") -> None:
-        self.rules = check_rules(rules)
+    def __init__(self, board: Position, rules: str = "strict") -> None:
+        """Start from a deal number, a `Board`, board text or another game's position."""
+        self._start(as_board(board), check_rules(rules))
+
+    @classmethod
+    def unchecked(cls, board: Board, rules: str) -> Self:
+        """For callers that know that the board is sound."""
+        game = object.__new__(cls)
+        game._start(board, rules)
+        return game
+
+    def _start(self, board: Board, rules: str) -> None:
+        self.rules = rules
         self.columns = list(board.columns)
         self.waste = board.waste
         self.stock_left = len(board.stock)
@@ -47,18 +59,18 @@ class Game:
 
     @classmethod
     def from_deal(cls, number: int, rules: str = "strict") -> Self:
-        return cls(numbered_deal(number), rules)
+        return cls.unchecked(numbered_deal(number), check_rules(rules))
 
     @classmethod
     def from_text(cls, text: str | bytes, rules: str = "strict") -> Self:
-        return cls(read_board(text), rules)
+        return cls.unchecked(read_board(text), check_rules(rules))
 
     @classmethod
     def from_observation(
         cls, observation: ArrayLike, rules: str = "strict", rng: Rng = None
     ) -> Self:
         """The observed position, with the unseen cards in random order and streaks at 0."""
-        return cls(decode(observation), rules).reshuffled(rng)
+        return cls.unchecked(decode(observation), check_rules(rules)).reshuffled(rng)
 
     def step(self, action: int) -> None:
         """Take a legal action. Any other raises an error and changes nothing."""

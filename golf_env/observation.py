@@ -22,7 +22,7 @@ from golf_env.cards import (
     Card,
     make_card,
 )
-from golf_env.rules import ACTIONS, adjacency
+from golf_env.rules import ACTIONS
 
 WASTE_ROW, UNSEEN_ROW = TABLEAU, TABLEAU + 1
 GRID = (TABLEAU + 2, RANKS)
@@ -87,22 +87,30 @@ class Encoder:
         self._items[UNSEEN_ROW * RANKS + card % RANKS] -= 1
 
 
+def why_not_an_observation(cells: NDArray[Any]) -> str | None:
+    grid = cells.reshape(GRID)
+    if not np.isin(grid, range(SUITS + 1)).all():
+        return "an observation holds whole numbers from 0 to 4; was this one normalised?"
+    filled = grid.sum(axis=1)
+    by_column = filled[:TABLEAU].reshape(COLUMNS, DEPTH)
+    if (by_column > 1).any() or (by_column[:, 1:] > by_column[:, :-1]).any():
+        return "not an observation: a column has a gap, or two ranks in one place"
+    if filled[WASTE_ROW] != 1:
+        return "not an observation: the waste must show exactly one rank"
+    if filled[UNSEEN_ROW] > STOCK or (grid.sum(axis=0) > SUITS).any():
+        return "not an observation: it shows more cards than a deal has"
+    return None
+
+
 def decode(observation: ArrayLike) -> Board:
     """What an observation shows, as cards without suits and with the stock sorted by rank."""
     cells = np.asarray(observation)
     if cells.shape not in ((SIZE,), GRID):
         raise ValueError(f"an observation has shape ({SIZE},) or {GRID}, not {cells.shape}")
     grid = cells.reshape(GRID)
-    if not np.isin(grid, range(SUITS + 1)).all():
-        raise ValueError("an observation holds whole numbers from 0 to 4; was this one normalised?")
-    filled = grid.sum(axis=1)
-    by_column = filled[:TABLEAU].reshape(COLUMNS, DEPTH)
-    if (by_column > 1).any() or (by_column[:, 1:] > by_column[:, :-1]).any():
-        raise ValueError("not an observation: a column has a gap, or two ranks in one place")
-    if filled[WASTE_ROW] != 1:
-        raise ValueError("not an observation: the waste must show exactly one rank")
-    if filled[UNSEEN_ROW] > STOCK or (grid.sum(axis=0) > SUITS).any():
-        raise ValueError("not an observation: it shows more cards than a deal has")
+    if cause := why_not_an_observation(grid):
+        raise ValueError(cause)
+    by_column = grid[:TABLEAU].sum(axis=1).reshape(COLUMNS, DEPTH)
     cards = [make_card(rank) for rank in grid.argmax(axis=1).tolist()]
     columns = tuple(
         tuple(reversed(cards[DEPTH * column : DEPTH * column + int(height)]))
@@ -110,17 +118,3 @@ def decode(observation: ArrayLike) -> Board:
     )
     stock = np.repeat(np.arange(RANKS), grid[UNSEEN_ROW].astype(int)).tolist()
     return Board(columns, cards[WASTE_ROW], tuple(make_card(rank) for rank in stock))
-
-
-def action_masks(observations: ArrayLike, rules: str = "strict") -> NDArray[np.bool_]:
-    """The legal actions (..., 8) for observations (..., 481). A finished hand's are all true."""
-    cells = np.asarray(observations)
-    if cells.shape[-1:] != (SIZE,):
-        raise ValueError(f"observations must have shape (..., {SIZE}), not {cells.shape}")
-    grid = cells.reshape(*cells.shape[:-1], *GRID)
-    exposed = grid[..., :TABLEAU:DEPTH, :] != 0  # (..., columns, ranks)
-    wanted = (grid[..., WASTE_ROW, :] != 0) @ adjacency(rules)[:RANKS, :RANKS]
-    plays = (exposed & wanted[..., None, :]).any(axis=-1)
-    draws = grid[..., UNSEEN_ROW, :].any(axis=-1) & exposed.any(axis=(-2, -1))
-    masks = np.concatenate([plays, np.asarray(draws)[..., None]], axis=-1)
-    return masks | ~masks.any(axis=-1, keepdims=True)

@@ -20,7 +20,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from golf_env.cards import COLUMNS, DEPTH, NO_CARD, RANKS, STOCK, SUITS, TABLEAU, Board, rank_of
 from golf_env.compiled import compiled, compiled_in_place, expand, inlined, move_bytes
-from golf_env.observation import SIZE
+from golf_env.observation import SIZE, why_not_an_observation
 from golf_env.rules import ACTIONS, DRAW
 
 Bytes = NDArray[np.uint8]
@@ -58,10 +58,15 @@ def from_boards(boards: Iterable[Board]) -> tuple[Bytes, Bytes]:
 
 
 def from_observations(observations: ArrayLike) -> Bytes:
+    """A row that is no position of Golf is a `ValueError` that gives the cause."""
     cells = np.asarray(observations)
     if cells.ndim != 2 or cells.shape[1] != SIZE:
         raise ValueError(f"observations must have shape (n, {SIZE}), not {cells.shape}")
-    return _decode(np.ascontiguousarray(cells, np.int8 if cells.dtype == np.int8 else np.float32))
+    cells = np.ascontiguousarray(cells, np.int8 if cells.dtype == np.int8 else np.float32)
+    positions = np.zeros((len(cells), ROW), np.uint8)
+    if (row := _decode(cells, positions)) < len(cells):
+        raise ValueError(f"row {row}: {why_not_an_observation(cells[row])}")
+    return positions
 
 
 def tableau(positions: Bytes) -> Bytes:
@@ -116,30 +121,40 @@ def legal_bits(position: Bytes, adjacency: Flags) -> int:
 
 
 @compiled
-def _decode(observations: NDArray[np.int8 | np.float32]) -> Bytes:
-    """Positions from observations. Any input gives rows that the kernels can index safely."""
-    positions = np.zeros((len(observations), ROW), np.uint8)
+def _decode(observations: NDArray[np.int8 | np.float32], positions: Bytes) -> int:
+    """Fill `positions`, which start as zeros. It gives the rows done before one that is unsound."""
+    small, copies = np.empty(SIZE, np.uint8), np.empty(RANKS + 1, np.int64)
     for hand in range(len(observations)):
-        position, cells = positions[hand], observations[hand]
+        position, cells, sound = positions[hand], observations[hand], True
+        for cell in range(SIZE):
+            value = cells[cell]
+            whole = (value == 1) + 2 * (value == 2) + 3 * (value == 3) + 4 * (value == 4)
+            small[cell] = whole
+            sound &= (whole != 0) | (value == 0)
+        copies[:] = 0
         for row in range(ONE_HOT_ROWS):
-            position[row] = NO_CARD
+            cards = found = 0
             for rank in range(RANKS):
-                if cells[RANKS * row + rank] != 0:
-                    position[row] = rank
+                cards += small[np.uint64(RANKS * row + rank)]
+                found += small[np.uint64(RANKS * row + rank)] * rank
+            sound &= cards <= 1
+            position[row] = found if cards == 1 else NO_CARD
+            copies[position[row]] += 1
         for column in range(COLUMNS):
+            height = 0
             for from_top in range(DEPTH):
-                if position[HEIGHTS + column] < from_top:
-                    position[DEPTH * column + from_top] = NO_CARD
-                elif position[DEPTH * column + from_top] != NO_CARD:
-                    position[HEIGHTS + column] += 1
-                    position[STROKES] += 1
+                has_card = position[DEPTH * column + from_top] != NO_CARD
+                sound &= (height == from_top) | (not has_card)
+                height += has_card
+            position[HEIGHTS + column] = height
+            position[STROKES] += height
         for rank in range(RANKS):
-            count = min(
-                max(int(cells[ONE_HOT_ROWS * RANKS + rank]), 0), SUITS, STOCK - position[STOCK_LEFT]
-            )
-            position[UNSEEN + rank] = count
+            position[UNSEEN + rank] = count = small[ONE_HOT_ROWS * RANKS + rank]
             position[STOCK_LEFT] += count
-    return positions
+            sound &= copies[rank] + count <= SUITS
+        if not sound or position[WASTE] == NO_CARD or position[STOCK_LEFT] > STOCK:
+            return hand
+    return len(observations)
 
 
 @compiled

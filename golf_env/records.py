@@ -4,9 +4,10 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from golf_env.board_text import read_board, write_board
+from golf_env.board_text import read_board
+from golf_env.boards import write_board
 from golf_env.cards import Board
-from golf_env.checks import check_format, integer
+from golf_env.checks import as_typed, check_format, integer
 from golf_env.deals import check_deal, numbered_deal
 from golf_env.env import GolfEnv, Info, Observation
 from golf_env.game import Game
@@ -45,22 +46,28 @@ class Record(NamedTuple):
             if key not in fields:
                 raise ValueError(f'the record has no "{key}"')
         try:
-            check_format("the record", fields["format"], RECORD_FORMAT)
+            check_format("the record", as_typed(fields["format"]), RECORD_FORMAT)
             if ("deal" in fields) == ("board" in fields):
                 raise ValueError('a record needs either "deal" or "board"')
-            start = check_deal(fields["deal"]) if "deal" in fields else read_board(fields["board"])
+            start = (
+                check_deal(as_typed(fields["deal"]))
+                if "deal" in fields
+                else read_board(fields["board"])
+            )
             if isinstance(fields["actions"], str | Mapping) or not hasattr(
                 fields["actions"], "__len__"
             ):
                 raise ValueError('"actions" must be a list')
-            actions = [integer("an action", action, 0, DRAW) for action in fields["actions"]]
+            actions = [
+                integer("an action", as_typed(action), 0, DRAW) for action in fields["actions"]
+            ]
         except TypeError as error:
             raise ValueError(str(error)) from None
         if len(actions) > MOST_MOVES:
             raise ValueError(
                 f"it goes on after the hand has ended: a hand has {MOST_MOVES} moves at most"
             )
-        return cls(check_rules(fields["rules"]), start, actions)
+        return cls(check_rules(as_typed(fields["rules"])), start, actions)
 
     def as_dict(self) -> dict[str, Any]:
         return {

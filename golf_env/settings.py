@@ -7,7 +7,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from golf_env.board_text import read_board
+from golf_env.boards import as_board
 from golf_env.cards import Board
 from golf_env.checks import integer, one_of
 from golf_env.deals import check_deals, numbered_deal
@@ -63,4 +63,4 @@ def chosen_start(options: Mapping[str, Any] | None) -> Board | None:
         raise ValueError("give reset either a deal or a board, not both")
     if "deal" in options:
         return numbered_deal(options["deal"])
-    return read_board(options["board"]) if options else None
+    return as_board(options["board"]) if options else None

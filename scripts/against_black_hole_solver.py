@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from golf_agents import solve
 from golf_agents._support.deal_lists import parse_deals
-from golf_env import RULES, numbered_deal, write_board
+from golf_env import RULES, write_board
 
 FLAGS = {"strict": [], "queens": ["--queens-on-kings"], "wrap": ["--wrap-ranks"]}
 
@@ -33,7 +33,7 @@ def race(program: str, rules: str, deals: Sequence[int]) -> Race:
     with tempfile.TemporaryDirectory() as folder:
         board = Path(folder, "board.txt")
         for deal, solution in zip(deals, solutions, strict=True):
-            board.write_text(write_board(numbered_deal(deal)))
+            board.write_text(write_board(deal, "black-hole-solver"))
             began = time.perf_counter()
             command = [program, "--game", "golf", *FLAGS[rules], str(board)]
             verdict = subprocess.run(command, capture_output=True, text=True).stdout[:20]

@@ -9,7 +9,7 @@ import typer
 
 import golf_agents
 import golf_env
-from golf_agents.cli import app
+from golf_agents.cli.commands import app
 
 
 def parameters(function):

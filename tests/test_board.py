@@ -130,3 +130,27 @@ def test_any_input_gives_a_position_or_a_value_error(text):
     if board:
         assert read_board(write_board(board)) == board
         assert Game.from_observation(Game(board).observation()).strokes == Game(board).strokes
+
+
+MID_HAND = DATA / "boards" / "same-mid-hand"
+
+
+@pytest.mark.parametrize("path", sorted(MID_HAND.iterdir()), ids=lambda path: path.name)
+def test_other_programs_mid_hand_exports(path):
+    assert load_board(path) == load_board(MID_HAND / "clean.txt")
+
+
+@given(boards(), st.sampled_from(["\n", "\r\n"]))
+def test_the_solvers_style_has_blank_lines_and_suits_and_reads_back(board, line_end):
+    text = write_board(Game.from_observation(Game(board).observation(), rng=0), "black-hole-solver")
+    assert re.fullmatch(r"Talon: (\w[CSHD] ?)*\nFoundations: \w[CSHD]\n((\w[CSHD] ?)*\n){7}", text)
+    assert ranks(read_board(text.replace("\n", line_end)))[:8] == ranks(board)[:8]
+
+
+def test_blank_lines_that_do_not_make_seven_columns_are_nothing():
+    exported = (MID_HAND / "blank-line-for-an-empty-column.txt").read_text()
+    for text in (exported + "\n", exported.replace("\n\n", "\n# empty\n")):
+        with pytest.raises(ValueError, match=r"7 columns, not [56]"):
+            read_board(text)
+    rows = (DATA / "boards" / "same-as-deal-1" / "rows-as-on-the-table.txt").read_text()
+    assert read_board(rows + "\n\n") == DEAL_1

@@ -9,6 +9,7 @@ import pytest
 from PIL import Image
 
 from golf_agents import compare, solve
+from golf_agents.cli import terminal
 from golf_env import Game, read_board, replay
 from support import DATA, GOLF, golf, python, wait_until
 
@@ -20,7 +21,17 @@ def test_json_is_alone_on_standard_output_whatever_a_policy_prints():
     Path("loud.py").write_text(
         "import os\nprint('hello')\ndef play(o, m):\n    os.write(1, b'!')\n    return m.argmax(1)"
     )
-    arguments = ("mine=loud.py:play", "deepest", "--deals", "1-10,42", "--rules", "wrap", "--json")
+    arguments = (
+        "mine=loud.py:play",
+        "deepest",
+        "--deals",
+        "1-1e1,42",
+        "--rules",
+        "Wrap",
+        "--seed",
+        "1e3",
+        "--json",
+    )
     printed = json.loads(golf("compare", *arguments, "--save", "all.json").stdout)
     assert [(each["name"], each["hands"]) for each in printed["policies"]] == [
         ("mine", 11),
@@ -150,3 +161,27 @@ def test_every_command_takes_a_label_and_a_folder_that_searches():
     name = f"mine={DATA / 'format-1' / 'afterstate'}+search"
     assert "mine, deal 1" in golf("watch", name).stdout
     assert "Hint from mine" in golf("play", "--deal", 2, "--hint", name, stdin="h").stdout
+
+
+@pytest.mark.parametrize("module", ["gymnasium", "numba"])
+def test_ctrl_c_during_an_import_ends_quietly_whatever_it_is_turned_into(module):
+    printed = python(
+        "import signal, sys\n"
+        "class Hook:\n"
+        "    def find_spec(self, name, *_):\n"
+        f"        if name == {module!r}:\n"
+        "            try: signal.raise_signal(signal.SIGINT)\n"
+        "            except KeyboardInterrupt: raise ImportError(name)\n"
+        "sys.meta_path.insert(0, Hook()); sys.argv[1:] = ['compare', 'deepest']\n"
+        "from golf_agents.cli import main\n"
+        "try: main()\n"
+        "except SystemExit as stop: print(stop.code)"
+    )
+    assert printed.split() == ["130"]
+
+
+def test_an_arrow_or_function_key_is_no_command_on_any_system(monkeypatch):
+    presses = iter(["\x1b[D", "\xe0H", "\x00D", "d", ""])
+    monkeypatch.setattr(terminal.sys.stdin, "isatty", lambda: True)
+    monkeypatch.setattr(terminal.typer, "getchar", lambda: next(presses))
+    assert list(terminal.keys()) == ["\x1b"] * 3 + ["d"]

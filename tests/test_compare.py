@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from golf_agents import Optimum, PolicyError, compare, regret_boards
+from golf_agents import Optimum, PolicyError, compare, regret_boards, solve
 from golf_agents._support import machine
 from golf_agents.benchmark import statistics
 from golf_agents.benchmark.ceilings import _hidden_ceiling
@@ -13,6 +13,7 @@ from golf_agents.report.exports import as_dict
 from golf_agents.solvers import many
 from golf_agents.solvers.optima import read_tables
 from golf_env import RULES, Game, numbered_deal, replay
+from golf_env.records import Record
 
 
 def shipped_optima(rules, objective):
@@ -224,7 +225,7 @@ def test_regret_on_other_layouts_comes_from_a_table_or_a_solve(monkeypatch):
     result = compare(leftmost, deals=1, shuffles=2, layouts=layouts, table="mine.csv")
     strokes = np.reshape([by_hand(b).strokes for b in regret_boards(2, layouts=layouts)], (2, 3))
     expected = strokes.mean(axis=0) - [read_tables()[10_001, "strict", "strokes"], 1.5, 2.0]
-    assert asked == [20_002]
+    assert asked == [numbered_deal(20_002)]
     assert result["leftmost"].regret_by_layout == pytest.approx(expected)
     assert as_dict(result)["policies"][0]["regret_by_layout"] == pytest.approx(expected)
     assert "each layout of deals 10001,20001-20002" in str(result)
@@ -259,3 +260,42 @@ def test_an_edited_policy_is_never_mixed_with_its_old_self():
 
 def test_callables_without_labels_are_not_pooled():
     assert list(compare([leftmost, leftmost], deals=1)) == ["leftmost", "leftmost 2"]
+
+
+def test_records_that_beat_perfect_play_get_a_warning():
+    starts = [1, *regret_boards(1)]
+    write_lines(
+        "seer.jsonl", [Record("strict", start, solve(start).actions).as_dict() for start in starts]
+    )
+    with pytest.warns(UserWarning, match="sight of the stock"):
+        compare("seer.jsonl", deals=1, regret=True, shuffles=1)
+
+
+def test_a_short_file_of_records_names_the_flag_that_mends_it():
+    compare("deepest", deals="1-9", regret=True, shuffles=2, record="short.jsonl")
+    with pytest.raises(PolicyError, match=r"deal 10 is missing.* --deals 1-9$"):
+        compare("short.jsonl")
+    with pytest.raises(PolicyError, match=r"stock 3 is missing.* --shuffles 2$"):
+        compare("short.jsonl", deals="1-9", regret=True)
+
+
+def test_records_are_read_as_people_type_them_and_a_long_line_is_called_long():
+    record = compare("deepest", deals=2).best().record(0)
+    typed = {
+        "format": 1.0,
+        "rules": "Strict",
+        "deal": 2.0,
+        "actions": [*map(float, record["actions"])],
+    }
+    Path("typed.jsonl").write_text(json.dumps(typed) + "\r\n", "utf-16")
+    assert compare("typed.jsonl", deals="2e0").best().record(0) == record
+    write_lines("long.jsonl", [record | {"note": "x" * 2**20}])
+    with pytest.raises(ValueError, match="line 1: the line is too long"):
+        compare("long.jsonl", deals=2)
+
+
+def test_a_built_in_name_takes_any_case_unless_a_folder_has_that_name():
+    assert list(compare(["Deepest", "a=TIPS"], deals=1)) == ["deepest", "a"]
+    Path("Deepest").mkdir()
+    with pytest.raises(ValueError, match="not a training folder"):
+        compare("Deepest", deals=1)

@@ -115,7 +115,8 @@ def test_solves_that_start_together_count_each_other(monkeypatch, tmp_path):
 def test_the_table_goes_on_where_it_stopped(monkeypatch, tmp_path):
     asked = []
 
-    def stand_in(deal, rules, objective, **more):
+    def stand_in(board, rules, objective, **more):
+        deal = 1 if board == numbered_deal(1) else 2
         asked.append((deal, rules, objective))
         if len(asked) == 4:
             raise KeyboardInterrupt
@@ -128,3 +129,45 @@ def test_the_table_goes_on_where_it_stopped(monkeypatch, tmp_path):
     optima.compute_table(tmp_path / "optima.csv", [1, 2])
     assert len(asked) == 9
     assert optima.read_table(tmp_path / "optima.csv") == {key: key[0] / 4 for key in asked}
+
+
+@pytest.mark.parametrize(
+    ("own", "files"),
+    [
+        (
+            "0::/slurm/job/step",
+            {
+                "slurm/job/memory.max": 900,
+                "slurm/job/memory.current": 500,
+                "slurm/job/memory.stat": "inactive_file 100",
+                "slurm/cpu.max": "50000 100000",
+                "slurm/job/step/memory.max": "max",
+                "slurm/job/cpu.max": "max 100000",
+            },
+        ),
+        (
+            "4:memory:/job\n3:cpu,cpuacct:/job",
+            {
+                "memory/job/memory.limit_in_bytes": 900,
+                "memory/job/memory.usage_in_bytes": 500,
+                "memory/job/memory.stat": "total_inactive_file 100",
+                "cpu/job/cpu.cfs_quota_us": 100_000,
+                "cpu/job/cpu.cfs_period_us": 100_000,
+            },
+        ),
+    ],
+)
+def test_limits_in_nested_control_groups_count(own, files, monkeypatch, tmp_path):
+    for name, text in (files | {"own": own}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"{text}\n")
+    monkeypatch.setattr(machine, "_CGROUPS", tmp_path)
+    monkeypatch.setattr(machine, "_OWN_CGROUPS", tmp_path / "own")
+    assert (machine.available_memory(), machine.cores()) == (500, 1)
+
+
+def test_a_very_long_list_begins_at_once_and_says_how_long_it_takes(caplog, monkeypatch):
+    monkeypatch.setattr(machine, "available_memory", lambda: 10**12)
+    monkeypatch.setattr(many, "solve_hidden", lambda board, *_, **__: board)
+    assert next(solve_hidden_many(range(1, 10**12))) == numbered_deal(1)
+    assert "days of one core" in caplog.text

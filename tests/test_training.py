@@ -8,6 +8,7 @@ import signal
 import subprocess
 from pathlib import Path
 
+import gymnasium as gym
 import pytest
 import tomli_w
 import torch
@@ -17,6 +18,7 @@ import golf_agents
 from golf_agents import BASELINES, compare, load_policy, sb3_vec_env, sweep
 from golf_agents.learners.config import load_config, shipped_configs
 from golf_agents.learners.folder import TrainingFolder
+from golf_agents.networks.card_network import CardNetwork
 from golf_agents.pretrained import shipped_folder
 from support import DATA, GOLF, golf, wait_until
 
@@ -186,10 +188,7 @@ def test_a_damaged_checkpoint_is_not_trained_over():
 def test_the_zip_plays_like_the_folder_which_needs_no_pickle(monkeypatch):
     folder = train(PPO | {"tensorboard": True}, "run")
     from_zip = compare(folder / "model.zip", deals="1-20").best()
-    assert (
-        MaskablePPO.load(folder / "model.zip", sb3_vec_env(8, dtype="int8")).learn(1).num_timesteps
-        == 128
-    )
+    assert MaskablePPO.load(folder / "model.zip", sb3_vec_env(8)).learn(1).num_timesteps == 128
     assert b"train/strokes" in next((folder / "tensorboard").iterdir()).read_bytes()
     (folder / "model.zip").unlink()
     monkeypatch.setattr(torch, "load", None)
@@ -260,3 +259,50 @@ def test_a_sweep_pools_seeds_survives_a_failure_and_skips_what_is_done():
     Path("out/td_lambda-0.2_seed-0/weights.safetensors").write_bytes(b"rubbish")
     assert "damaged" in str(sweep("grid.toml", "out", deals=20_001).failures)
     assert weights(blocked) == weights(train(AFTERSTATE | {"td_lambda": 0.9}, seed=1))
+
+
+def test_a_config_is_read_as_people_type_it():
+    Path("typed.toml").write_text(
+        'learner = "PPO"\nrules = "Wrap"\nsteps = 1e6\nstart_from = "Runs/A"'
+    )
+    assert load_config("typed.toml") == load_config(
+        {"learner": "ppo", "rules": "wrap", "start_from": "Runs/A"}
+    )
+    assert load_config("Demo") == load_config("demo")
+    Path("deep.toml").write_text("learner" + ".a" * 3000 + " = 1")
+    with pytest.raises(ValueError, match="nested too deeply"):
+        load_config("deep.toml")
+    with pytest.raises(ValueError, match=r"steps = 1\.5"):
+        load_config(PPO | {"steps": 1.5})
+
+
+def test_running_out_of_memory_is_said_plainly_and_blocks_no_corrected_config(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(CardNetwork, "forward", lambda *_: torch.empty(2**58))
+        with pytest.raises(MemoryError, match="lower width"):
+            train(AFTERSTATE | {"width": 16}, "run")
+    assert weights(train(AFTERSTATE, "run")) == weights(train(AFTERSTATE, "whole"))
+
+
+@pytest.mark.parametrize(
+    "grid",
+    [
+        {"seed": [*range(60_000)]},
+        {key: [*range(8, 58)] for key in ("width", "layers", "hands", "batch_size")},
+    ],
+)
+def test_a_sweep_past_the_limit_is_refused_at_once(grid):
+    Path("grid.toml").write_text(tomli_w.dumps(AFTERSTATE | {"sweep": grid}))
+    with pytest.raises(ValueError, match="10,000 at most"):
+        sweep("grid.toml")
+
+
+@pytest.mark.parametrize("released", [False, True])
+def test_our_zip_trains_on_with_the_default_environment_through_truncations(released):
+    folder = DATA / "format-1" / "ppo" if released else train(PPO)
+    env = gym.make("Golf-v0", max_episode_steps=5, **{"dtype": "int8"} if released else {})
+    model = MaskablePPO.load(folder / "model.zip", env=env).learn(32)
+    buffer = model.rollout_buffer
+    assert buffer.rewards.max() > 1  # a truncation adds the value of what was left
+    assert buffer._card_returns.sum(axis=1) == pytest.approx(buffer.returns.ravel(), abs=1e-3)
+    assert model.policy.predict_values(torch.tensor(env.reset()[0][None])).shape == (1, 35)

@@ -5,15 +5,18 @@ import shutil
 import socket
 import subprocess
 import sys
+import time
 from pathlib import Path
 
+import distributed
 import pytest
 
-from golf_agents import PolicyError, compare, solve_hidden_many, solve_many
+from golf_agents import PolicyError, compare, review, solve_hidden_many, solve_many
+from golf_agents._support import executors
 from golf_agents.experiments import sweep as sweeps
 from golf_agents.report.exports import as_dict
 from golf_env import numbered_deal
-from support import DATA, golf, wait_until
+from support import DATA, golf, random_hand, wait_until
 
 DEALS = "1-600"
 
@@ -46,7 +49,10 @@ def test_a_workers_fault_reaches_the_caller():
 
 @contextlib.contextmanager
 def dask(folder, *arguments):
-    command = [sys.executable, "-m", "dask", *arguments, "--host", "127.0.0.1", "--no-dashboard"]
+    # The scheduler runs as if golf-env were not installed.
+    absent = "sys.modules.update(golf_env=None, golf_agents=None); " * (arguments[0] == "scheduler")
+    program = f"import sys; {absent}from dask.__main__ import main; main()"
+    command = [sys.executable, "-c", program, *arguments, "--host", "127.0.0.1", "--no-dashboard"]
     command += ["--dashboard-address", "127.0.0.1:0"]
     with subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL) as process:
         try:
@@ -55,7 +61,7 @@ def dask(folder, *arguments):
             process.kill()
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_same_result(policies, tmp_path):
+def test_a_cluster_that_loses_a_worker_gives_the_same_result(policies, tmp_path, monkeypatch):
     elsewhere = tmp_path / "elsewhere"  # so that the relative paths mean nothing to the workers
     elsewhere.mkdir()
     contact, fuse = elsewhere / "scheduler.json", tmp_path / "fuse"
@@ -75,13 +81,29 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_result(policies, tmp_path)
         )
         wait_until(lambda: contact.exists() and contact.read_text().strip().endswith("}"))
         address = json.loads(contact.read_text())["address"]
-        worker = ("worker", address, "--nthreads", "1", "--no-nanny")
+        worker = ("worker", address, "--nthreads", "1", "--no-nanny", "--memory-limit", "1.5GB")
         workers = [stack.enter_context(dask(elsewhere, *worker)) for _ in range(2)]
         fuse.touch()
         result = compare(policies, deals=DEALS, cluster=address, record="cluster.jsonl")
         assert [each.poll() for each in workers].count(1) == 1
         assert list(solve_many(range(1, 60), cluster=address)) == list(solve_many(range(1, 60)))
         assert list(solve_hidden_many([board], cluster=address)) == list(solve_hidden_many([board]))
+        records = [random_hand(board)]
+        assert review(records, cluster=address)[0].loss == review(records)[0].loss
+        with pytest.raises(MemoryError, match="--memory-limit"):
+            next(solve_hidden_many([2], cluster=address))
+
+        def pauses_its_worker(observations, masks):
+            worker = distributed.get_worker()
+            if masks.sum() == len(masks) and observations[0, -13:].sum() == 16:
+                worker.memory_manager.memory_pause_fraction = 1e-9
+                time.sleep(1.5)
+                worker.memory_manager.memory_pause_fraction = 0.8
+            return masks.argmax(1)
+
+        monkeypatch.setattr(executors, "_CHECK_SECONDS", 0.5)
+        monkeypatch.setattr(executors, "_WORKER_SECONDS", 0.1)
+        assert compare(pauses_its_worker, deals=1, cluster=address).best().strokes.size == 1
     assert as_dict(result, per_hand=True) == as_dict(expected, per_hand=True)
     assert Path("alone.jsonl").read_bytes() == Path("cluster.jsonl").read_bytes()
 

@@ -1,5 +1,6 @@
 """Lists of deals, as people write them: `7`, `1-1000` or `1-10,42`."""
 
+import contextlib
 import itertools
 import re
 from collections import Counter
@@ -7,6 +8,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from golf_env.checks import as_typed
 from golf_env.deals import check_deal, check_deals
 
 BENCHMARK_DEALS = range(1, 10_001)
@@ -15,7 +17,8 @@ MOST_DEALS = 10_000_000
 
 DealList = str | int | Iterable[int]
 
-_PART = re.compile(r"\s*([0-9]{1,30})\s*(?:[-–]\s*([0-9]{1,30})\s*)?")
+_NUMBER = r"\s*([0-9]{1,30}(?:\.[0-9]+)?(?:[eE][0-9]{1,2})?)\s*"
+_PART = re.compile(f"{_NUMBER}(?:[-–]{_NUMBER})?")
 
 
 def parse_deals(deals: DealList) -> Sequence[int]:
@@ -44,10 +47,20 @@ def _span(part: str, whole: str) -> range:
     # A leading zero is the sign of a thousands separator, as in 1-10,000.
     if not match or re.match("0[0-9]", match[1]):
         raise ValueError(f"cannot read the deals {whole!r}: write them as 7, 1-1000 or 1-10,42")
-    first, last = check_deal(int(match[1])), check_deal(int(match[2] or match[1]))
+    first, last = (check_deal(whole_number(end)) for end in (match[1], match[2] or match[1]))
     if last < first:
         raise ValueError(f"the deals {part.strip()!r} run backwards")
     return range(first, last + 1)
+
+
+def whole_number(text: str) -> int:
+    """`1000`, `1e3` or `1000.0`. Not `1.000`, whose point may be a thousands separator."""
+    with contextlib.suppress(ValueError):
+        return int(text)
+    with contextlib.suppress(ValueError):
+        if isinstance(number := as_typed(float(text)), int) and not text.endswith(".000"):
+            return number
+    raise ValueError(f"{text!r} is not a whole number")
 
 
 def format_deals(deals: Sequence[int]) -> str:

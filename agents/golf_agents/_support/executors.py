@@ -3,9 +3,11 @@
 import contextlib
 import itertools
 import os
+import pickle
 import signal
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import (
     FIRST_COMPLETED,
@@ -19,6 +21,7 @@ from concurrent.futures import (
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+import cloudpickle
 import psutil
 from threadpoolctl import threadpool_limits
 
@@ -29,7 +32,7 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 Progress = Callable[[str, int, int], None]  # what is being done, how much of it, out of how much
 
-_CONNECT_SECONDS, _WORKER_SECONDS = 5, 20
+_CONNECT_SECONDS, _CHECK_SECONDS, _WORKER_SECONDS = 5, 5, 20
 _MOST_WORKERS = 1024
 _WORKER_ENVIRONMENT = {
     **dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1"),
@@ -66,7 +69,7 @@ class Pool:
                     running[self.executor.submit(function, task)] = index
                 if not running:
                     return
-                while not (done := wait(running, _CONNECT_SECONDS, FIRST_COMPLETED).done):
+                while not (done := wait(running, _CHECK_SECONDS, FIRST_COMPLETED).done):
                     self.check_alive()
                 for future in done:
                     yield running.pop(future), future.result()
@@ -153,6 +156,27 @@ def _exit_with_parent() -> None:
     os._exit(1)
 
 
+class _Sealed(Executor):
+    """Sends each task as bytes, so that Dask's scheduler need not have golf-env to pass it on."""
+
+    def __init__(self, executor: Executor) -> None:
+        self._executor = executor
+
+    def submit(self, function: Callable[..., Result], /, *args: Any, **_: Any) -> Future[Result]:
+        return self._executor.submit(pickle.loads, cloudpickle.dumps(_Call(function, args)))
+
+
+@dataclass(frozen=True)
+class _Call:
+    """Unpickling it makes the call."""
+
+    function: Callable[..., Any]
+    args: tuple[Any, ...]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.function, self.args
+
+
 @contextlib.contextmanager
 def _dask_pool(address: str) -> Iterator[Pool]:
     require("cluster", "running on a cluster")
@@ -166,17 +190,24 @@ def _dask_pool(address: str) -> Iterator[Pool]:
         raise ConnectionError(f"cannot reach a Dask scheduler at {address}: {error}") from None
 
     def require_a_worker() -> None:
-        try:
-            client.wait_for_workers(1, timeout=_WORKER_SECONDS)
-        except TimeoutError:
-            raise ConnectionError(f"the scheduler at {address} has no workers") from None
+        """Paused workers count: Dask pauses one that is nearly full, and its task runs on."""
+        deadline = time.monotonic() + _WORKER_SECONDS
+        while not client.nthreads():
+            if time.monotonic() > deadline:
+                raise ConnectionError(f"the scheduler at {address} has no workers")
+            time.sleep(0.1)
 
     with client:
         require_a_worker()
         try:
             size = max(1, sum(client.nthreads().values()))
-            yield Pool(client.get_executor(pure=False), size, True, require_a_worker)
+            yield Pool(_Sealed(client.get_executor(pure=False)), size, True, require_a_worker)
         except KilledWorker as error:
-            raise ChildProcessError(f"a task kept ending its workers: {error}") from None
+            cause = "a task kept ending its workers, which may have run out of memory"
+            raise ChildProcessError(f"{cause}: {error}") from None
+        except ModuleNotFoundError as error:
+            if not (error.name or "").startswith("golf_"):
+                raise
+            raise ConnectionError(f"a worker at {address} lacks this golf-env: {error}") from None
         except CancelledError:
             raise ConnectionError(f"lost the Dask scheduler at {address}") from None

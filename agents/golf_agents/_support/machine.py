@@ -2,7 +2,9 @@
 
 import contextlib
 import getpass
+import itertools
 import os
+import sys
 import tempfile
 import uuid
 from collections.abc import Iterator
@@ -12,43 +14,75 @@ import loky
 import psutil
 from filelock import FileLock
 
-_CGROUP_FILES = (  # a container's limit, its use, and the part of that which is cache
-    ("/sys/fs/cgroup", "memory.max", "memory.current", "inactive_file"),
-    (
-        "/sys/fs/cgroup/memory",
-        "memory.limit_in_bytes",
-        "memory.usage_in_bytes",
-        "total_inactive_file",
-    ),
+_CGROUPS, _OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
+_MEMORY_FILES = (  # a group's limit, its use, and the part of that which is cache: v2, and v1
+    ("memory.max", "memory.current", "inactive_file"),
+    ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"),
 )
+_CPU_FILES = (("cpu.max",), ("cpu.cfs_quota_us", "cpu.cfs_period_us"))
+_ABSENT = (OSError, ValueError, KeyError)  # no such file, or a limit of "max"
 _TOO_SMALL_TO_BOOK = 64 * 2**20
 
 
 def cores() -> int:
-    """Those that this process may use, within a container's CPU quota."""
-    return int(loky.cpu_count())
+    """Those that this process may use, within any CPU quota."""
+    limits = [int(loky.cpu_count())]  # it sees affinity and a container's quota, but no nested one
+    for folder, names in itertools.product(_cgroups("cpu"), _CPU_FILES):
+        with contextlib.suppress(*_ABSENT):
+            quota, period = map(
+                int, " ".join((folder / name).read_text() for name in names).split()
+            )
+            limits += [-(-quota // period)] * (quota > 0)
+    return min(limits)
 
 
 def available_memory() -> int:
-    """Free bytes, within a container's limit and the process's own."""
-    limits = [int(psutil.virtual_memory().available)]
-    for folder, limit, used, cache in _CGROUP_FILES:
-        with contextlib.suppress(OSError, ValueError, KeyError):  # no such file, or "max"
-            words = Path(folder, "memory.stat").read_text().split()
-            reclaimable = int(dict(zip(words[::2], words[1::2], strict=True))[cache])
-            free = int(Path(folder, limit).read_text()) - int(Path(folder, used).read_text())
-            limits.append(free + reclaimable)
-    if hasattr(psutil, "RLIMIT_AS"):
-        process = psutil.Process()
-        if (address_space := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
-            limits.append(address_space - process.memory_info().vms)
+    """Free bytes, within the limits of this process, its control groups and its Dask worker."""
+    limits, process = [int(psutil.virtual_memory().available)], psutil.Process()
+    for folder, (limit, used, cache) in itertools.product(_cgroups("memory"), _MEMORY_FILES):
+        with contextlib.suppress(*_ABSENT):
+            free = int((folder / limit).read_text()) - int((folder / used).read_text())
+            words = (folder / "memory.stat").read_text().split()
+            limits.append(free + int(dict(zip(words[::2], words[1::2], strict=True))[cache]))
+    if (
+        hasattr(psutil, "RLIMIT_AS")
+        and (space := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY
+    ):
+        limits.append(space - process.memory_info().vms)
+    if worker_limit := _dask_worker_limit():
+        limits.append(worker_limit - process.memory_info().rss)
     return max(0, min(limits))
+
+
+def _cgroups(controller: str) -> list[Path]:
+    """This process's control group and each one above it. SLURM and systemd limit nested ones."""
+    folders = []
+    for line in _OWN_CGROUPS.read_text().splitlines() if _OWN_CGROUPS.exists() else ():
+        _, controllers, own = line.split(":", 2)
+        if not controllers or controller in controllers.split(","):
+            group = Path(own.lstrip("/"))
+            root = _CGROUPS / controller if controllers else _CGROUPS
+            folders += [root / each for each in (group, *group.parents)]
+    return folders
+
+
+def _dask_worker_limit() -> int | None:
+    """The size at which Dask would end this process, if it is a worker with a memory limit."""
+    if "distributed" not in sys.modules:
+        return None
+    try:
+        limit = sys.modules["distributed"].get_worker().memory_manager.memory_limit
+    except ValueError:
+        return None
+    share = sys.modules["dask"].config.get("distributed.worker.memory.terminate") or 1
+    return int(limit * share) if limit else None
 
 
 def require_memory(needed: int, what: str, promised: int = 0) -> None:
     free = max(0, available_memory() - promised)
     if needed > free:
         others = " once the other solves that are running have theirs" if promised else ""
+        others += " within this Dask worker's --memory-limit" * bool(_dask_worker_limit())
         raise MemoryError(
             f"not enough memory: {what} would need {needed / 1e9:.2f} GB, "
             f"and {free / 1e9:.2f} GB is free{others}"
@@ -63,7 +97,6 @@ def reserve_memory(needed: int, what: str) -> Iterator[None]:
     show in the free memory. Its booking is a file, named by process and size.
     """
     if needed < _TOO_SMALL_TO_BOOK:
-        require_memory(needed, what)
         yield
         return
     folder = Path(tempfile.gettempdir(), f"golf-env-memory-{_user()}")

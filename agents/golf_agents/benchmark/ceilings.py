@@ -98,6 +98,6 @@ def _known_ceiling(
     return Ceiling(
         name,
         Deals(deals).describe(),
-        statistics.mean(strokes),
+        statistics.mean(strokes).within(0, TABLEAU),
         statistics.share(strokes == 0),
     )

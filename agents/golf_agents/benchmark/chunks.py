@@ -1,7 +1,7 @@
 """Playing an entrant on a set of hands, in chunks that give the same result wherever they run."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ from golf_agents.benchmark.hands import (
 )
 from golf_agents.benchmark.record_files import Recorder
 from golf_agents.benchmark.starts import Reshuffles, Starts
+from golf_env import Board
 from golf_env.records import board_of, describe_start
 from golf_env.rules import MOST_MOVES
 
@@ -47,7 +48,9 @@ def play_all(
     def chunks() -> Iterator[_Chunk]:
         for number, first in enumerate(range(0, len(starts), CHUNK)):
             part = starts.part(first, first + CHUNK)
-            keys = map(part.start, range(len(part))) if entrant.recorded else ()
+            keys = (
+                board_of(part.start(index)) for index in range(len(part) if entrant.records else 0)
+            )
             records = [entrant.recorded[key] for key in keys if key in entrant.recorded]
             sequence = np.random.SeedSequence(
                 seed, spawn_key=(entrant.replica, starts.stream, number)
@@ -70,25 +73,29 @@ def play_all(
             whole[indices.start : indices.stop] = part
         if pool.remote and recorder:
             played = ((starts.start(index), unpad(actions[index])) for index in indices)
-            recorder.append(hand for hand in played if hand[0] not in entrant.recorded)
+            recorder.append(hand for hand in played if board_of(hand[0]) not in entrant.recorded)
         if progress:
             progress(task, done := done + len(indices), len(starts))
     return results
 
 
-def require_records(entrant: Entrant, starts: Starts) -> None:
+def require_records(entrant: Entrant, sets: Sequence[Starts]) -> None:
     """An entrant that cannot play must have one record of every hand."""
     if entrant.can_play:
         return
-    for start, times in Counter(record.start for record in entrant.records).most_common(1):
-        if times > 1:  # or a policy could be scored on its best of many tries
-            raise PolicyError(f"policy {entrant.label}: {describe_start(start)} is recorded twice")
-    for index in range(len(starts)):
-        if starts.start(index) not in entrant.recorded:
-            raise PolicyError(
-                f"policy {entrant.label}: {starts.name(index)} is missing from its records: "
-                + starts.advice(index, entrant.recorded)
-            )
+    wanted = Counter[Board]()  # a small stock has few orders, so reshuffles can repeat
+    for starts in sets:
+        for index in range(len(starts)):
+            if (board := board_of(starts.start(index))) not in entrant.recorded:
+                raise PolicyError(
+                    f"policy {entrant.label}: {starts.name(index)} is missing from its records: "
+                    + starts.advice(index, [record.start for record in entrant.records])
+                )
+            wanted[board] += 1
+    for board, times in Counter(board_of(record.start) for record in entrant.records).items():
+        if times > wanted[board] > 0:  # or a policy could be scored on its best of many tries
+            hand = describe_start(entrant.recorded[board].start)
+            raise PolicyError(f"policy {entrant.label}: {hand} is recorded twice")
 
 
 def _play_chunk(chunk: _Chunk) -> Hands:
@@ -96,13 +103,13 @@ def _play_chunk(chunk: _Chunk) -> Hands:
     rules = entrant.spec.rules
     starts = [part.start(index) for index in range(len(part))]
     boards = [board_of(start) for start in starts]
-    records = map(entrant.recorded.get, starts)
+    records = map(entrant.recorded.get, boards)
     actions = np.stack([pad(record.actions if record else ()) for record in records])
-    new = [index for index, start in enumerate(starts) if start not in entrant.recorded]
+    new = [index for index, board in enumerate(boards) if board not in entrant.recorded]
 
-    def keep(hand: int, moves: list[int]) -> None:
+    def keep(finished: dict[int, list[int]]) -> None:
         if recorder:
-            recorder.append([(starts[new[hand]], moves)])
+            recorder.append((starts[new[hand]], moves) for hand, moves in finished.items())
 
     if new:
         policy = entrant.build(seed)

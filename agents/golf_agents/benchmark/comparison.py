@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -25,6 +26,7 @@ from golf_agents.solvers.hidden import position_of
 from golf_agents.solvers.hidden.jobs import say_how_long
 from golf_agents.solvers.hidden.plan import seconds
 from golf_agents.solvers.optima import LAYOUTS, TABLED, optima_of, read_tables
+from golf_env.cards import TABLEAU
 from golf_env.checks import integer
 from golf_env.rules import check_objective, check_rules
 
@@ -78,15 +80,16 @@ def compare(
     if layouts:
         sets.append(Reshuffles.of(Deals(layouts), shuffles))
     check_placement(workers, cluster)
+    known = read_tables(table) if layouts else {}
+    record = record and os.path.abspath(record)  # a policy may change the working folder
     entrants = enter(policies, rules, objective)
     if solvers := sum(entrant.is_solver for entrant in entrants):
         hands = solvers * sum(map(len, sets))
         say_how_long(hands, hands * seconds(position_of(sets[0].start(0))[None])[0])
-    known = read_tables(table) if layouts else {}  # so that a bad file fails before any play
     played = play_entrants(entrants, sets, seed, record, workers, cluster, progress)
     optima = optima_of(layouts or (), rules, objective, known, workers, cluster, progress)
 
-    results = {}
+    results, most = {}, 1 if objective == "win" else TABLEAU
     for label in dict.fromkeys(entrant.label for entrant in entrants):
         own = [index for index, entrant in enumerate(entrants) if entrant.label == label]
         specs = [entrants[index].spec for index in own]
@@ -97,14 +100,28 @@ def compare(
             numbers,
             [played[index][0] for index in own],
             is_baseline=all(isinstance(spec, BuiltIn) and spec.name in BASELINES for spec in specs),
-            regret=None if regrets is None else statistics.mean(regrets),
+            regret=None if regrets is None else statistics.mean(regrets).within(-most, most),
             curves=[spec.folder.curve() for spec in specs if spec.folder],
             regret_by_layout=None if regrets is None else regrets.mean(axis=0),
             is_solver=any(entrants[index].is_solver for index in own),
         )
+        if (
+            (found := results[label].regret)
+            and found.high < 0
+            and not all(spec.is_ours for spec in specs)
+        ):
+            warn_of_sight(label)
     best = measure_ceilings(numbers, rules, workers, cluster, progress) if ceilings else []
     return Comparison(
         rules, numbers, seed, objective, results, best, shuffles if regret else None, layouts
+    )
+
+
+def warn_of_sight(label: str) -> None:
+    warnings.warn(
+        f"{label} scores better than perfect play with the stock hidden. Beyond chance, that needs "
+        "sight of the stock, such as the known-stock solver has, or a copy of the environment",
+        stacklevel=3,
     )
 
 
@@ -120,8 +137,7 @@ def play_entrants(
     """Each entrant's hands on each set. Those that `record` holds are not played again."""
     entrants = list(entrants)
     for entrant in entrants:
-        for starts in sets:
-            require_records(entrant, starts)
+        require_records(entrant, sets)
     with contextlib.ExitStack() as stack:
         pool = stack.enter_context(open_pool(workers, cluster))
         recorders: dict[int, Recorder] = {}

@@ -12,7 +12,8 @@ from golf_agents.benchmark.record_files import read_records
 from golf_agents.policies.protocol import Policy
 from golf_agents.policies.registry import parse_policy
 from golf_agents.policies.specs import InMemory, PolicySpec, RecordsFile, RulesWarning, Solver
-from golf_env.records import Record, Start
+from golf_env import Board
+from golf_env.records import Record, board_of
 
 Source = str | os.PathLike[str] | Policy
 Policies = Source | Iterable[Source] | Mapping[str, Source | Iterable[Source]]
@@ -27,8 +28,9 @@ class Entrant:
     records: Sequence[Record] = ()  # hands that it has played already
 
     @functools.cached_property
-    def recorded(self) -> dict[Start, Record]:
-        return {record.start: record for record in self.records}
+    def recorded(self) -> dict[Board, Record]:
+        """By board, so it does not matter whether a record names a deal or spells it out."""
+        return {board_of(record.start): record for record in self.records}
 
     @property
     def is_solver(self) -> bool:
@@ -53,7 +55,7 @@ class Entrant:
 def enter(policies: Policies, rules: str, objective: str = "strokes") -> list[Entrant]:
     """Label the policies, and load each once so that a bad one fails before any play."""
     entrants, replicas = [], Counter[str]()
-    for label, spec in _labelled(policies, rules, objective):
+    for label, spec in list(_labelled(policies, rules, objective)):  # before any user code runs
         for entrant in _entrants_of(label, spec):
             entrants.append(replace(entrant, replica=replicas[entrant.label]))
             replicas[entrant.label] += 1

@@ -49,9 +49,9 @@ def play(
     rules: str,
     label: str,
     name: Namer,
-    finished: Callable[[int, list[int]], None] | None = None,
+    finished: Callable[[dict[int, list[int]]], None] | None = None,
 ) -> Bytes:
-    """The policy's actions from each board. `finished` hears of each hand as it ends."""
+    """The policy's actions from each board. `finished` hears of hands as they end."""
     batch = Batch.starting_from(boards, rules)
     actions = np.full((batch.size, MOST_MOVES), NO_MOVE, np.uint8)
     for turn in range(MOST_MOVES):
@@ -63,9 +63,8 @@ def play(
             policy, batch.observations(~over), batch.masks()[live], label, _among(live, name)
         )
         done = batch.step(np.where(over, DRAW, actions[:, turn]), over).done
-        if finished:
-            for hand in np.flatnonzero(done).tolist():
-                finished(hand, unpad(actions[hand]))
+        if finished and done.any():
+            finished({hand: unpad(actions[hand]) for hand in np.flatnonzero(done).tolist()})
     return actions
 
 

@@ -12,6 +12,7 @@ from golf_agents.benchmark.hands import Hands, unpad
 from golf_agents.benchmark.statistics import Estimate
 from golf_agents.display.tables import marked
 from golf_agents.learners.folder import CurvePoint
+from golf_env.cards import TABLEAU
 from golf_env.course import HOLES
 from golf_env.records import Record
 
@@ -55,12 +56,12 @@ class PolicyResult:
 
     @property
     def mean_strokes(self) -> Estimate:
-        return statistics.mean(self.by_run("strokes"))
+        return statistics.mean(self.by_run("strokes")).within(0, TABLEAU)
 
     @property
     def iqm_strokes(self) -> Estimate:
         """The interquartile mean over runs."""
-        return statistics.interquartile_mean(self.by_run("strokes"))
+        return statistics.interquartile_mean(self.by_run("strokes")).within(0, TABLEAU)
 
     @property
     def win_rate(self) -> Estimate:

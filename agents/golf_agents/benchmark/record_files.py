@@ -4,14 +4,15 @@ import contextlib
 import hashlib
 import io
 import json
-import tempfile
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
-from golf_agents._support.files import check_writable, write_atomically
+from golf_agents._support.files import real_path, write_atomically
+from golf_agents._support.outputs import RECORDS, check_output
 from golf_env.records import Record, Start, describe_start, parse_line
 from golf_env.text import decode
 
@@ -34,7 +35,9 @@ def records_in(path: Path, *, torn_end_ok: bool = False) -> Iterator[tuple[Recor
             continue
         fields: Any = None
         try:
-            fields = parse_line(line[:_LONGEST_LINE])
+            if len(line) > _LONGEST_LINE:
+                raise ValueError("the line is too long for a record: the limit is 1 MiB")
+            fields = parse_line(line)
             record = Record.parse(fields)
         except ValueError as error:
             has_deal = isinstance(fields, dict) and "deal" in fields
@@ -80,38 +83,51 @@ def read_records(path: Path, rules: str) -> dict[Player, list[Record]]:
 
 
 class Recorder(NamedTuple):
-    """Appends one policy's hands. Each line is one write, so several processes can share a file."""
+    """Appends one policy's hands. Several processes can share the file."""
 
     path: Path
     rules: str
     tags: dict[str, Any]  # policy, run, seed and fingerprint
 
     def append(self, hands: Iterable[tuple[Start, Sequence[int]]]) -> None:
-        with self.path.open("a", encoding="utf-8", newline="", buffering=1) as file:
-            for start, actions in hands:
-                fields = Record(self.rules, start, actions).as_dict() | self.tags
-                file.write(json.dumps(fields) + "\n")
+        records = (Record(self.rules, start, actions).as_dict() for start, actions in hands)
+        lines = "".join(json.dumps(fields | self.tags) + "\n" for fields in records)
+        # On Windows an append is a seek and then a write, so another can come between.
+        with FileLock(_lock_file(self.path, "append")), self.path.open("ab") as file:
+            file.write(lines.encode())
+
+
+def _lock_file(path: Path, purpose: str) -> Path:
+    """Beside the file itself, which is the one place that every writer agrees on."""
+    target = real_path(path)
+    return target.with_name(
+        f".{hashlib.sha256(os.fsencode(target.name)).hexdigest()[:16]}.{purpose}.lock"
+    )
 
 
 @contextlib.contextmanager
 def recording(recorders: Sequence[Recorder]) -> Iterator[list[list[Record]]]:
     """Hold a file for these recorders, and give the hands that each has in it already."""
     path = recorders[0].path
-    check_writable(path)
+    check_output(path, RECORDS)
     if path.exists() and not path.is_file():
         raise ValueError(f"cannot record to {path}: it is not a regular file")
-    key = hashlib.sha256(bytes(path.resolve())).hexdigest()[:16]
     try:
-        lock = FileLock(Path(tempfile.gettempdir(), f"golf-env-{key}.lock")).acquire(timeout=0)
+        lock = FileLock(_lock_file(path, "record")).acquire(timeout=0)
     except Timeout:
         raise ValueError(f"another comparison is recording to {path}") from None
-    with lock:
-        earlier = _earlier_hands(path, recorders) if path.exists() else [[] for _ in recorders]
-        if path.exists():
-            _tidy(path, recorders)
-        yield earlier
-        if path.exists():
-            _tidy(path, recorders)
+    try:
+        with lock:
+            earlier = _earlier_hands(path, recorders) if path.exists() else [[] for _ in recorders]
+            if path.exists():
+                _tidy(path, recorders)
+            yield earlier
+            if path.exists():
+                _tidy(path, recorders)
+    finally:
+        for purpose in ("append", "record"):
+            with contextlib.suppress(OSError):
+                _lock_file(path, purpose).unlink()
 
 
 def _earlier_hands(path: Path, recorders: Sequence[Recorder]) -> list[list[Record]]:

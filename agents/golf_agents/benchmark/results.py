@@ -10,6 +10,7 @@ from golf_agents.benchmark.starts import Deals
 from golf_agents.benchmark.statistics import Estimate
 from golf_agents.display.tables import NOTHING, SOLVER_MARK, SOLVER_NOTE, Table, marked
 from golf_agents.solvers.optima import LAYOUTS
+from golf_env.cards import TABLEAU
 from golf_env.course import HOLES
 
 
@@ -67,9 +68,10 @@ class Comparison(Mapping[str, PolicyResult]):
         first, second = self[label], self.reference if other is None else self[other]
         if first is second:
             return Estimate(0.0, 0.0, 0.0)
-        return statistics.paired_difference(
-            first.scores(self.objective), second.scores(self.objective)
-        )
+        scores = first.scores(self.objective), second.scores(self.objective)
+        if self.objective == "win":
+            return statistics.paired_share_difference(*scores)
+        return statistics.paired_difference(*scores).within(-TABLEAU, TABLEAU)
 
     def table(self) -> Table:
         """The figures as text: a row for each policy, and the ceilings beneath."""

@@ -104,6 +104,20 @@ def paired_difference(sample: ArrayLike, other: ArrayLike) -> Estimate:
     )
 
 
+def paired_share_difference(sample: ArrayLike, other: ArrayLike) -> Estimate:
+    """The same for wins and losses, by Bonett and Price's interval for paired proportions.
+
+    It adds one hand that only each side wins, so that it stays honest when wins are rare.
+    """
+    first, second = _matrix(sample), _matrix(other)
+    by_hand = first.mean(axis=0) - second.mean(axis=0)
+    padded, difference = np.append(by_hand, [1, -1]), float(by_hand.mean())
+    half = float(ndtri(_QUANTILE) * padded.std() / len(padded) ** 0.5)
+    hands = Estimate(difference, padded.mean() - half, padded.mean() + half)
+    seeds = Estimate.around(0, _between_replicas(first), _between_replicas(second))
+    return hands.within(-1, 1).plus(seeds).within(-1, 1)
+
+
 def interquartile_mean(sample: ArrayLike) -> Estimate:
     """The mean of the middle half of the replicas, with Yuen's interval for a trimmed mean."""
     values = _matrix(sample)

@@ -1,68 +1,76 @@
-"""The `golf` command. It parses, calls and prints; each command imports what it needs."""
+"""The `golf` command. It parses, calls and prints.
+
+This module imports almost nothing, so that `main` is in charge before Ctrl-C can come.
+"""
 
 import os
+import signal
 import sys
 import warnings
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import lazy_loader
 
-import golf_env
-from golf_agents._support.extras import MissingExtra
-from golf_agents._support.interrupts import plain_interrupts
-from golf_agents.cli import compare, play, review, solve, speed, train, watch
+from golf_agents.cli.errors import MISTAKES, cause_of
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for panel, commands in {
-    "Agents": (train.train, compare.compare, review.review, train.sweep),
-    "The game": (play.play, watch.watch),
-    "Solvers and speed": (solve.solve, solve.table, review.dataset, speed.speed),
-}.items():
-    for command in commands:
-        app.command(rich_help_panel=panel)(plain_interrupts()(command))
+__getattr__, _, _ = lazy_loader.attach(__name__, submod_attrs={"commands": ["app"]})
 
-
-def _print_version(asked: bool) -> None:
-    if asked:
-        print(golf_env.__version__)
-        raise typer.Exit
-
-
-@app.callback()
-def golf(
-    version: Annotated[
-        bool,
-        typer.Option(
-            "--version", callback=_print_version, is_eager=True, help="Print the version."
-        ),
-    ] = False,
-) -> None:
-    """Golf solitaire for reinforcement learning. Fewer strokes (cards left) is better.
-
-    Start with `golf play`, `golf train demo` or `golf compare deepest rollouts afterstate`.
-    """
+_INTERRUPTED = 130
 
 
 def main() -> None:
-    warnings.showwarning = _show_warning
-    for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="replace")  # a terminal may lack the tables' lines
+    interrupts = []
+
+    def interrupt(*details: object) -> None:
+        interrupts.append(details)
+        raise KeyboardInterrupt
+
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, interrupt)
     try:
-        app(prog_name="golf")
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except (ValueError, OSError, MemoryError, MissingExtra) as error:
-        if os.environ.get("GOLF_TRACEBACK"):
+        _run()
+    except BaseException as error:
+        # An import or a compiled kernel can turn Ctrl-C into an error of any type.
+        if interrupts and not (isinstance(error, SystemExit) and not error.code):
+            sys.exit(_INTERRUPTED)
+        if not isinstance(error, MISTAKES) or os.environ.get("GOLF_TRACEBACK"):
             raise
-        print(f"error: {_cause(error)}", file=sys.stderr)
+        print(f"error: {cause_of(error)}", file=sys.stderr)
         sys.exit(2)
 
 
-def _cause(error: Exception) -> str:
-    if isinstance(error, OSError) and error.strerror:
-        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-    return str(error) or type(error).__name__
+def _run() -> None:
+    _prepare_streams()
+    warnings.showwarning = _show_warning
+    from golf_agents.cli.commands import app
+
+    try:
+        try:
+            app(prog_name="golf")
+        finally:
+            sys.stdout.flush()
+    except OSError as error:
+        _discard(sys.stdout)  # or Python's own last flush would fail again
+        if not isinstance(error, BrokenPipeError):
+            raise
+
+
+def _prepare_streams() -> None:
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:  # it was closed, and a file of ours must not get its number
+            nowhere = os.open(os.devnull, os.O_RDWR)
+            os.set_inheritable(nowhere, True)
+            setattr(sys, name, os.fdopen(nowhere, "r" if name == "stdin" else "w"))
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="replace")  # a terminal may lack the tables' lines
+
+
+def _discard(stream: Any) -> None:
+    try:
+        stream.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def _show_warning(message: Warning | str, *where: Any, **more: Any) -> None:

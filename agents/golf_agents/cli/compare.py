@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Option
 
 import golf_agents
+from golf_agents._support import outputs
 from golf_agents.cli import options
 from golf_agents.cli.output import Meter, results_only, say
 from golf_agents.cli.results import deliver
@@ -20,7 +21,7 @@ def compare(
     regret: Annotated[
         bool, Option("--regret", help="Measure the distance from best play with the stock hidden.")
     ] = False,
-    shuffles: Annotated[int, Option(min=1, help="Stocks for each layout, for --regret.")] = 500,
+    shuffles: Annotated[int, options.number("Stocks for each layout, for --regret.", 1)] = 500,
     layouts: Annotated[
         str | None, Option(help="The deals whose layouts --regret uses; by default 1-48.")
     ] = None,
@@ -39,7 +40,15 @@ def compare(
     json: options.Json = False,
 ) -> None:
     """Play policies on the same deals, and give their scores with 95% intervals."""
-    options.check_outputs([record, html, csv, save], [*options.files_of(policies, rules), table])
+    options.check_outputs(
+        [
+            (record, outputs.RECORDS),
+            (html, outputs.COMPARISON_PAGE),
+            (csv, outputs.COMPARISON_CSV),
+            (save, outputs.COMPARISON_JSON),
+        ],
+        [*options.files_of(policies, rules), table],
+    )
     if record and record.is_file() and record.stat().st_size:
         say(f"{record} exists: hands that it holds are checked, and not played again")
     with results_only(), Meter() as meter:

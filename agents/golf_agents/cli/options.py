@@ -4,28 +4,48 @@ import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
-from golf_agents._support.deal_lists import parse_deals
-from golf_agents._support.files import check_writable
+from golf_agents._support.deal_lists import parse_deals, whole_number
+from golf_agents._support.files import real_path
+from golf_agents._support.outputs import Kind, check_output
 from golf_agents.display.words import INLINE_BREAK
 from golf_env import Board, load_board, read_board
 from golf_env.board_text import MAX_BOARD_BYTES
+from golf_env.checks import as_typed, integer
 from golf_env.records import Start
 
-Rules = Annotated[str, Option(help="strict, queens or wrap.")]
-Objective = Annotated[str, Option(help="strokes, or win for the chance of holing out.")]
+
+def name(help: str) -> Any:
+    """An option that takes a built-in name, in any letter case."""
+    return Option(help=help, parser=as_typed, metavar="NAME")
+
+
+def number(help: str, least: int, most: int | None = None, *flags: str, metavar: str = "N") -> Any:
+    """An option that takes a whole number, which may be written as a float."""
+
+    def parse(text: str | int) -> int:
+        try:
+            return integer("it", whole_number(str(text)), least, most)
+        except ValueError as error:
+            raise BadParameter(str(error)) from None
+
+    return Option(*flags, help=help, parser=parse, metavar=metavar)
+
+
+Rules = Annotated[str, name("strict, queens or wrap.")]
+Objective = Annotated[str, name("strokes, or win for the chance of holing out.")]
 Deals = Annotated[str, Option(help="Numbered deals, such as 7, 1-1000 or 1-10,42.")]
-Deal = Annotated[int | None, Option("--deal", "--deals", help="A numbered deal.")]
+Deal = Annotated[int | None, number("A numbered deal.", 0, None, "--deal", "--deals")]
 BoardFile = Annotated[
     str | None,
     Option("--board", metavar="FILE", help="A board file, or board text with ' / ' between lines."),
 ]
-Seed = Annotated[int, Option(min=0, help="For stochastic policies.")]
+Seed = Annotated[int, number("For stochastic policies.", 0)]
 Json = Annotated[bool, Option("--json", help="Print JSON alone on standard output.")]
-Workers = Annotated[int | None, Option(min=1, help="Local processes to use.")]
+Workers = Annotated[int | None, number("Local processes to use.", 1)]
 Cluster = Annotated[
     str | None, Option(metavar="ADDRESS", help="A Dask scheduler, such as tcp://127.0.0.1:8786.")
 ]
@@ -61,14 +81,17 @@ def files_of(policies: Sequence[str], rules: str) -> list[Path]:
     return [file for name in policies for file in parse_policy(name, rules)[1].files]
 
 
-def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[str | Path | None]) -> None:
-    """Refuse, before any work, an output that cannot be written or would replace an input."""
-    taken = {Path(os.path.realpath(path)) for path in inputs if path}
-    for path in filter(None, outputs):
-        check_writable(path)
-        if path.resolve() in taken:
-            raise ValueError(f"{path} is named twice: each output needs a file of its own")
-        taken.add(path.resolve())
+def check_outputs(
+    outputs: Sequence[tuple[Path | None, Kind]], inputs: Sequence[str | Path | None]
+) -> None:
+    """Refuse, before any work, an output that cannot be written or would destroy something."""
+    taken = {real_path(path) for path in inputs if path}
+    for path, kind in outputs:
+        if path:
+            if real_path(path) in taken:
+                raise ValueError(f"{path} is named twice: each output needs a file of its own")
+            check_output(path, kind)
+            taken.add(real_path(path))
 
 
 def board_from(source: str) -> Board:

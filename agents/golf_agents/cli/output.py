@@ -17,7 +17,8 @@ _SECONDS_BETWEEN_LINES = 10
 
 
 def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    with contextlib.suppress(OSError):  # a log that nobody reads must not end the work
+        print(message, file=sys.stderr, flush=True)
 
 
 def print_json(value: Any) -> None:
@@ -30,12 +31,15 @@ def terminal_width() -> int:
 
 @contextlib.contextmanager
 def results_only() -> Iterator[None]:
-    """While users' code runs, whatever it prints goes to standard error, even from C."""
+    """While users' code runs, whatever it prints goes to standard error, even from C.
+
+    If it changes the working folder, that is undone afterwards, so outputs land where asked.
+    """
     sys.stdout.flush()
     saved = os.dup(1)
     os.dup2(2, 1)
     try:
-        with contextlib.redirect_stdout(sys.stderr):
+        with contextlib.redirect_stdout(sys.stderr), contextlib.chdir(os.getcwd()):
             yield
     finally:
         sys.stdout.flush()

@@ -15,14 +15,14 @@ from golf_env.course import HOLES
 def play(
     deal: options.Deal = None,
     board: options.BoardFile = None,
-    holes: Annotated[int, Option(min=1, max=99, help="Hands to play; a course is 9.")] = 1,
+    holes: Annotated[int, options.number("Hands to play; a course is 9.", 1, 99)] = 1,
     course: Annotated[bool, Option("--course", help="The same as --holes 9.")] = False,
     rules: options.Rules = "strict",
     hint: Annotated[
         str,
         Option(metavar="POLICY", help="Who gives the hints. optimal gives each action's value."),
     ] = "rollouts",
-    seed: Annotated[int | None, Option(min=0, help="Fixes the choice of deals.")] = None,
+    seed: Annotated[int | None, options.number("Fixes the choice of deals.", 0)] = None,
     review: Annotated[
         bool, Option("--review", help="End each hand with its par, your mistakes and your luck.")
     ] = False,

@@ -1,11 +1,13 @@
 """Handing a comparison or a review to the user: its files, and then its table."""
 
+import contextlib
 import shlex
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import golf_agents
+from golf_agents.cli.errors import MISTAKES, cause_of
 from golf_agents.cli.output import Meter, print_json, say, terminal_width
 
 if TYPE_CHECKING:
@@ -22,18 +24,33 @@ def deliver(
     workers: int | None = None,
     cluster: str | None = None,
 ) -> None:
-    if csv:
-        golf_agents.save_csv(result, csv)
-    if save:
-        golf_agents.save_json(result, save)
-    if html:
+    """Every output is tried, and the files come first: the table's reader may have gone."""
+
+    def save_page(result: "Comparison | Review", path: Path) -> None:
         with Meter() as meter:
             command = shlex.join(["golf", *sys.argv[1:]])
             golf_agents.save_html(
-                result, html, command=command, workers=workers, cluster=cluster, progress=meter
+                result, path, command=command, workers=workers, cluster=cluster, progress=meter
             )
-        say(f"The page is in {html}")
-    show(result, json)
+        say(f"The page is in {path}")
+
+    failures = []
+    try:
+        for write, path in (
+            (golf_agents.save_csv, csv),
+            (golf_agents.save_json, save),
+            (save_page, html),
+        ):
+            try:
+                if path:
+                    write(result, path)
+            except MISTAKES as error:
+                failures.append(cause_of(error))
+    finally:  # also after Ctrl-C, since a page can take a while
+        with contextlib.suppress(*[OSError] * bool(failures)):
+            show(result, json)
+    if failures:
+        raise OSError("; ".join(failures))
 
 
 def show(result: "Comparison | Review", json: bool, **more: object) -> None:

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import golf_agents
+from golf_agents._support import outputs
 from golf_agents.cli import options
 from golf_agents.cli.output import Meter, print_json, results_only
 from golf_agents.cli.results import deliver
@@ -20,7 +21,7 @@ def review(
         Option(help="Such as 7 or 1-10,42. By default a file's own hands, or else 10001-10020."),
     ] = None,
     shuffles: Annotated[
-        int | None, Option(min=1, help="Reshuffled stocks for each deal, in place of its own.")
+        int | None, options.number("Reshuffled stocks for each deal, in place of its own.", 1)
     ] = None,
     seed: options.Seed = 0,
     objective: options.Objective = "strokes",
@@ -34,7 +35,15 @@ def review(
     json: options.Json = False,
 ) -> None:
     """Price every move against perfect play, with one solve of some seconds for each layout."""
-    options.check_outputs([record, html, csv, save], options.files_of(policies, rules))
+    options.check_outputs(
+        [
+            (record, outputs.RECORDS),
+            (html, outputs.REVIEW_PAGE),
+            (csv, outputs.REVIEW_CSV),
+            (save, outputs.REVIEW_JSON),
+        ],
+        options.files_of(policies, rules),
+    )
     with results_only(), Meter() as meter:
         result = golf_agents.review_policies(
             policies, rules, deals, seed, shuffles=shuffles, objective=objective, record=record,
@@ -46,10 +55,10 @@ def review(
 def dataset(
     policy: Annotated[str, Argument(help="Who plays, by the names that `golf compare` takes.")],
     out: Annotated[Path, Option(help="The .npz file to write.")],
-    count: Annotated[int, Option(min=1, help="Fresh layouts, at one solve each.")] = 10,
-    shuffles: Annotated[int, Option(min=1, help="Hands on each layout.")] = 20,
+    count: Annotated[int, options.number("Fresh layouts, at one solve each.", 1)] = 10,
+    shuffles: Annotated[int, options.number("Hands on each layout.", 1)] = 20,
     rules: options.Rules = "strict",
-    seed: Annotated[int, Option(min=0, help="Fixes the layouts, and a stochastic policy.")] = 0,
+    seed: Annotated[int, options.number("Fixes the layouts, and a stochastic policy.", 0)] = 0,
     objective: options.Objective = "strokes",
     keep: options.Keep = options.KEEP,
     workers: options.Workers = None,
@@ -57,7 +66,7 @@ def dataset(
     json: options.Json = False,
 ) -> None:
     """Write hands on fresh shuffles with the exact value of every action, for offline learning."""
-    options.check_outputs([out], options.files_of([policy], rules))
+    options.check_outputs([(out, outputs.DATASET)], options.files_of([policy], rules))
     with results_only(), Meter() as meter:
         written = golf_agents.write_dataset(
             policy, out, count, shuffles, rules, seed, objective=objective, keep=keep,

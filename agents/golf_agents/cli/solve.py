@@ -89,8 +89,8 @@ def _optimum_text(objective: str, optimum: "Optimum") -> str:
 def table(
     file: Annotated[Path, Argument(help="The CSV file to fill. The same command goes on from it.")],
     deals: options.Deals = "1-48",
-    rules: Annotated[str | None, Option(help="Only for these rules.")] = None,
-    objective: Annotated[str | None, Option(help="Only for strokes, or only for win.")] = None,
+    rules: Annotated[str | None, options.name("Only for these rules.")] = None,
+    objective: Annotated[str | None, options.name("Only for strokes, or only for win.")] = None,
     workers: options.Workers = None,
     cluster: options.Cluster = None,
 ) -> None:

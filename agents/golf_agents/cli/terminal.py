@@ -9,6 +9,9 @@ import typer
 from golf_env import Game
 from golf_env.render import printable, table_text
 
+_ESCAPE = "\x1b"
+# An arrow or function key is a sequence whose letters are not commands. Windows has the last two.
+_SEQUENCE_STARTS = (_ESCAPE, "\x00", "\xe0")
 _HOME_AND_CLEAR = "\x1b[H\x1b[2J"
 
 
@@ -26,8 +29,8 @@ def keys() -> Iterator[str]:
     try:
         if sys.stdin.isatty():
             while pressed := typer.getchar():
-                # An arrow or function key is one sequence, whose letters are not commands.
-                yield from ["\x1b"] if pressed.startswith("\x1b") else pressed.replace(" ", "d")
+                is_sequence = pressed.startswith(_SEQUENCE_STARTS)
+                yield from [_ESCAPE] if is_sequence else pressed.replace(" ", "d")
         else:
             while character := sys.stdin.buffer.read(1).decode("latin-1"):
                 if not character.isspace() and character not in ",;":

@@ -26,14 +26,14 @@ def train(
     out: Annotated[
         Path | None, Option(help="A new folder; by default a numbered one in runs/.")
     ] = None,
-    rules: Annotated[str | None, Option(help="strict, queens or wrap, over the config's.")] = None,
-    seed: Annotated[int | None, Option(help="Over the config's.")] = None,
+    rules: Annotated[str | None, options.name("strict, queens or wrap, over the config's.")] = None,
+    seed: Annotated[int | None, options.number("Over the config's.", 0)] = None,
     resume: Annotated[bool, Option("--resume", help="Go on from the last checkpoint.")] = False,
     deals: options.Deals = "1-10000",
     against: Annotated[
         list[str] | None, Option(metavar="POLICY", help="Compare with this too. May be repeated.")
     ] = None,
-    workers: Annotated[int | None, Option(min=1, help="Processes for the comparison.")] = None,
+    workers: Annotated[int | None, options.number("Processes for the comparison.", 1)] = None,
     json: options.Json = False,
 ) -> None:
     """Train an agent, and then compare it with the baselines."""
@@ -67,7 +67,7 @@ def train(
 def sweep(
     config: Annotated[str, Argument(help="A config whose sweep table lists values to combine.")],
     out: Annotated[Path | None, Option(help="By default runs/sweep-NAME.")] = None,
-    seeds: Annotated[int | None, Option(min=1, max=10_000, help="Use seeds 0 to N-1.")] = None,
+    seeds: Annotated[int | None, options.number("Use seeds 0 to N-1.", 1, 10_000)] = None,
     deals: options.Deals = "10001-12000",
     workers: options.Workers = None,
     cluster: options.Cluster = None,

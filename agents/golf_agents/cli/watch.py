@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from golf_agents._support.files import write_atomically
+from golf_agents._support.outputs import ANIMATION, write_output
 from golf_agents.cli import options
 from golf_agents.cli.output import results_only, say
 from golf_agents.cli.terminal import show_table
@@ -23,7 +23,7 @@ def watch(
     ] = None,
     deal: options.Deal = None,
     board: options.BoardFile = None,
-    rules: Annotated[str | None, Option(help="strict (default), queens or wrap.")] = None,
+    rules: Annotated[str | None, options.name("strict (default), queens or wrap.")] = None,
     seed: options.Seed = 0,
     actions: Annotated[
         str | None, Option(help="Replay these digits, in place of a policy.")
@@ -32,8 +32,12 @@ def watch(
     gif: Annotated[Path | None, Option(help="Write an animation, and print nothing.")] = None,
     delay: Annotated[float, Option(min=0, max=60, help="Seconds between moves.")] = 0.4,
     stop_at: Annotated[
-        int | None, Option(min=0, metavar="MOVE", help="Print the board text after this move.")
+        int | None, options.number("Print the board text after this move.", 0, metavar="MOVE")
     ] = None,
+    style: Annotated[
+        str,
+        options.name("Of --stop-at's board text: clean, or black-hole-solver for that program."),
+    ] = "clean",
 ) -> None:
     """Watch a policy or a record play a deal (deal 1 by default), in the terminal or as a GIF."""
     from golf_agents.display.tables import marked
@@ -43,14 +47,14 @@ def watch(
 
     start = options.one_start(deal, board)
     if policy is None and actions is not None:
-        options.check_outputs([gif], [board])
+        options.check_outputs([(gif, ANIMATION)], [board])
         label, record = "replay", typed_hand(actions, start or 1, rules or "strict")
     elif policy is None or actions is not None:
         raise ValueError("give either a policy, such as `golf watch tips`, or --actions")
     else:
         label, spec = parse_policy(policy, rules or "strict")
         label = marked(label, isinstance(spec, Solver))
-        options.check_outputs([gif], [*spec.files, board])
+        options.check_outputs([(gif, ANIMATION)], [*spec.files, board])
         with results_only():
             record = hand_of(spec, start, rules, player, seed)
     games = list(record.games())
@@ -59,11 +63,11 @@ def watch(
         if stop_at >= len(games):
             raise ValueError(f"there is no move {stop_at}: the hand has {len(games) - 1}")
         games = games[: stop_at + 1]
-        print(write_board(games[-1].board()), end="")
+        print(write_board(games[-1], style), end="")
     if gif:
         from golf_agents.report.gif import gif as animation
 
-        write_atomically(gif, animation(games, caption, delay))
+        write_output(gif, ANIMATION, animation(games, caption, delay))
         say(f"{strokes_text(games[-1].strokes)}. The animation is in {gif}")
     elif stop_at is None:
         _animate(games, record, caption, delay)

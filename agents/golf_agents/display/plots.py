@@ -114,4 +114,4 @@ def _canvas(width: float, height: float) -> tuple[Figure, Axes]:
 def _literal(label: str) -> str:
     """A user's name as plain text: Matplotlib would read what lies between dollars as maths."""
     short = label if len(label) <= _LONGEST_LABEL else "…" + label[1 - _LONGEST_LABEL :]
-    return short.replace("$", r"\$")
+    return short.encode(errors="replace").decode().replace("$", r"\$")

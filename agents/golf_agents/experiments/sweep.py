@@ -1,6 +1,7 @@
 """Train a grid of seeds and settings, and compare the settings over their seeds."""
 
 import itertools
+import math
 import os
 import re
 import tempfile
@@ -22,6 +23,7 @@ from golf_agents.learners.trainer import RUNS, check_same_training, train_in
 from golf_agents.policies.registry import load_policy
 from golf_agents.policies.user_code import describe
 
+MOST_TRAININGS = 10_000
 DEFAULT_SEEDS = [0, 1, 2]
 
 
@@ -124,15 +126,26 @@ def _grid(source: str | os.PathLike[str], seeds: list[int] | None, root: Path) -
         raise ValueError(f"{source}: sweep must be a table of lists")
     axes = {"seed": DEFAULT_SEEDS, **axes} | ({} if seeds is None else {"seed": seeds})
     for key, values in axes.items():
-        if not isinstance(values, list) or not values or any(values.count(v) > 1 for v in values):
+        if not isinstance(values, list) or not values:
             raise ValueError(f"{source}: sweep.{key} must be a list of distinct values")
+    if (count := math.prod(map(len, axes.values()))) > MOST_TRAININGS:
+        raise ValueError(
+            f"{source}: that is {count:,} trainings; a sweep has {MOST_TRAININGS:,} at most"
+        )
     trainings = []
     for values in itertools.product(*axes.values()):
         cell: dict[str, Any] = dict(zip(axes, values, strict=True))
         config = parse_config(base | cell, source)
-        label = " ".join(f"{key}={value}" for key, value in cell.items() if key != "seed")
+        # A value is named in its one reading, and a float as it was written.
+        read = {
+            key: value if isinstance(found := getattr(config, key), float) else found
+            for key, value in cell.items()
+        }
+        label = " ".join(f"{key}={value}" for key, value in read.items() if key != "seed")
         name = re.sub(r"[^\w.+-]+", "-", f"{label} seed={config.seed}".strip().replace(" ", "_"))
         trainings.append(_Training(label or Path(source).stem, config, root / name))
+    if len({training.config for training in trainings}) < len(trainings):
+        raise ValueError(f"{source}: each list under [sweep] must have distinct values")
     return trainings
 
 

@@ -1,5 +1,7 @@
 """`train`: fit an agent, measure it, and note the result in its folder."""
 
+import contextlib
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -66,8 +68,9 @@ class Training:
         self._deals = () if deals is None else parse_deals(deals)
         self._config = config_to_train(config, out, rules=rules, seed=seed, resume=resume)
         self._resume, self._against = resume, list(dict.fromkeys(against))
-        for entrant in enter(self._against, self._config.rules) if against else ():
-            require_records(entrant, Deals(self._deals))
+        with contextlib.chdir(os.getcwd()):  # whatever a policy does, the folder stays put
+            for entrant in enter(self._against, self._config.rules) if against else ():
+                require_records(entrant, [Deals(self._deals)])
         self.folder = choose_folder(config, self._config, out, resume=resume)
 
     def fit(self, watch: "Watcher | None" = None) -> None:
@@ -76,10 +79,11 @@ class Training:
     def measure(self, workers: int | None = None, progress: Progress | None = None) -> Comparison:
         """The new agent, and then the policies that it is set against."""
         config = self._config
-        comparison = compare(
-            [self.folder.path, *self._against], config.rules, self._deals,
-            objective=config.objective, workers=workers, progress=progress,
-        )  # fmt: skip
+        with contextlib.chdir(os.getcwd()):
+            comparison = compare(
+                [self.folder.path, *self._against], config.rules, self._deals,
+                objective=config.objective, workers=workers, progress=progress,
+            )  # fmt: skip
         note_result(self.folder, next(iter(comparison.values())), config.objective)
         return comparison
 

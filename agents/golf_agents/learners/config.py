@@ -10,11 +10,11 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from golf_env.checks import check_format
+from golf_env.checks import as_typed, check_format
 from golf_env.text import decode
 
 CONFIG_FORMAT = 1
-_MAX_CONFIG_BYTES = 2**20
+_MAX_CONFIG_BYTES, _MAX_DEPTH = 2**20, 8
 
 Count = Annotated[int, Field(ge=1)]
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -82,7 +82,9 @@ def shipped_configs() -> dict[str, Path]:
 def read_toml(source: str | os.PathLike[str]) -> dict[str, Any]:
     """The table in a TOML file, or in the shipped config of that name."""
     shipped = shipped_configs()
-    path = shipped.get(source, Path(source)) if isinstance(source, str) else Path(source)
+    path = Path(source)
+    if isinstance(source, str) and (source in shipped or not path.is_file()):
+        path = shipped.get(source.lower(), path)
     if not path.exists() or path.is_dir():
         raise ValueError(f"no config {source}: give a TOML file, or one of {', '.join(shipped)}")
     try:
@@ -90,12 +92,25 @@ def read_toml(source: str | os.PathLike[str]) -> dict[str, Any]:
             data = file.read(_MAX_CONFIG_BYTES + 1)
         if len(data) > _MAX_CONFIG_BYTES:
             raise ValueError("it is larger than 1 MiB")
-        return tomllib.loads("\n".join(decode(data).replace("\u00a0", " ").splitlines()))
-    except (ValueError, RecursionError) as error:
+        fields = tomllib.loads("\n".join(decode(data).replace("\u00a0", " ").splitlines()))
+        if _depth(fields) > _MAX_DEPTH:
+            raise ValueError("it is nested too deeply")
+        return fields
+    except RecursionError:
+        raise ValueError(f"{source} is not a TOML config: it is nested too deeply") from None
+    except ValueError as error:
         raise ValueError(f"{source} is not a TOML config: {error}") from None
 
 
+def _depth(value: Any) -> int:
+    inside = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return 1 + max(map(_depth, inside), default=0)
+
+
 def parse_config(fields: Mapping[str, Any], source: object = "config") -> Config:
+    fields = {
+        key: value if key == "start_from" else as_typed(value) for key, value in fields.items()
+    }
     if type(fields.get("format")) is int:  # the model names any other type
         check_format(source, fields["format"], CONFIG_FORMAT)
     if "sweep" in fields:

@@ -21,7 +21,7 @@ from typing import Any, NamedTuple
 import tomli_w
 from filelock import FileLock, Timeout
 
-from golf_agents._support.files import write_atomically
+from golf_agents._support.files import PARTIAL, write_atomically
 from golf_agents._support.versions import library_versions
 from golf_agents.learners.config import Config, parse_config
 from golf_env.checks import NewerFormat, check_format
@@ -101,8 +101,8 @@ class TrainingFolder:
             lock.release()
 
     def is_empty(self) -> bool:
-        leftovers = (self._lock_file.name, f".{self.manifest_file.name}.partial")
-        return not self.path.exists() or all(file.name in leftovers for file in self.path.iterdir())
+        files = self.path.iterdir() if self.path.exists() else ()
+        return all(file == self._lock_file or file.name.endswith(PARTIAL) for file in files)
 
     def begin(self, config: Config) -> None:
         settings = config.model_dump()

@@ -1,6 +1,7 @@
 """The loop that trains either learner: schedule, curve, checkpoints and resuming."""
 
 import contextlib
+import re
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -65,7 +66,7 @@ def learning_rate(config: Config, index: int, rounds: int) -> float:
 
 def train_to_the_end(config: Config, folder: TrainingFolder, watch: Watcher | None = None) -> None:
     """Train in a folder that has been begun, from its checkpoint if it has one."""
-    with plain_interrupts(), torch_threads(config.threads):
+    with plain_interrupts(), _plain_memory_errors(), torch_threads(config.threads):
         learner = build_learner(config)
         resuming = folder.checkpoint_file.exists()
         tally = _restore(learner, folder) if resuming else _start(learner, config)
@@ -87,6 +88,29 @@ def train_to_the_end(config: Config, folder: TrainingFolder, watch: Watcher | No
                 if watch:
                     watch(tally.rounds, learner.rounds, tally.curve[-1] if tally.curve else None)
     _finish(learner, tally, folder)
+
+
+@contextlib.contextmanager
+def _plain_memory_errors() -> Iterator[None]:
+    """On the CPU, torch raises a `RuntimeError`."""
+    try:
+        yield
+    except (RuntimeError, MemoryError) as error:
+        if isinstance(error, RuntimeError) and not re.search(
+            "allocate|bad_alloc|out of memory", str(error)
+        ):
+            raise
+        raise MemoryError(
+            "the training ran out of memory: lower width, layers, batch_size, or the hands or "
+            "steps in a round"
+        ) from error
+
+
+def holds_work(folder: TrainingFolder) -> bool:
+    """Whether a round has been saved. If none has, starting afresh loses nothing."""
+    if folder.manifest()["finished"] or folder.weights_file.exists():
+        return True
+    return folder.checkpoint_file.exists() and load_tensors(folder.checkpoint_file)[1]["rounds"] > 0
 
 
 def _start(learner: Learner, config: Config) -> Tally:

@@ -20,6 +20,7 @@ from golf_agents.learners.ppo_buffer import CardRolloutBuffer
 from golf_agents.learners.ppo_policy import CardPolicy
 from golf_agents.sb3.vec_env import GolfVecEnv
 from golf_env.cards import TABLEAU
+from golf_env.settings import Settings
 
 
 class _Scorer(BaseCallback):
@@ -96,5 +97,7 @@ class PPOLearner:
 
     def export(self, folder: Path) -> None:
         archive = io.BytesIO()
-        self.model.save(archive)
+        # Training uses int8 for speed, and the zip is for the default environment.
+        self.model.observation_space = Settings().observation_space()
+        self.model.save(archive, exclude=["_last_obs", "_last_episode_starts"])
         write_atomically(folder / "model.zip", archive.getvalue())

@@ -13,6 +13,7 @@ from torch import Tensor
 
 from golf_env.cards import DEPTH, TABLEAU
 from golf_env.positions import from_observations, heights
+from golf_env.rules import ACTIONS, DRAW
 
 
 class CardRolloutBuffer(MaskableRolloutBuffer):
@@ -24,14 +25,27 @@ class CardRolloutBuffer(MaskableRolloutBuffer):
     def add(self, *step: Any, action_masks: np.ndarray | None = None, **keywords: Any) -> None:
         observations, actions, rewards, starts, values, log_probs = step
         self._card_values[self.pos] = values.cpu().numpy()
-        hands = np.flatnonzero(rewards)
-        columns = np.minimum(actions[hands, 0], TABLEAU // DEPTH - 1)
-        from_bottom = (
-            heights(from_observations(observations[hands]))[np.arange(len(hands)), columns] - 1
+        self._card_rewards[self.pos] = self._by_card(
+            observations, actions[:, 0], rewards, action_masks
         )
-        self._card_rewards[self.pos, hands, DEPTH * columns + from_bottom] = rewards[hands]
         step = observations, actions, rewards, starts, values.sum(1), log_probs
         super().add(*step, action_masks=action_masks, **keywords)
+
+    def _by_card(
+        self, observations: np.ndarray, actions: np.ndarray, rewards: np.ndarray, masks: Any
+    ) -> np.ndarray:
+        """A played card gets its reward. A truncation's bootstrap is shared out by value."""
+        shares = np.zeros((len(rewards), TABLEAU), np.float32)
+        hands = np.flatnonzero(rewards)
+        tallness = heights(from_observations(observations[hands]))
+        plays = actions[hands] != DRAW
+        if masks is not None:
+            plays &= np.reshape(masks, (-1, ACTIONS))[hands, actions[hands]].astype(bool)
+        columns = actions[hands[plays]]
+        shares[hands[plays], DEPTH * columns + tallness[plays, columns] - 1] = 1
+        weights = self._card_values[self.pos] * (1 - shares) + 1e-12
+        rest = rewards - shares.sum(axis=1)
+        return shares + rest[:, None] * weights / weights.sum(axis=1, keepdims=True)
 
     def compute_returns_and_advantage(self, last_values: Tensor, dones: np.ndarray) -> None:
         super().compute_returns_and_advantage(last_values.sum(1), dones)

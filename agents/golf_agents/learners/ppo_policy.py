@@ -5,6 +5,7 @@ Stored `.zip` files name `CardPolicy` and `Muon` by import path, so neither may 
 
 from typing import Any
 
+import numpy as np
 from sb3_contrib.common.maskable.distributions import MaskableDistribution
 from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.type_aliases import PyTorchObs, Schedule
@@ -12,6 +13,15 @@ from torch import Tensor
 
 from golf_agents.networks.actor import build_network, logits_and_chances
 from golf_env.positions import from_observations
+
+
+class CardValues(Tensor):
+    """A value for each card. At a truncation SB3 adds a hand's to a reward, meaning their sum."""
+
+    def __radd__(self, other: Any) -> Any:
+        if isinstance(other, np.floating) and self.ndim == 1:
+            return other + self.sum().item()
+        return super().__radd__(other)
 
 
 class CardPolicy(MaskableActorCriticPolicy):
@@ -54,4 +64,4 @@ class CardPolicy(MaskableActorCriticPolicy):
         return self._read(obs, action_masks)[0]
 
     def predict_values(self, obs: PyTorchObs) -> Tensor:
-        return self._read(obs, None)[1]
+        return self._read(obs, None)[1].as_subclass(CardValues)

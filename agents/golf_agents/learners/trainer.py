@@ -53,14 +53,15 @@ def choose_folder(
 def train_in(
     folder: TrainingFolder, config: Config, *, resume: bool, watch: "Watcher | None" = None
 ) -> None:
-    from golf_agents.learners.loop import train_to_the_end
+    from golf_agents.learners.loop import holds_work, train_to_the_end
 
     if not folder.is_empty() and not folder.manifest_file.exists():
         raise ValueError(f"{folder.path} exists and is not a training folder: choose a new one")
     if resume and not folder.path.exists():
         raise ValueError(f"nothing to resume: there is no folder {folder.path}")
     with folder.locked():
-        if folder.is_empty():
+        if folder.is_empty() or not holds_work(folder):
+            folder.checkpoint_file.unlink(missing_ok=True)
             folder.begin(config)
         elif not resume:
             raise ValueError(

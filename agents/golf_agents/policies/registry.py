@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from golf_agents._support.outputs import RECORDS, kind_of
 from golf_agents.policies.protocol import Policy
 from golf_agents.policies.specs import (
     BuiltIn,
@@ -53,15 +54,19 @@ def parse_policy(
         raise TypeError(f"a policy's name must be text or a path, not {name!r}")
     check_rules(rules)
     check_objective(objective)
-    text = os.fspath(name)
+    label = text = os.fspath(name)
     if not isinstance(name, str):
         label = os.path.join(os.curdir, text) if _built_in(text, rules, objective) else text
         return label, _users_own(label, rules)
-    label = text
     if "=" in text and not os.path.exists(text.removesuffix(_SEARCH)):
         label, _, text = text.partition("=")
         if not label or not text:
             raise ValueError(f"cannot read {name!r}: write label=POLICY")
+    # A user's file or folder comes before any name but a baseline's or a shipped agent's own.
+    if text == OPTIMAL or text != text.lower():
+        if os.path.exists(text) or not (spec := _built_in(text.lower(), rules, objective)):
+            return label, _users_own(text, rules)
+        return spec.name if label == name else label, spec
     return label, _built_in(text, rules, objective) or _users_own(text, rules)
 
 
@@ -80,16 +85,20 @@ def _built_in(name: str, rules: str, objective: str) -> PolicySpec | None:
 
 
 def _users_own(name: str, rules: str) -> PolicySpec:
-    for folder in (name, name.removesuffix(_SEARCH)):
+    """Its paths are absolute, since a policy that has loaded may change the working folder."""
+    suffix = name[-len(_SEARCH) :]
+    for folder in (name, name.removesuffix(suffix) if suffix.lower() == _SEARCH else name):
         if os.path.isdir(folder):
-            return Trained(name, rules, Path(folder), lookahead=folder != name)
+            return Trained(name, rules, Path(folder).absolute(), lookahead=folder != name)
+    path = Path(name).absolute()
     if name.lower().endswith(".zip"):
-        return SavedModel(name, rules, Path(name))
-    if name.lower().endswith((".jsonl", ".json")):
-        return RecordsFile(name, rules, Path(name))
+        return SavedModel(name, rules, path)
+    if name.lower().endswith((".jsonl", ".json")) or kind_of(path) == RECORDS:
+        return RecordsFile(name, rules, path)
     source, _, attribute = name.rpartition(":")
     if source:
-        return UserCode(name, rules, source, attribute)
+        is_file = source.endswith(".py")
+        return UserCode(name, rules, os.path.abspath(source) if is_file else source, attribute)
     raise ValueError(
         f"unknown policy {name!r}: give one of {', '.join(BUILT_IN)}, a training folder, "
         "an SB3 .zip, module:name, file.py:name or a .jsonl of records"

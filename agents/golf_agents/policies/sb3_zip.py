@@ -1,5 +1,6 @@
 """A model that SB3 saved, as a policy. Loading one unpickles it, so it must be trusted."""
 
+import math
 import zipfile
 from pathlib import Path
 from typing import Any
@@ -13,12 +14,18 @@ from stable_baselines3.common.save_util import load_from_zip_file
 from stable_baselines3.dqn.policies import DQNPolicy
 
 from golf_agents.policies.protocol import Actions, Masks, Observations, best_legal, check_masks
+from golf_agents.policies.user_code import import_from_here
 from golf_env.observation import SIZE, upper_bounds
+from golf_env.positions import from_observations
 from golf_env.rules import ACTIONS
 
 _WAY_OUT = (
     "Write a function policy(observations, masks) that prepares the observations and calls "
     "the model, and give that as file.py:name"
+)
+_WITH_MEMORY = (
+    "A policy's rows come from any hands in any order, so it cannot remember. Play the hands in "
+    "your own loop, write records with golf_env.RecordHands, and give that .jsonl file"
 )
 
 
@@ -32,6 +39,7 @@ class ZipAgent:
 
     @torch.no_grad()
     def __call__(self, observations: Observations, masks: Masks) -> Actions:
+        from_observations(observations)  # only to check them: a network answers anything
         legal, cells = check_masks(observations, masks), torch.tensor(observations).float()
         if isinstance(self._policy, DQNPolicy):
             return best_legal(self._policy.q_net(cells).numpy(), legal)
@@ -43,6 +51,7 @@ def load_zip(path: Path) -> ZipAgent:
         raise ValueError(f"there is no file {path}")
     if not zipfile.is_zipfile(path):
         raise ValueError(f"{path} is damaged, or not a zip file")
+    import_from_here()  # the zip may name a class of the user's, such as a features extractor
     try:
         data, params, _ = load_from_zip_file(path, device="cpu")
         assert data is not None, "it holds no model"
@@ -53,7 +62,11 @@ def load_zip(path: Path) -> ZipAgent:
         raise ValueError(f"{path} is not a model that SB3 can load: {error!r}") from error
 
     known = (MaskableActorCriticPolicy, ActorCriticPolicy, DQNPolicy)
-    if not issubclass(policy_class, known) or "Recurrent" in policy_class.__name__:
+    if "Recurrent" in policy_class.__name__:
+        raise ValueError(f"{path} is a recurrent model. {_WITH_MEMORY}")
+    if _stacks_frames(seen):
+        raise ValueError(f"{path} was trained on stacked frames. {_WITH_MEMORY}")
+    if not issubclass(policy_class, known):
         raise ValueError(f"{path} is not MaskablePPO, PPO, A2C or DQN. {_WAY_OUT}")
     if actions != spaces.Discrete(ACTIONS):
         raise ValueError(f"{path} was not trained on Golf: its actions are {actions}")
@@ -74,6 +87,12 @@ def load_zip(path: Path) -> ZipAgent:
         ) from error
     policy.set_training_mode(False)
     return ZipAgent(policy)
+
+
+def _stacks_frames(seen: spaces.Space[Any]) -> bool:
+    parts = seen.values() if isinstance(seen, spaces.Dict) else [seen]
+    sizes = [math.prod(part.shape or ()) for part in parts]
+    return any(size > SIZE and size % SIZE == 0 for size in sizes)
 
 
 def _normalises_observations(data: dict[str, Any]) -> bool:

@@ -41,6 +41,11 @@ class PolicySpec:
     def folder(self) -> TrainingFolder | None:
         return None
 
+    @property
+    def is_ours(self) -> bool:
+        """Whether this package's code makes its choices, which then cannot see the stock."""
+        return isinstance(self, BuiltIn | Solver | Trained | SavedModel)
+
     def fingerprint(self) -> str:
         """A hash of what the policy is, wherever its files lie. Files of records store it."""
         return _hash(self.name)

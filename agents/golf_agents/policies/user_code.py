@@ -50,9 +50,14 @@ def source_file(source: str) -> Path | None:
     return Path(file) if file else None
 
 
-def _import_module(name: str) -> ModuleType:
-    if str(Path.cwd()) not in sys.path:  # as `python -m` has it, and an installed command does not
+def import_from_here() -> None:
+    """Let imports find the working folder's modules. `python -m` does, and a command does not."""
+    if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))
+
+
+def _import_module(name: str) -> ModuleType:
+    import_from_here()
     return importlib.import_module(name)
 
 

@@ -6,8 +6,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from golf_agents._support import outputs
 from golf_agents._support.executors import Progress
-from golf_agents._support.files import check_writable, write_atomically
+from golf_agents._support.outputs import check_output, write_output
 from golf_agents.benchmark.comparison import compare
 from golf_agents.benchmark.results import Comparison
 from golf_agents.policies.registry import BASELINES
@@ -24,15 +25,16 @@ def as_dict(result: Comparison | Review, *, per_hand: bool = False) -> dict[str,
 def save_json(comparison: Comparison | Review, path: str | os.PathLike[str]) -> None:
     """Everything, with each hand's strokes and actions."""
     text = json.dumps(as_dict(comparison, per_hand=True), allow_nan=False)
-    write_atomically(Path(path), text + "\n")
+    kind = outputs.REVIEW_JSON if isinstance(comparison, Review) else outputs.COMPARISON_JSON
+    write_output(path, kind, text + "\n")
 
 
 def save_csv(comparison: Comparison | Review, path: str | os.PathLike[str]) -> None:
     """A row for each hand of a comparison, or for each move of a review."""
     if isinstance(comparison, Review):
-        write_atomically(Path(path), review_exports.as_csv(comparison))
+        write_output(path, outputs.REVIEW_CSV, review_exports.as_csv(comparison))
     else:
-        write_atomically(Path(path), exports.as_csv(comparison))
+        write_output(path, outputs.COMPARISON_CSV, exports.as_csv(comparison))
 
 
 def save_html(
@@ -46,11 +48,11 @@ def save_html(
 ) -> None:
     """One page that opens offline. A comparison's missing baselines and ceilings are measured."""
     if isinstance(comparison, Review):
-        write_atomically(Path(path), review_page.page(comparison, command))
+        write_output(path, outputs.REVIEW_PAGE, review_page.page(comparison, command))
         return
     from golf_agents.report.comparison_page import page  # Matplotlib takes a second to import
 
-    check_writable(Path(path))
+    check_output(Path(path), outputs.COMPARISON_PAGE)
     missing = [name for name in BASELINES if name not in comparison]
     context = compare(
         missing or BASELINES[:1], comparison.rules, comparison.deals, comparison.seed,
@@ -61,4 +63,4 @@ def save_html(
         policies={**context, **comparison},
         ceilings=comparison.ceilings or context.ceilings,
     )
-    write_atomically(Path(path), page(comparison, ladder, command))
+    write_output(path, outputs.COMPARISON_PAGE, page(comparison, ladder, command))

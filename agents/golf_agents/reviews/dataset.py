@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from golf_agents._support.archives import save_arrays
 from golf_agents._support.executors import Progress
-from golf_agents._support.files import check_writable
+from golf_agents._support.outputs import DATASET, check_output
 from golf_agents.benchmark.entrants import Source, enter
 from golf_agents.benchmark.starts import Deals, reshuffled
 from golf_agents.reviews.hand import HandReview
@@ -55,8 +55,8 @@ def write_dataset(
     `action_values`, `hand` and `layout`. `seed` fixes the layouts, and a larger `count` begins
     with the same ones. The other arguments are those of `review_policies`.
     """
-    path = Path(out).absolute()
-    check_writable(path)
+    path, keep = Path(out).absolute(), keep and os.path.abspath(keep)
+    check_output(path, DATASET)
     count, shuffles = integer("count", count, 1), integer("shuffles", shuffles, 1)
     if count * shuffles > _MOST_HANDS:
         raise ValueError(

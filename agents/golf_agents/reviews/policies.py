@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from golf_agents._support.deal_lists import DealList, parse_deals
 from golf_agents._support.executors import Progress
-from golf_agents.benchmark.comparison import play_entrants
+from golf_agents.benchmark.comparison import play_entrants, warn_of_sight
 from golf_agents.benchmark.entrants import Entrant, Policies, enter
 from golf_agents.benchmark.hands import check_records, unpad
 from golf_agents.benchmark.starts import Deals, Reshuffles, Starts
@@ -49,11 +49,13 @@ def review_policies(
         cluster: the address of a Dask scheduler to use.
         progress: called with what is being done, how much is done, and how much there is in all.
     """
+    # A policy may change the working folder.
+    record, keep = (path and os.path.abspath(path) for path in (record, keep))
     seed, entrants = integer("seed", seed, 0), enter(policies, rules, objective)
     files = [entrant for entrant in entrants if not entrant.can_play]
     as_recorded = bool(files) and deals is None and shuffles is None
     if as_recorded:
-        layouts = Deals(list(files[0].recorded))
+        layouts = Deals([each.start for each in files[0].recorded.values()])
     else:
         layouts = Deals(parse_deals(REVIEW_DEALS if deals is None else deals))
     starts = layouts if shuffles is None else Reshuffles.of(layouts, shuffles)
@@ -66,6 +68,8 @@ def review_policies(
         own = [index for index, entrant in enumerate(entrants) if entrant.label == label]
         is_solver = any(entrants[index].is_solver for index in own)
         results[label] = PolicyReview(label, [by_entrant[index] for index in own], is_solver)
+        if not all(entrants[index].spec.is_ours for index in own) and results[label].beats_par:
+            warn_of_sight(label)
     return Review(rules, objective, seed, starts, results)
 
 

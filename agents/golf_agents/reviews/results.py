@@ -15,7 +15,7 @@ from golf_agents.benchmark.statistics import Estimate
 from golf_agents.display.tables import NOTHING, SOLVER_NOTE, Table, marked
 from golf_agents.display.words import describe_mistake, value_text, watch_command
 from golf_agents.reviews.hand import KINDS, HandReview
-from golf_agents.solvers.hidden.choices import Values
+from golf_agents.solvers.hidden.choices import OPTIMAL_LOSS, Values
 from golf_env.cards import STOCK, TABLEAU, layout_of
 from golf_env.records import Start, board_of, describe_start
 
@@ -84,6 +84,15 @@ class PolicyReview:
         """The mean loss a hand, with each layout counted once."""
         worst = 1 if self.hands[0].objective == "win" else TABLEAU
         return statistics.mean(np.transpose([*self.samples.values()])).within(0, worst)
+
+    @property
+    def beats_par(self) -> bool:
+        """Whether its scores are clearly better than par, which no fair policy's can be."""
+        sign = -1 if self.hands[0].objective == "win" else 1
+        return (
+            statistics.mean([sign * (hand.outcome - hand.par) for hand in self.hands]).high
+            < -OPTIMAL_LOSS
+        )
 
     @property
     def regret_by_layout(self) -> Values:

@@ -14,10 +14,10 @@ from typing import NamedTuple
 import numpy as np
 
 from golf_agents.solvers.lanes import Vector, load, minimum, store
+from golf_env.boards import Position, as_board
 from golf_env.cards import COLUMNS, DEPTH, NO_CARD, STOCK
 from golf_env.compiled import compiled, inlined
 from golf_env.positions import STOCK_LEFT, STROKES, WASTE, Bytes, Flags, Ints, from_boards, tableau
-from golf_env.records import Start, board_of
 from golf_env.rules import DRAW, adjacency
 
 BASE = DEPTH + 1
@@ -41,9 +41,9 @@ class _Scratch(threading.local):
 _scratch = _Scratch()
 
 
-def solve(start: Start, rules: str = "strict") -> Solution:
-    """The best result for a deal number or a `Board`, with the stock's order in plain sight."""
-    positions, stocks = from_boards([board_of(start)])
+def solve(start: Position, rules: str = "strict") -> Solution:
+    """The best result for any position, with the stock's order in plain sight."""
+    positions, stocks = from_boards([as_board(start)])
     position = positions[0]
     cards = np.full((COLUMNS, BASE), NO_CARD, np.uint8)  # [column, cards taken]
     cards[:, :-1] = tableau(positions)[0]

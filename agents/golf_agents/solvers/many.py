@@ -1,7 +1,7 @@
 """Many solves at once, on threads, local processes or a cluster."""
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from golf_agents._support.executors import Pool, Progress, in_order, open_pool
@@ -10,37 +10,45 @@ from golf_agents.solvers.hidden import Optimum, position_of, solve_hidden
 from golf_agents.solvers.hidden.jobs import solve_all
 from golf_agents.solvers.hidden.pipeline import SolveProgress
 from golf_agents.solvers.known import Solution, solve
+from golf_env import Board
+from golf_env.boards import Position, as_board
 from golf_env.positions import Bytes
-from golf_env.records import Start
+from golf_env.records import Start, board_of
 from golf_env.rules import check_objective, check_rules
 
 _CHUNK = 50
 
 
 def solve_many(
-    starts: Sequence[Start],
+    starts: Sequence[Position],
     rules: str = "strict",
     *,
     workers: int | None = None,
     cluster: str | None = None,
 ) -> Iterator[Solution]:
-    """`solve` for each deal number or `Board`, in order. By default it uses every core."""
+    """`solve` for each position, in order. By default it uses every core."""
     with open_pool(workers, cluster, default_threads=cores()) as pool:
-        yield from solve_on(pool, starts, check_rules(rules))
+        yield from solve_on(pool, _listed(starts), check_rules(rules))
 
 
-def solve_on(pool: Pool, starts: Sequence[Start], rules: str) -> Iterator[Solution]:
+def _listed(starts: Iterable[Position]) -> Sequence[Position]:
+    if isinstance(starts, Board | str | bytes) or not isinstance(starts, Iterable):
+        raise TypeError("give a list of positions; solve and solve_hidden take a single one")
+    return starts if isinstance(starts, Sequence) else list(starts)
+
+
+def solve_on(pool: Pool, starts: Sequence[Position], rules: str) -> Iterator[Solution]:
     chunks = (starts[first : first + _CHUNK] for first in range(0, len(starts), _CHUNK))
     for solutions in pool.map(functools.partial(_solve_chunk, rules=rules), chunks):
         yield from solutions
 
 
-def _solve_chunk(starts: Sequence[Start], rules: str) -> list[Solution]:
+def _solve_chunk(starts: Sequence[Position], rules: str) -> list[Solution]:
     return [solve(start, rules) for start in starts]
 
 
 def solve_hidden_many(
-    starts: Sequence[Start],
+    starts: Sequence[Position],
     rules: str = "strict",
     objective: str = "strokes",
     *,
@@ -51,7 +59,8 @@ def solve_hidden_many(
     """`solve_hidden` for each start, in order: one at a time by default, or `workers` at once."""
     check_rules(rules)
     check_objective(objective)
-    jobs = (OptimumJob(start, rules, objective) for start in starts)
+    starts = _listed(starts)
+    jobs = (OptimumJob(as_board(start), rules, objective) for start in starts)
     return in_order(solve_all(jobs, len(starts), workers, cluster, progress))
 
 
@@ -65,4 +74,6 @@ class OptimumJob(NamedTuple):
         return position_of(self.start)
 
     def solve(self, threads: int | None, progress: SolveProgress | None) -> Optimum:
-        return solve_hidden(*self, threads=threads, progress=progress)
+        return solve_hidden(
+            board_of(self.start), self.rules, self.objective, threads=threads, progress=progress
+        )

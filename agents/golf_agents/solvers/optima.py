@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from golf_agents._support.executors import Progress
-from golf_agents._support.files import check_writable, write_atomically
+from golf_agents._support.files import write_atomically
+from golf_agents._support.outputs import OPTIMA, check_output
 from golf_agents.solvers.hidden.jobs import solve_all
 from golf_agents.solvers.many import OptimumJob
 from golf_env.cards import TABLEAU
@@ -88,7 +89,7 @@ def compute_table(
 
     Without `rules` or `objective`, that is for each pair of them in `TABLED`.
     """
-    check_writable(path)
+    check_output(path, OPTIMA)
     if len(deals) > _MOST_LAYOUTS:
         raise ValueError(f"too many deals: a table holds {_MOST_LAYOUTS:,} at most")
     goals = TABLED

@@ -8,6 +8,7 @@ from golf_agents.solvers.hidden.afterstates import solve_afterstates
 from golf_agents.solvers.hidden.choices import Choices, best_actions, best_values, final_values
 from golf_agents.solvers.hidden.pipeline import SolveProgress
 from golf_agents.solvers.hidden.plan import Plan
+from golf_env.boards import Position, as_board
 from golf_env.positions import Bytes, from_boards
 from golf_env.records import Start, board_of
 from golf_env.rules import check_objective
@@ -23,26 +24,26 @@ def position_of(start: Start) -> Bytes:
     return from_boards([board_of(start)])[0][0]
 
 
-def memory_needed(start: Start, threads: int | None = None) -> int:
+def memory_needed(start: Position, threads: int | None = None) -> int:
     """The bytes that `solve_hidden` will take."""
-    return Plan(position_of(start), threads).bytes
+    return Plan(position_of(as_board(start)), threads).bytes
 
 
 def solve_hidden(
-    start: Start,
+    start: Position,
     rules: str = "strict",
     objective: str = "strokes",
     *,
     threads: int | None = None,
     progress: SolveProgress | None = None,
 ) -> Optimum:
-    """The optimum for a deal number or a `Board`, whose stock counts only as a multiset.
+    """The optimum for a deal number, `Board`, `Game` or board text, whatever its stock's order.
 
     `objective` is `strokes` or `win`. `progress(done, total)` is called now and then.
     Raises `MemoryError`, before any work, if the machine cannot hold the solve.
     """
     check_objective(objective)
-    root = position_of(start)
+    root = position_of(as_board(start))
     choices = Choices(root[None], rules)
     if not choices.legal.any():
         return Optimum(float(final_values(root, objective)), {}, None)

@@ -16,7 +16,7 @@ from golf_env.positions import Bytes
 
 Result = TypeVar("Result", covariant=True)
 
-_JOBS_TO_SIZE_UP = 500  # a longer list begins at once, and each later solve checks for itself
+_JOBS_TO_SIZE_UP = 100  # a longer list begins at once, and each later solve checks for itself
 _SECONDS_WORTH_A_WORD = 20
 
 

@@ -1,0 +1,38 @@
+"""The commands, under one app. Each imports what it needs only when it runs."""
+
+from typing import Annotated
+
+import typer
+
+import golf_env
+from golf_agents.cli import compare, play, review, solve, speed, train, watch
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+for panel, commands in {
+    "Agents": (train.train, compare.compare, review.review, train.sweep),
+    "The game": (play.play, watch.watch),
+    "Solvers and speed": (solve.solve, solve.table, review.dataset, speed.speed),
+}.items():
+    for command in commands:
+        app.command(rich_help_panel=panel)(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(golf_env.__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def golf(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print the version."
+        ),
+    ] = False,
+) -> None:
+    """Golf solitaire for reinforcement learning. Fewer strokes (cards left) is better.
+
+    Start with `golf play`, `golf train demo` or `golf compare deepest rollouts afterstate`.
+    """

@@ -1,0 +1,113 @@
+"""Every public function that takes a position takes it in any form, and refuses a false one."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import golf_agents
+from golf_env import (
+    Board,
+    Game,
+    GolfEnv,
+    action_masks,
+    as_board,
+    numbered_deal,
+    read_board,
+    write_board,
+)
+from golf_env.observation import why_not_an_observation
+from golf_env.positions import from_observations
+from support import DATA, assert_same, boards, golf, trimmed
+
+BOARD = trimmed(10)
+DOORS = {
+    "as_board": as_board,
+    "Game": lambda position: Game(position).board(),
+    "reset": lambda position: GolfEnv().reset(options={"board": position})[0].tolist(),
+    "write_board": write_board,
+    "solve": golf_agents.solve,
+    "solve_hidden": golf_agents.solve_hidden,
+    "solve_many": lambda position: list(golf_agents.solve_many([position])),
+    "solve_hidden_many": lambda position: list(golf_agents.solve_hidden_many([position])),
+}
+any_door = pytest.mark.parametrize("door", DOORS.values(), ids=DOORS)
+
+
+@any_door
+def test_every_form_of_a_position_gives_the_same(door):
+    by_hand = Board([list(c) for c in BOARD.columns], np.int64(BOARD.waste), np.array(BOARD.stock))
+    for form in (by_hand, Game(BOARD), write_board(BOARD), write_board(BOARD).encode()):
+        assert door(form) == door(BOARD)
+    assert as_board(np.int32(7)) == Game(7).board() == numbered_deal(7)
+
+
+@any_door
+@pytest.mark.parametrize(
+    ("position", "cause"),
+    [
+        (BOARD._replace(columns=BOARD.columns[:6]), "7 columns, not 6"),
+        (BOARD._replace(columns=(*BOARD.columns, ())), "7 columns, not 8"),
+        (BOARD._replace(columns=((0, 1, 2, 3, 4, 5), *[()] * 6)), "column 0 has 6 cards"),
+        (BOARD._replace(waste=999), "waste's card must be from 0 to 64"),
+        (BOARD._replace(stock=(3,) * 16), "cards of rank 4; a deck has four"),
+        (BOARD._replace(stock=tuple(range(17))), "stock has 17 cards"),
+        (BOARD._replace(stock=(-1,)), "a card in the stock"),
+        (BOARD._replace(stock=(1.5,)), "a card in the stock must be an integer"),
+        (BOARD._replace(stock=None), "must be a sequence"),
+        (2.5, "a deal number, a Board, a Game or board text"),
+    ],
+)
+def test_a_false_position_is_refused(door, position, cause):
+    with pytest.raises((ValueError, TypeError), match=cause):
+        door(position)
+
+
+def test_a_board_that_repeats_a_suit_but_is_sound_by_rank_works():
+    clubs = Board(
+        tuple(tuple(c % 13 for c in cs) for cs in BOARD.columns),
+        BOARD.waste % 13,
+        tuple(c % 13 for c in BOARD.stock),
+    )
+    assert golf_agents.solve(clubs) == golf_agents.solve(BOARD)
+    assert golf_agents.solve_hidden(clubs) == golf_agents.solve_hidden(BOARD)
+    assert_same(Game(read_board(write_board(clubs))).observation(), Game(BOARD).observation())
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [lambda o: o / 4, lambda o: o * np.nan, lambda o: o - 0.1, lambda o: 2 * o, np.zeros_like],
+)
+@pytest.mark.parametrize(
+    "name", ["deepest", "tips", "ppo", "optimal", DATA / "format-1" / "ppo" / "model.zip"]
+)
+def test_what_is_no_observation_gets_no_answer(name, spoil):
+    game = Game(BOARD)
+    observations = np.stack([game.observation(), spoil(game.observation())])
+    masks = np.stack([game.action_mask()] * 2)
+    policy = golf_agents.load_policy(name)
+    for door in (action_masks, golf_agents.action_values, lambda rows: policy(rows, masks)):
+        with pytest.raises(ValueError, match=r"row 1: .*observation"):
+            door(observations)
+
+
+@given(
+    boards(),
+    st.lists(st.tuples(st.integers(0, 480), st.integers(-1, 5)), max_size=2),
+    st.sampled_from(["int8", "float32"]),
+)
+def test_the_compiled_check_refuses_exactly_what_the_plain_one_does(board, changes, dtype):
+    observation = Game(board).observation().astype(dtype)
+    for cell, value in changes:
+        observation[cell] = value
+    if cause := why_not_an_observation(observation):
+        with pytest.raises(ValueError, match=cause[:25]):
+            from_observations([observation])
+    else:
+        assert from_observations([observation])[0, 57] == observation[:455].sum()
+
+
+def test_without_the_jit_one_line_says_so(monkeypatch):
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
+    (line,) = golf("compare", "deepest", status=2).stderr.splitlines()
+    assert "NUMBA_DISABLE_JIT is not supported" in line
