@@ -12,6 +12,7 @@ from golf_env.game import Game
 from golf_env.masks import action_masks
 from golf_env.records import Transition, replay
 from golf_env.rules import DRAW, RULES
+from golf_env.sizes import Size
 from golf_env.wrappers import ActionMaskObservation, GridObservation
 
 __version__ = "0.1.0"
@@ -24,6 +25,7 @@ __all__ = [
     "GolfCourseEnv",
     "GolfEnv",
     "GridObservation",
+    "Size",
     "Transition",
     "action_masks",
     "as_board",
@@ -38,12 +40,18 @@ __all__ = [
 def _register() -> None:
     # Gymnasium's passive checker crashes after a refused first reset, and its order check
     # counts a refused reset as done. The environment checks both itself.
-    for name, rules in (("Golf", "strict"), ("GolfQueens", "queens"), ("GolfWrap", "wrap")):
+    for name, keywords in {
+        "Golf": {"rules": "strict"},
+        "GolfQueens": {"rules": "queens"},
+        "GolfWrap": {"rules": "wrap"},
+        "GolfMedium": {"rules": "strict", "size": "medium"},
+        "GolfSmall": {"rules": "strict", "size": "small"},
+    }.items():
         gymnasium.register(
             f"{name}-v0",
             entry_point="golf_env.env:GolfEnv",
             vector_entry_point="golf_env.vector:GolfVectorEnv",
-            kwargs={"rules": rules},
+            kwargs=keywords,
             disable_env_checker=True,
             order_enforce=False,
         )

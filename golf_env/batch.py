@@ -12,13 +12,18 @@ from numpy.typing import ArrayLike, NDArray
 from golf_env import kernels
 from golf_env.cards import STOCK, Board
 from golf_env.checks import integer
-from golf_env.deals import Dealer, numbered_deal, pick_deal, stream_key
+from golf_env.dealing import shuffler_for, starts_of
+from golf_env.deals import after_one_hand, numbered_deal, stream_key
 from golf_env.game import Game
-from golf_env.observation import MASK_OF_BITS
-from golf_env.positions import ROW, Bytes, Flags, from_boards, to_observations
+from golf_env.observation import MASK_OF_BITS, SIZE
+from golf_env.positions import ROW, Bytes, Flags, Ints, from_boards, to_observations
 from golf_env.render import render
 from golf_env.rules import ACTIONS, DRAW, adjacency
 from golf_env.settings import ILLEGAL_LIMIT, ILLEGAL_MODES, Settings
+
+Array = NDArray[Any]
+
+_MOST_LISTED_STARTS = 2**16  # that are laid out beforehand; from a longer list Python deals
 
 
 class Outcome(NamedTuple):
@@ -31,24 +36,23 @@ class Outcome(NamedTuple):
     done: Flags
 
 
-@functools.lru_cache(maxsize=2**16)
-def _numbered_row(number: int) -> bytes:
-    return np.hstack(from_boards([numbered_deal(number)])).tobytes()
-
-
 class Batch:
-    """Hands that step together. Nothing here resets by itself, and every result is fresh."""
+    """Hands that step together. Nothing here resets unasked, and every result is fresh.
 
-    def __init__(self, size: int, settings: Settings) -> None:
+    Whatever `__init__` does not set is made on first use, so an older pickle need not hold it.
+    """
+
+    time_limit: int | None = None
+
+    def __init__(self, size: int, settings: Settings, time_limit: int | None = None) -> None:
         self.size = size = integer("the number of environments", size, 1)
-        self.settings = settings
+        self.settings, self.time_limit = settings, time_limit
         self.positions = np.zeros((size, ROW), np.uint8)
         self.stocks = np.zeros((size, STOCK), np.uint8)
         self.tallies = np.zeros((4, size), np.int64)
         self.streams = np.random.PCG64().random_raw(size)
         self.nobody = np.zeros(size, bool)
         self._adjacency = adjacency(settings.rules)
-        self._on_illegal = ILLEGAL_MODES.index(settings.illegal)
         self._undealt = np.ones(size, bool)
         self._ready = False
         # Positions have no suits, so a batch that renders also plays each hand as a `Game`.
@@ -58,10 +62,35 @@ class Batch:
     def everyone(self) -> Flags:
         return np.ones(self.size, bool)
 
+    @functools.cached_property
+    def episodes(self) -> Ints:
+        return np.repeat([[0], [-1]], self.size, axis=1).astype(np.int64)
+
+    @functools.cached_property
+    def deals_in_python(self) -> bool:
+        return (
+            bool(self.settings.render_mode) or len(self.settings.starts or ()) > _MOST_LISTED_STARTS
+        )
+
+    @functools.cached_property
+    def _step_arguments(self) -> tuple[Bytes, Bytes, Ints, Ints, Flags, Ints]:
+        settings = self.settings
+        options = np.array([
+            settings.reward == "win", ILLEGAL_MODES.index(settings.illegal), ILLEGAL_LIMIT,
+            min(self.time_limit or 2**62, 2**62), settings.size.deck, settings.reshuffle,
+        ], np.int64)  # fmt: skip
+        return self.positions, self.stocks, self.tallies, self.episodes, self._adjacency, options
+
+    @functools.cached_property
+    def _deal_arguments(self) -> tuple[Bytes, Bytes, Ints, Ints, Flags, Ints, Array, Bytes, Bytes]:
+        size, listed = self.settings.size, self.settings.starts or ()
+        boards = [each if isinstance(each, Board) else numbered_deal(each, size) for each in listed]
+        return *self._step_arguments, self.streams, shuffler_for(size), starts_of(boards)
+
     @classmethod
     def starting_from(cls, boards: Sequence[Board], rules: str) -> "Batch":
         batch = cls(len(boards), Settings(rules))
-        batch._place(batch.everyone, *from_boards(boards))
+        batch.deal(batch.everyone, boards)
         return batch
 
     def seed(self, seeds: Sequence[int | None], chosen: Flags) -> None:
@@ -69,58 +98,97 @@ class Batch:
             if seed is not None and chosen[hand]:
                 self.streams[hand] = stream_key(seeding.np_random(seed)[0])
 
-    def deal(self, chosen: Flags, board: Board | None = None) -> None:
-        """Start the chosen hands from `board`, or else from their streams."""
+    def deal(self, chosen: Flags, boards: Sequence[Board | None] = ()) -> None:
+        """Start the chosen hands: each from its entry in `boards`, or else from its stream."""
+        placed = {hand: board for hand, board in enumerate(boards) if board and chosen[hand]}
+        from_streams = chosen
+        if placed:
+            from_streams = chosen.copy()
+            from_streams[list(placed)] = False
+            self.episodes[kernels.START_INDEX, list(placed)] = -1
+        if self.deals_in_python:
+            placed |= {
+                hand: self._next_board(hand) for hand in np.flatnonzero(from_streams).tolist()
+            }
+        elif not placed or from_streams.any():
+            kernels.deal(*self._deal_arguments, from_streams)
+        if placed:
+            self._place(placed)
+        if not self._ready:
+            self._undealt &= ~chosen
+            self._ready = not self._undealt.any()
+
+    def _next_board(self, hand: int) -> Board:
+        dealer = self.settings.dealer(int(self.streams[hand]))
+        board = dealer.deal()
+        self.streams[hand] = after_one_hand(int(self.streams[hand]))
+        self.episodes[kernels.START_INDEX, hand] = dealer.start_index
+        return board
+
+    def _place(self, boards: dict[int, Board]) -> None:
+        hands = np.array(list(boards), np.int64)
+        self.positions[hands], self.stocks[hands] = from_boards(boards.values())
+        kernels.begin(self.positions, self.tallies, self.episodes, hands, self._adjacency)
         if self.settings.render_mode:
-            for hand in np.flatnonzero(chosen).tolist():
-                start = board or Dealer(int(self.streams[hand]), self.settings.deals).deal()
-                self._games[hand] = Game(start, self.settings.rules)
-        if board is not None:
-            self._place(chosen, *from_boards([board]))
-        elif self.settings.deals is not None:
-            rows = []
-            for hand in np.flatnonzero(chosen).tolist():
-                number, self.streams[hand] = pick_deal(int(self.streams[hand]), self.settings.deals)
-                rows.append(_numbered_row(number))
-            both = np.frombuffer(b"".join(rows), np.uint8).reshape(-1, ROW + STOCK)
-            self._place(chosen, both[:, :ROW], both[:, ROW:])
-        else:
-            kernels.shuffle(
-                self.positions, self.stocks, self.tallies, self.streams, chosen, self._adjacency
-            )
-            if not self._ready:
-                self._note_dealt(chosen)
-
-    def _place(self, chosen: Flags, positions: Bytes, stocks: Bytes) -> None:
-        self.positions[chosen], self.stocks[chosen] = positions, stocks
-        kernels.start(self.positions, self.tallies, np.flatnonzero(chosen), self._adjacency)
-        self._note_dealt(chosen)
-
-    def _note_dealt(self, chosen: Flags) -> None:
-        self._undealt &= ~chosen
-        self._ready = not self._undealt.any()
+            self._games |= {h: Game.unchecked(b, self.settings.rules) for h, b in boards.items()}
 
     def step(self, actions: ArrayLike, skipped: Flags) -> Outcome:
-        """One action for each hand. A refused batch moves no hand."""
-        self.require_reset()
+        """One action for each hand that is not skipped. A refused batch moves no hand."""
+        moves = self._checked(actions)
+        rewards, outcomes = np.empty(self.size), np.empty((4, self.size), bool)
+        fault = kernels.step(*self._step_arguments, moves, skipped, rewards, outcomes)
+        if fault != kernels.ACCEPTED:
+            raise self._refusal(moves, fault)
+        for hand, game in self._games.items():
+            if not (skipped[hand] or outcomes[kernels.ILLEGAL, hand] or game.is_over):
+                game.step(moves[hand])
+        return Outcome(rewards, *outcomes)
+
+    def step_and_report(
+        self, actions: ArrayLike, ended: Flags, kept: Array | None
+    ) -> tuple[Array, Array, Flags, Flags, Flags, dict[str, Array]]:
+        """`step`, `deal` for the ended hands, `observations` and Gymnasium's infos, in one call.
+
+        `kept` may hold the last observations, to be brought up to date in place. It gives the
+        observations, rewards, terminated, truncated, done and infos. It cannot deal in Python.
+        """
+        moves, size = self._checked(actions), self.size
+        observations = np.empty((size, SIZE), self.settings.dtype) if kept is None else kept
+        rewards, outcomes = np.empty(size), np.empty((12, size), bool)
+        masks, counts = np.empty((size, ACTIONS), np.int8), np.empty((4, size), np.int64)
+        fault = kernels.step_and_report(
+            *self._deal_arguments, moves, ended, rewards, outcomes, masks, counts, observations,
+            kept is not None,
+        )  # fmt: skip
+        if fault != kernels.ACCEPTED:
+            raise self._refusal(moves, fault)
+        infos = {
+            "action_mask": masks, "_action_mask": outcomes[5],
+            "strokes": counts[0], "_strokes": outcomes[6],
+            "stock_left": counts[1], "_stock_left": outcomes[7],
+            "streak": counts[2], "_streak": outcomes[8],
+            "longest_streak": counts[3], "_longest_streak": outcomes[9],
+            "illegal": outcomes[2], "_illegal": outcomes[10],
+            "is_success": outcomes[4], "_is_success": outcomes[11],
+        }  # fmt: skip
+        if self.settings.starts is not None:
+            infos["start_index"] = self.episodes[kernels.START_INDEX].copy()
+            infos["_start_index"] = self.everyone.copy()
+        return observations, rewards, outcomes[0], outcomes[1], outcomes[3], infos
+
+    def _checked(self, actions: ArrayLike) -> Ints:
+        if not self._ready:
+            self.require_reset()
         moves = np.asarray(actions)
         if moves.dtype.kind not in "iu":
             raise TypeError(f"actions must be integers, not {moves.dtype}")
         if moves.shape != (self.size,):
             raise ValueError(f"actions must have shape ({self.size},), not {moves.shape}")
-        rewards, outcomes = np.empty(self.size), np.empty((4, self.size), bool)
-        fault = kernels.step(
-            self.positions, self.stocks, self.tallies, self._adjacency,
-            np.ascontiguousarray(moves, np.int64), skipped, self.settings.reward == "win",
-            self._on_illegal, ILLEGAL_LIMIT, rewards, outcomes,
-        )  # fmt: skip
-        if fault != kernels.ACCEPTED:
-            cause = "illegal" if 0 <= moves[fault] <= DRAW else f"not from 0 to {DRAW}"
-            raise ValueError(f"action {moves[fault]} for environment {fault} is {cause}")
-        for hand, game in self._games.items():
-            if not (skipped[hand] or outcomes[2, hand] or game.is_over):
-                game.step(moves[hand])
-        return Outcome(rewards, outcomes[0], outcomes[1], outcomes[2], outcomes[3])
+        return np.ascontiguousarray(moves, np.int64)
+
+    def _refusal(self, moves: Ints, hand: int) -> ValueError:
+        cause = "illegal" if 0 <= moves[hand] <= DRAW else f"not from 0 to {DRAW}"
+        return ValueError(f"action {moves[hand]} for environment {hand} is {cause}")
 
     def require_reset(self) -> None:
         if not self._ready:
@@ -130,7 +198,7 @@ class Batch:
     def over(self) -> Flags:
         return self.tallies[kernels.LEGAL_BITS] == 0
 
-    def observations(self, chosen: Flags | None = None) -> NDArray[Any]:
+    def observations(self, chosen: Flags | None = None) -> Array:
         positions = self.positions if chosen is None else self.positions[chosen]
         return to_observations(positions, self.settings.dtype)
 
@@ -138,12 +206,12 @@ class Batch:
         self.require_reset()
         return MASK_OF_BITS.take(self.tallies[kernels.LEGAL_BITS], axis=0).view(bool)
 
-    def infos(self, illegal: Flags) -> dict[str, NDArray[Any]]:
+    def infos(self, illegal: Flags) -> dict[str, Array]:
         """The single environment's `info`, with an array for each key."""
         masks, counts = np.empty((self.size, ACTIONS), np.int8), np.empty((4, self.size), np.int64)
         holed_out = np.empty(self.size, bool)
-        kernels.describe(self.positions, self.tallies, MASK_OF_BITS, masks, counts, holed_out)
-        return {
+        kernels.describe(self.positions, self.tallies, masks, counts, holed_out)
+        infos = {
             "action_mask": masks,
             "strokes": counts[0],
             "stock_left": counts[1],
@@ -152,7 +220,13 @@ class Batch:
             "illegal": illegal,
             "is_success": holed_out,
         }
+        if self.settings.starts is not None:
+            infos["start_index"] = self.episodes[kernels.START_INDEX].copy()
+        return infos
 
-    def frames(self) -> list[Any]:
+    def frames(self, chosen: Flags | None = None) -> list[Any]:
+        if not self.settings.render_mode:
+            return [None] * self.size
         self.require_reset()
-        return [render(self._games[hand], self.settings.render_mode) for hand in range(self.size)]
+        hands = np.flatnonzero(self.everyone if chosen is None else chosen).tolist()
+        return [render(self._games[hand], self.settings.render_mode) for hand in hands]

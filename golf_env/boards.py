@@ -2,8 +2,10 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Protocol
+
+import numpy as np
 
 from golf_env.board_text import load_board, read_board
 from golf_env.cards import (
@@ -51,6 +53,27 @@ def as_board(position: Any) -> Board:
         raise TypeError(
             f"a position must be a deal number, a Board, a Game or board text, not {position!r:.60}"
         ) from None
+
+
+def is_listing(value: Any) -> bool:
+    """Whether it holds several positions. A `Board` and a text are sequences too, and are one."""
+    if isinstance(value, np.ndarray):
+        return value.ndim > 0
+    return isinstance(value, Sequence) and not isinstance(value, Board | str | bytes)
+
+
+def as_boards(positions: Any) -> tuple[Board, ...]:
+    if not is_listing(positions):
+        raise TypeError("boards must be a list of Boards or board texts, even if there is only one")
+    if not len(positions):
+        raise ValueError("boards is empty: give at least one")
+    boards = []
+    for index, position in enumerate(positions):
+        try:
+            boards.append(as_board(position))
+        except (TypeError, ValueError) as error:
+            raise type(error)(f"boards[{index}]: {error}") from None
+    return tuple(boards)
 
 
 def _checked(board: Board) -> Board:

@@ -93,31 +93,47 @@ def move_bytes(typing: Any, target: Any, to: Any, source: Any, start: Any, count
 
 
 @intrinsic(prefer_literal=True)
-def expand(typing: Any, target: Any, source: Any, rows: Any, width: Any) -> Any:
-    """From 64 bytes: the first `rows` as one-hot rows of `width`, then one more row as it is."""
-    lanes = 64
+def expand(
+    typing: Any,
+    target: Any,
+    to: Any,
+    source: Any,
+    start: Any,
+    rows: Any,
+    width: Any,
+    plain: Any,
+    lanes: Any,
+) -> Any:
+    """Spread the `rows` bytes at `source[start]` into one-hot rows of `width`, at `target[to]`.
+
+    The next `plain` bytes follow as they are. It reads `lanes` bytes, and writes vectors of as many
+    cells. The last four arguments are constants.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        def at(array_type: Any, array: Any, index: int) -> Any:
-            start = context.get_constant(types.intp, index)
-            return vector_pointer(context, builder, array_type, array, start, lanes)
+        count, size, step = rows.literal_value, width.literal_value, lanes.literal_value
 
         def constants(bits: int, values: Iterable[int]) -> Any:
-            return ir.Constant(ir.VectorType(ir.IntType(bits), lanes), list(values))
+            return ir.Constant(ir.VectorType(ir.IntType(bits), step), list(values))
 
-        values = builder.load(at(source, args[1], 0), align=1)
-        last_row, size = rows.literal_value, width.literal_value
-        cells = (last_row + 1) * size
+        # For each cell: the byte that it comes from, and the value that sets it, if it is one-hot.
+        cells = [divmod(cell, size) for cell in range(count * size)]
+        cells += [(count + index, -1) for index in range(plain.literal_value)]
+        values = builder.load(
+            vector_pointer(context, builder, source, args[2], args[3], step), align=1
+        )
         # The last block overlaps its neighbour, so that every store is a whole vector.
-        for first in [*range(0, cells - lanes, lanes), cells - lanes]:
-            block = [divmod(cell, size) for cell in range(first, first + lanes)]
-            origins = constants(32, (row + place * (row == last_row) for row, place in block))
-            spread = builder.shuffle_vector(values, values, origins)
-            hits = builder.icmp_unsigned("==", spread, constants(8, (place for _, place in block)))
-            as_it_is = constants(1, (int(row == last_row) for row, _ in block))
+        for first in [*range(0, len(cells) - step, step), len(cells) - step]:
+            origins, places = zip(*cells[first : first + step], strict=True)
+            spread = builder.shuffle_vector(values, values, constants(32, origins))
+            hits = builder.icmp_unsigned("==", spread, constants(8, places))
+            as_it_is = constants(1, (int(place < 0) for place in places))
             result = builder.select(as_it_is, spread, builder.zext(hits, spread.type))
             if isinstance(target.dtype, types.Float):
-                result = builder.uitofp(result, ir.VectorType(ir.FloatType(), lanes))
-            builder.store(result, at(target, args[0], first), align=1)
+                result = builder.uitofp(result, ir.VectorType(ir.FloatType(), step))
+            index = builder.add(args[1], context.get_constant(types.intp, first))
+            builder.store(
+                result, vector_pointer(context, builder, target, args[0], index, step), align=1
+            )
 
-    return types.void(target, source, rows, width), generate
+    return types.void(target, types.intp, source, types.intp, rows, width, plain, lanes), generate

@@ -46,7 +46,8 @@ class GolfCourseEnv(GolfEnv):
         if terminated and not info["illegal"]:
             self._scorecard += (info["strokes"],)
             if self._hole < self.holes:
-                start = numbered_deal(self._first_deal + self._hole) if self._first_deal else None
+                first, size = self._first_deal, self._settings.size
+                start = numbered_deal(first + self._hole, size) if first else None
                 self._hole += 1
                 observation, info = self._begin_hand(start)
                 terminated = False

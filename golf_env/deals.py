@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from golf_env.cards import COLUMNS, DECK, RANKS, TABLEAU, Board, Card, make_card
+from golf_env.cards import COLUMNS, DECK, RANKS, Board, Card, make_card
 from golf_env.checks import integer
+from golf_env.sizes import FULL, Size, SizeLike, as_size
 
 LAST_DEAL = 10**20  # PySolFC's limit
 _LAST_MICROSOFT_DEAL = 32_000
@@ -34,28 +36,32 @@ def check_deals(deals: Any) -> Sequence[int]:
     return tuple(check_deal(number) for number in deals)
 
 
-def lay_out(deck: Sequence[Card]) -> Board:
-    """Deal five rows of seven, turn one card, and keep the rest as the stock."""
-    cards = tuple(deck)
-    columns = tuple([cards[column:TABLEAU:COLUMNS] for column in range(COLUMNS)])
-    return Board(columns, cards[TABLEAU], cards[TABLEAU + 1 :])
+def lay_out(deck: Sequence[Card], size: Size = FULL) -> Board:
+    """Deal the tableau row by row, turn one card, and deal the stock. Any others stay out."""
+    cards, (columns, depth, _, stock) = tuple(deck), size
+    waste = columns * depth
+    tableau = [cards[column:waste:columns] for column in range(columns)]
+    return Board(
+        (*tableau, *[()] * (COLUMNS - columns)), cards[waste], cards[waste + 1 : waste + 1 + stock]
+    )
 
 
-def numbered_deal(number: int) -> Board:
-    """PySolFC's Golf deal with this number."""
+def numbered_deal(number: int, size: SizeLike = "full") -> Board:
+    """PySolFC's Golf deal with this number. A smaller size leaves out the suits that it lacks."""
+    size = as_size(size)
     number = check_deal(number)
     if number <= _LAST_MICROSOFT_DEAL:
         deck, state = _MICROSOFT_DECK.copy(), number
         picks = []
-        for size in range(DECK, 1, -1):
+        for left in range(DECK, 1, -1):
             state = (state * 214013 + 2531011) & 0x7FFFFFFF
-            picks.append((state >> 16) % size)
+            picks.append((state >> 16) % left)
     else:
         deck, twister = list(range(DECK)), random.Random(number)
-        picks = [int(twister.random() * size) for size in range(DECK, 1, -1)]
+        picks = [int(twister.random() * left) for left in range(DECK, 1, -1)]
     for last, pick in zip(range(DECK - 1, 0, -1), picks, strict=True):
         deck[last], deck[pick] = deck[pick], deck[last]
-    return lay_out(deck[::-1])
+    return lay_out([card for card in reversed(deck) if card < size.deck], size)
 
 
 # A stream is SplitMix64: word i is a mix of key + i * GAMMA, so NumPy can make many at once.
@@ -66,7 +72,6 @@ _HAND_STRIDE = DECK * GAMMA
 _WORD = 2**64
 _HANDS_AHEAD = 16
 _OFFSETS = np.arange(1, _HANDS_AHEAD * DECK + 1, dtype=np.uint64) * np.uint64(GAMMA)
-_SIZES = np.arange(DECK, 0, -1, dtype=np.uint64)
 
 
 def _mix(z: Any) -> Any:
@@ -81,31 +86,63 @@ def stream_key(generator: np.random.Generator) -> int:
     return int(generator.bit_generator.random_raw())
 
 
-def pick_deal(state: int, deals: Sequence[int]) -> tuple[int, int]:
-    """The stream's next choice from `deals`, and the stream's next state."""
-    word = _mix((state + GAMMA) % _WORD)
-    return deals[word * len(deals) // _WORD], (state + _HAND_STRIDE) % _WORD
+def after_one_hand(state: int) -> int:
+    return (state + _HAND_STRIDE) % _WORD
+
+
+def pick_index(state: int, count: int) -> int:
+    """Which of `count` listed starts a stream's next hand is. That takes the hand's first word."""
+    return _mix((state + GAMMA) % _WORD) * count // _WORD
 
 
 class Dealer:
-    """One seed's endless stream of hands: uniform shuffles, or picks from `deals`."""
+    """One seed's endless stream of hands: uniform shuffles, or picks from a list of starts."""
 
-    def __init__(self, key: int, deals: Sequence[int] | None = None) -> None:
-        self._state = key
-        self._deals = deals
+    # Defaults for a dealer that was pickled before it had these.
+    _size, _reshuffle = FULL, False
+    start_index = -1  # in the list, of the last hand that was dealt
+
+    def __init__(
+        self,
+        key: int,
+        starts: Sequence[int | Board] | None = None,
+        size: Size = FULL,
+        reshuffle: bool = False,
+    ) -> None:
+        self._state, self._deals, self._size, self._reshuffle = key, starts, size, reshuffle
         self._picks: list[bytes] = []  # for the coming hands, the next one last
 
     def deal(self) -> Board:
-        if self._deals is not None:
-            number, self._state = pick_deal(self._state, self._deals)
-            return numbered_deal(number)
-        if not self._picks:
-            words = _mix(_OFFSETS + np.uint64(self._state)).reshape(_HANDS_AHEAD, DECK)
-            picks = ((words >> 8) * _SIZES) >> 56  # 56 random bits, scaled to the cards left
-            self._picks = [hand.tobytes() for hand in picks.astype(np.uint8)[::-1]]
-            self._state = (self._state + _HANDS_AHEAD * _HAND_STRIDE) % _WORD
-        deck, last = list(range(DECK)), DECK
-        for pick in self._picks.pop():  # Fisher-Yates
-            last -= 1
-            deck[last], deck[pick] = deck[pick], deck[last]
-        return lay_out(deck)
+        if self._deals is None:
+            if not self._picks:
+                self._picks = _picks(self._words(_HANDS_AHEAD), self._size.deck)[::-1]
+            return lay_out(_shuffled(list(range(self._size.deck)), self._picks.pop()), self._size)
+        self.start_index = pick_index(self._state, len(self._deals))
+        start = self._deals[self.start_index]
+        board = start if isinstance(start, Board) else numbered_deal(start, self._size)
+        if not self._reshuffle:
+            self._state = after_one_hand(self._state)
+            return board
+        (picks,) = _picks(self._words(1)[:, 1:], len(board.stock))
+        # Reversed, because the compiled twin keeps the next card last.
+        return board._replace(stock=tuple(_shuffled([*board.stock[::-1]], picks)[::-1]))
+
+    def _words(self, hands: int) -> NDArray[np.uint64]:
+        words = _mix(_OFFSETS[: hands * DECK] + np.uint64(self._state)).reshape(hands, DECK)
+        self._state = (self._state + hands * _HAND_STRIDE) % _WORD
+        return words
+
+
+def _picks(words: NDArray[np.uint64], cards: int) -> list[bytes]:
+    """For each hand's words: a shuffle's choices, from 56 random bits scaled to the cards left."""
+    picks = ((words[:, :cards] >> 8) * np.arange(cards, 0, -1, dtype=np.uint64)) >> 56
+    return [hand.tobytes() for hand in picks.astype(np.uint8)]
+
+
+def _shuffled(cards: list[Card], picks: bytes) -> list[Card]:
+    """Fisher-Yates, in place."""
+    last = len(cards)
+    for pick in picks:
+        last -= 1
+        cards[last], cards[pick] = cards[pick], cards[last]
+    return cards

@@ -8,9 +8,10 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
+from golf_env.boards import Position
 from golf_env.cards import Board
 from golf_env.checks import integer
-from golf_env.deals import Dealer, stream_key
+from golf_env.deals import stream_key
 from golf_env.game import Game
 from golf_env.observation import MASK_OF_BITS, Encoder
 from golf_env.render import render
@@ -23,6 +24,7 @@ from golf_env.settings import (
     check_seed,
     chosen_start,
 )
+from golf_env.sizes import SizeLike
 
 Observation = NDArray[Any]
 Info = dict[str, Any]
@@ -44,9 +46,10 @@ class GolfEnv(gymnasium.Env[Observation, Any]):
         It terminates when the tableau is clear or no action is legal. The mask is then all ones.
     Info
         `action_mask`, `strokes` (cards left in the tableau), `stock_left`, `streak`,
-        `longest_streak`, `illegal` and `is_success`.
+        `longest_streak`, `illegal` and `is_success`. With `deals` or `boards`, also `start_index`:
+        the start's place in that list, or -1 if a reset option chose it.
     Reset options
-        `{"deal": n}` for PySolFC's deal `n`, or `{"board": text}`. Neither uses up a shuffle.
+        `{"deal": n}` for PySolFC's deal `n`, or `{"board": board}`. Neither uses up a shuffle.
 
     Args:
         rules: `strict` (nothing goes on a King), `queens` (a Queen does), or `wrap` (Kings and
@@ -57,9 +60,13 @@ class GolfEnv(gymnasium.Env[Observation, Any]):
         deals: deal numbers that each reset picks from, in place of uniform shuffles.
         dtype: `float32` or `int8`, for the observation.
         render_mode: `ansi`, `rgb_array`, or `human`, which prints each position.
+        size: `full`, `medium`, `small` or a `Size`: how many cards are dealt.
+        boards: like `deals`, for `Board`s or board texts.
+        reshuffle: with `deals` or `boards`, give the stock a new order at each reset.
     """
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
+    _start_index: int | None = None
 
     def __init__(
         self,
@@ -69,8 +76,13 @@ class GolfEnv(gymnasium.Env[Observation, Any]):
         deals: Sequence[int] | None = None,
         dtype: Any = "float32",
         render_mode: str | None = None,
+        size: SizeLike = "full",
+        boards: Sequence[Position] | None = None,
+        reshuffle: bool = False,
     ) -> None:
-        self._settings = settings = Settings(rules, reward, illegal, deals, dtype, render_mode)
+        self._settings = settings = Settings(
+            rules, reward, illegal, deals, dtype, render_mode, size, boards, reshuffle
+        )
         self.metadata = dict(self.metadata)  # vector environments write to it
         self.rules = rules
         self.render_mode = render_mode
@@ -85,11 +97,13 @@ class GolfEnv(gymnasium.Env[Observation, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, Info]:
-        start = chosen_start(options)  # first, so that a refusal changes nothing
+        start = chosen_start(
+            options, self._settings.size
+        )  # first, so that a refusal changes nothing
         if seed is not None:
             super().reset(seed=check_seed(seed))
         if self._dealer_seeded_by is not self.np_random:
-            self._dealer = Dealer(stream_key(self.np_random), self._settings.deals)
+            self._dealer = self._settings.dealer(stream_key(self.np_random))
             self._dealer_seeded_by = self.np_random
         return self._begin_episode(start, options)
 
@@ -100,6 +114,8 @@ class GolfEnv(gymnasium.Env[Observation, Any]):
 
     def _begin_hand(self, start: Board | None) -> tuple[Observation, Info]:
         board = start or self._dealer.deal()
+        if self._settings.starts is not None:
+            self._start_index = -1 if start else self._dealer.start_index
         self._game = game = Game.unchecked(board, self.rules)
         self._encoder.load(*board)
         self._legal_bits = game.legal_bits  # zero once the episode has terminated
@@ -144,7 +160,7 @@ class GolfEnv(gymnasium.Env[Observation, Any]):
     def _report(self, game: Game, illegal: bool) -> tuple[Observation, Info]:
         if self.render_mode == "human":
             self.render()
-        return self._encoder.cells.copy(), {
+        info = {
             "action_mask": _INFO_MASKS[self._legal_bits].copy(),
             "strokes": game.strokes,
             "stock_left": game.stock_left,
@@ -153,6 +169,9 @@ class GolfEnv(gymnasium.Env[Observation, Any]):
             "illegal": illegal,
             "is_success": not game.strokes,
         }
+        if self._start_index is not None:
+            info["start_index"] = self._start_index
+        return self._encoder.cells.copy(), info
 
     def action_masks(self) -> NDArray[np.bool_]:
         """The legal actions, under the name that sb3-contrib looks for."""

@@ -12,6 +12,7 @@ from golf_env.checks import integer
 from golf_env.deals import numbered_deal
 from golf_env.observation import MASK_OF_BITS, Encoder, decode
 from golf_env.rules import ACTIONS, DRAW, FOLLOWERS, check_rules
+from golf_env.sizes import SizeLike
 
 Rng = np.random.Generator | int | None
 
@@ -58,8 +59,8 @@ class Game:
         self._turn_up(board.waste)
 
     @classmethod
-    def from_deal(cls, number: int, rules: str = "strict") -> Self:
-        return cls.unchecked(numbered_deal(number), check_rules(rules))
+    def from_deal(cls, number: int, rules: str = "strict", size: SizeLike = "full") -> Self:
+        return cls.unchecked(numbered_deal(number, size), check_rules(rules))
 
     @classmethod
     def from_text(cls, text: str | bytes, rules: str = "strict") -> Self:
@@ -81,6 +82,33 @@ class Game:
             self.draw_unchecked()
         else:
             self.play_unchecked(action)
+
+    def chance_outcomes(self) -> list[tuple[int, float]]:
+        """Each rank that a draw may turn up, with its probability. Empty if no draw is legal."""
+        ranks = self._unseen_ranks() if self.legal_bits & _DRAW_BIT else []
+        return [(rank, ranks.count(rank) / len(ranks)) for rank in dict.fromkeys(ranks)]
+
+    def draw(self, rank: int) -> None:
+        """Draw, and have it turn up this rank: one outcome of the chance node."""
+        rank, unseen = integer("a rank", rank, 0, RANKS - 1), list(self.board().stock)
+        if not self.legal_bits & _DRAW_BIT:
+            raise ValueError(f"a draw is illegal: {self.why_illegal(DRAW)}")
+        if not (cards := [card for card in unseen if rank_of(card) == rank]):
+            raise ValueError(f"the stock does not hold {_SPOKEN[rank]}, which is rank {rank}")
+        unseen.remove(min(cards))  # the lowest suit, so that the true order shows nowhere
+        self._stock = (min(cards), *unseen)
+        self.draw_unchecked()
+
+    def key(self) -> bytes:
+        """A hashable name for the state, without suits, streaks or the stock's order.
+
+        Two games have the same key exactly if they have the same observation.
+        """
+        piles = [*self.columns, (self.waste,), self._unseen_ranks()]
+        return b"|".join([bytes([card % RANKS for card in pile]) for pile in piles])
+
+    def _unseen_ranks(self) -> list[int]:
+        return sorted([card % RANKS for card in self._stock[len(self._stock) - self.stock_left :]])
 
     def play_unchecked(self, index: int) -> Card:
         """Move a column's exposed card to the waste, for callers that know it is legal."""

@@ -1,94 +1,85 @@
 """The rules again, compiled to step many hands at once. `game` states them in plain Python.
 
-`positions` describes the rows of 64 bytes that these kernels work on.
+`positions` describes the rows of 64 bytes that these kernels work on. Each kernel takes the arrays
+of a `Batch` under their own names.
 """
 
 import numpy as np
 from numpy.typing import NDArray
 
-from golf_env.cards import COLUMNS, DECK, DEPTH, RANKS, STOCK, TABLEAU
-from golf_env.compiled import compiled, compiled_in_place, inlined, move_bytes
-from golf_env.deals import GAMMA, MIXERS
+from golf_env.cards import COLUMNS, STOCK
+from golf_env.compiled import compiled_in_place, inlined, move_bytes
+from golf_env.dealing import deal_shuffle, deal_start, next_hand, pick_start, reshuffle_stock
+from golf_env.observation import MASK_OF_BITS
 from golf_env.positions import (
-    HEIGHTS,
-    ROW,
     STOCK_LEFT,
     STROKES,
-    UNSEEN,
-    WASTE,
     Bytes,
+    Cells,
     Flags,
     Ints,
-    draw_card,
     legal_bits,
-    play_card,
+    move,
+    update_observation,
+    write_observation,
 )
 from golf_env.rules import ACTIONS, DRAW
 
-# The rows of `tallies`, which is (4, hands).
+Streams = NDArray[np.uint64]
+Rewards = NDArray[np.float64]
+
+# The rows of `tallies` and of `episodes`, which have a column for each hand.
 STREAK, LONGEST_STREAK, ILLEGAL_ACTIONS, LEGAL_BITS = range(4)
-# What `step` does with a masked-out action, and its answers other than a refused row's index.
+STEPS, START_INDEX = range(2)
+# The entries of `options`.
+REWARD_WINS, ON_ILLEGAL, ILLEGAL_LIMIT, TIME_LIMIT, DECK_SIZE, RESHUFFLE = range(6)
+# The rows of a step's `outcomes`.
+TERMINATED, TRUNCATED, ILLEGAL, DONE, HOLED_OUT = range(5)
+# What `step` does with a masked-out action, and its answer if it refuses no row.
 IGNORE, TERMINATE, RAISE = range(3)
 ACCEPTED = -1
 
 
 @inlined
-def _start(position: Bytes, tallies: Ints, hand: int, adjacency: Flags) -> None:
+def _begin(position: Bytes, tallies: Ints, episodes: Ints, hand: int, adjacency: Flags) -> None:
     tallies[STREAK, hand] = tallies[LONGEST_STREAK, hand] = tallies[ILLEGAL_ACTIONS, hand] = 0
     tallies[LEGAL_BITS, hand] = legal_bits(position, adjacency)
+    episodes[STEPS, hand] = 0
 
 
 @compiled_in_place
-def start(positions: Bytes, tallies: Ints, hands: Ints, adjacency: Flags) -> None:
+def begin(positions: Bytes, tallies: Ints, episodes: Ints, hands: Ints, adjacency: Flags) -> None:
     """Begin episodes at the positions that `hands` already hold."""
     for hand in hands:
-        _start(positions[hand], tallies, hand, adjacency)
+        _begin(positions[hand], tallies, episodes, hand, adjacency)
 
 
-@compiled
-def shuffle(
+@compiled_in_place
+def deal(
     positions: Bytes,
     stocks: Bytes,  # (hands, STOCK): ranks, the next card at STOCK_LEFT - 1
     tallies: Ints,
-    streams: NDArray[np.uint64],
-    chosen: Flags,
+    episodes: Ints,
     adjacency: Flags,
+    options: Ints,
+    streams: Streams,
+    shuffler: Bytes,
+    starts: Bytes,  # the list to pick from; empty for shuffles
+    chosen: Flags,
 ) -> None:
-    """Deal the chosen hands their streams' next shuffles, exactly as `deals.Dealer` does."""
-    u = np.uint64
-    gamma = u(GAMMA)
-    picks, deck = np.empty(ROW, np.uint8), np.empty(DECK, np.uint8)
+    """Deal the chosen hands what their streams hold next."""
     for hand in range(len(positions)):
-        if not chosen[hand]:
-            continue
-        state = streams[hand]
-        streams[hand] = state + u(DECK) * gamma
-        for i in range(ROW):  # past DECK, so that the loop fills whole vectors
-            z = state + u(i + 1) * gamma
-            z = (z ^ (z >> u(30))) * u(MIXERS[0])
-            z = (z ^ (z >> u(27))) * u(MIXERS[1])
-            picks[i] = (((z ^ (z >> u(31))) >> u(8)) * u(DECK - i)) >> u(56)
-        for i in range(DECK):
-            deck[i] = i % RANKS
-        for i in range(DECK):
-            last, pick = DECK - 1 - i, picks[i]
-            deck[last], deck[pick] = deck[pick], deck[last]
-
-        position = positions[hand]
-        for column in range(COLUMNS):
-            position[HEIGHTS + column] = DEPTH
-            for from_top in range(DEPTH):
-                position[DEPTH * column + from_top] = deck[
-                    COLUMNS * (DEPTH - 1 - from_top) + column
-                ]
-        position[WASTE] = deck[TABLEAU]
-        for rank in range(RANKS):
-            position[UNSEEN + rank] = 0
-        for i in range(STOCK):
-            stocks[hand, i] = deck[DECK - 1 - i]
-            position[UNSEEN + deck[DECK - 1 - i]] += 1
-        position[STOCK_LEFT], position[STROKES] = STOCK, TABLEAU
-        _start(position, tallies, hand, adjacency)
+        if chosen[hand]:
+            position, stock, state = positions[hand], stocks[hand], streams[hand]
+            streams[hand] = next_hand(state)
+            if len(starts):
+                index = episodes[START_INDEX, hand] = pick_start(state, len(starts))
+                deal_start(position, stock, starts[index])
+                if options[RESHUFFLE]:
+                    reshuffle_stock(stock, position[STOCK_LEFT], state)
+            else:
+                deal_shuffle(position, stock, state, shuffler, options[DECK_SIZE])
+            _begin(position, tallies, episodes, hand, adjacency)
 
 
 @compiled_in_place
@@ -96,53 +87,77 @@ def step(
     positions: Bytes,
     stocks: Bytes,
     tallies: Ints,
+    episodes: Ints,
     adjacency: Flags,
+    options: Ints,
     actions: Ints,
     skipped: Flags,  # hands that sit this step out
-    reward_wins: bool,
-    on_illegal: int,
-    illegal_limit: int,
-    rewards: NDArray[np.float64],
-    outcomes: Flags,  # (4, hands): terminated, truncated, illegal, done
+    rewards: Rewards,
+    outcomes: Flags,
 ) -> int:
-    """Take one action in each hand, or move none and return the first row at fault."""
-    hands = len(positions)
+    """Take one action in each hand, or move none and return the first row at fault.
+
+    It works in passes, so that all but the moves themselves compile to vector instructions.
+    """
+    fault = _first_fault(tallies[LEGAL_BITS], options[ON_ILLEGAL], actions, skipped)
+    if fault != ACCEPTED:
+        return fault
+    hands, legal, illegal = len(positions), tallies[LEGAL_BITS], outcomes[ILLEGAL]
+    streak, longest = tallies[STREAK], tallies[LONGEST_STREAK]
+    terminated, truncated, done = outcomes[TERMINATED], outcomes[TRUNCATED], outcomes[DONE]
+    moved, any_illegal = done, False  # `done` is free until the last pass
     for hand in range(hands):
-        action, legal = actions[hand], tallies[LEGAL_BITS, hand]
-        if action < 0 or action > DRAW:
-            return hand
-        if on_illegal == RAISE and legal and not skipped[hand] and not (legal >> action) & 1:
-            return hand
+        allowed = (legal[hand] >> actions[hand]) & 1 != 0
+        moved[hand] = allowed & (not skipped[hand])
+        illegal[hand] = (not allowed) & (not skipped[hand]) & (legal[hand] != 0)
+        any_illegal |= illegal[hand]
+    for hand in range(hands):
+        played = moved[hand] & (actions[hand] != DRAW)
+        rewards[hand] = played
+        streak[hand] = (streak[hand] + played) * (played | (not moved[hand]))
+        longest[hand] = max(longest[hand], streak[hand])
 
     for hand in range(hands):
-        action = np.uint8(actions[hand])  # unsigned, to skip the tests for negative indices
-        position, legal = positions[hand], tallies[LEGAL_BITS, hand]
-        reward = terminated = truncated = illegal = False
-        if skipped[hand]:
-            pass
-        elif (legal >> action) & 1:
-            if action == DRAW:
-                draw_card(position, stocks[hand, position[STOCK_LEFT] - 1])
-                tallies[STREAK, hand] = 0
-            else:
-                play_card(position, action)
-                streak = tallies[STREAK, hand] = tallies[STREAK, hand] + 1
-                tallies[LONGEST_STREAK, hand] = max(tallies[LONGEST_STREAK, hand], streak)
-                reward = position[STROKES] == 0 or not reward_wins
-            legal = tallies[LEGAL_BITS, hand] = legal_bits(position, adjacency)
-            terminated = legal == 0
-        elif legal == 0:  # a board that was finished from the start
-            terminated = True
-        elif on_illegal == TERMINATE:
-            illegal = terminated = True
-            tallies[LEGAL_BITS, hand] = 0
-        else:
-            illegal = True
-            tallies[ILLEGAL_ACTIONS, hand] += 1
-            truncated = tallies[ILLEGAL_ACTIONS, hand] >= illegal_limit
-        rewards[hand] = reward
-        outcomes[0, hand], outcomes[1, hand] = terminated, truncated
-        outcomes[2, hand], outcomes[3, hand] = illegal, terminated | truncated
+        if moved[hand]:
+            position = positions[hand]
+            next_rank = stocks[hand, np.uint64((position[STOCK_LEFT] - 1) & (STOCK - 1))]
+            move(position, np.uint8(actions[hand]), next_rank)
+            legal[hand] = legal_bits(position, adjacency)
+    if options[REWARD_WINS]:
+        for hand in range(hands):
+            rewards[hand] *= positions[hand, STROKES] == 0
+
+    steps, time_limit = episodes[STEPS], options[TIME_LIMIT]
+    for hand in range(hands):
+        steps[hand] += not skipped[hand]
+        truncated[hand] = (steps[hand] >= time_limit) & (not skipped[hand])
+    if any_illegal:
+        for hand in range(hands):
+            if illegal[hand] and options[ON_ILLEGAL] == TERMINATE:
+                legal[hand] = 0
+            elif illegal[hand]:
+                tallies[ILLEGAL_ACTIONS, hand] += 1
+                truncated[hand] |= tallies[ILLEGAL_ACTIONS, hand] >= options[ILLEGAL_LIMIT]
+    for hand in range(hands):
+        terminated[hand] = (legal[hand] == 0) & (not skipped[hand])
+    for hand in range(hands):
+        done[hand] = terminated[hand] | truncated[hand]
+    return ACCEPTED
+
+
+@inlined
+def _first_fault(legal: Ints, on_illegal: int, actions: Ints, skipped: Flags) -> int:
+    every_bit = 0
+    for hand in range(len(actions)):
+        every_bit |= actions[hand]
+    if 0 <= every_bit < ACTIONS and on_illegal != RAISE:
+        return ACCEPTED
+    for hand in range(len(actions)):
+        if not 0 <= actions[hand] < ACTIONS:
+            return hand
+        refusable = on_illegal == RAISE and legal[hand] and not skipped[hand]
+        if refusable and not (legal[hand] >> actions[hand]) & 1:
+            return hand
     return ACCEPTED
 
 
@@ -150,13 +165,55 @@ def step(
 def describe(
     positions: Bytes,
     tallies: Ints,
-    mask_of_bits: NDArray[np.int8],  # (256, 8)
     masks: NDArray[np.int8],
     counts: Ints,  # (4, hands): strokes, stock left, streak, longest streak
     holed_out: Flags,
 ) -> None:
+    hands, strokes, stock_left = len(positions), counts[0], counts[1]
+    for hand in range(hands):
+        move_bytes(masks[hand], 0, MASK_OF_BITS[np.uint8(tallies[LEGAL_BITS, hand])], 0, ACTIONS)
+        strokes[hand], stock_left[hand] = positions[hand, STROKES], positions[hand, STOCK_LEFT]
+    for hand in range(hands):
+        holed_out[hand] = strokes[hand] == 0
+    for row, tally in ((2, STREAK), (3, LONGEST_STREAK)):
+        for hand in range(hands):
+            counts[row, hand] = tallies[tally, hand]
+
+
+@compiled_in_place
+def step_and_report(
+    positions: Bytes,
+    stocks: Bytes,
+    tallies: Ints,
+    episodes: Ints,
+    adjacency: Flags,
+    options: Ints,
+    streams: Streams,
+    shuffler: Bytes,
+    starts: Bytes,
+    actions: Ints,
+    ended: Flags,  # hands to deal anew in place of moving
+    rewards: Rewards,
+    outcomes: Flags,  # any rows after HOLED_OUT are set
+    masks: NDArray[np.int8],
+    counts: Ints,
+    observations: Cells,
+    kept: bool,  # whether `observations` holds those from before this step
+) -> int:
+    """A vector's whole step in one call, since Python between several would cost as much again."""
+    fault = step(
+        positions, stocks, tallies, episodes, adjacency, options, actions, ended, rewards, outcomes
+    )
+    if fault != ACCEPTED:
+        return fault
+    deal(positions, stocks, tallies, episodes, adjacency, options, streams, shuffler, starts, ended)
+    describe(positions, tallies, masks, counts, outcomes[HOLED_OUT])
+    for row in range(HOLED_OUT + 1, len(outcomes)):
+        for hand in range(len(positions)):
+            outcomes[row, hand] = True
     for hand in range(len(positions)):
-        move_bytes(masks[hand], 0, mask_of_bits[tallies[LEGAL_BITS, hand]], 0, ACTIONS)
-        counts[0, hand], counts[1, hand] = positions[hand, STROKES], positions[hand, STOCK_LEFT]
-        counts[2, hand], counts[3, hand] = tallies[STREAK, hand], tallies[LONGEST_STREAK, hand]
-        holed_out[hand] = positions[hand, STROKES] == 0
+        if kept and not ended[hand]:
+            update_observation(positions[hand], observations[hand], min(actions[hand], COLUMNS - 1))
+        else:
+            write_observation(positions[hand], observations[hand])
+    return ACCEPTED

@@ -26,6 +26,7 @@ from golf_env.rules import ACTIONS, DRAW
 Bytes = NDArray[np.uint8]
 Flags = NDArray[np.bool_]
 Ints = NDArray[np.int64]
+Cells = NDArray[np.int8 | np.float32]  # of observations
 
 WASTE = TABLEAU
 UNSEEN = WASTE + 1
@@ -111,6 +112,19 @@ def draw_card(position: Bytes, rank: int) -> None:
 
 
 @inlined
+def move(position: Bytes, action: np.uint8, next_rank: np.uint8) -> None:
+    """`play_card` or `draw_card` without a branch, which random actions would mispredict."""
+    u = np.uint64  # unsigned indices skip the test for negative ones
+    plays, top = action != DRAW, u(DEPTH) * u(action)  # a draw's `top` is the waste
+    card, last = position[top], position[top + u(_COVERED)]
+    move_bytes(position, top, position, top + u(plays), _COVERED)
+    position[top + u(_COVERED)] = NO_CARD if plays else last
+    position[WASTE] = card if plays else next_rank
+    position[u(HEIGHTS + action if plays else UNSEEN + next_rank)] -= 1
+    position[u(STROKES if plays else STOCK_LEFT)] -= 1
+
+
+@inlined
 def legal_bits(position: Bytes, adjacency: Flags) -> int:
     """Bit `a` is set where action `a` is legal, so zero means that the hand is over."""
     waste = position[WASTE]
@@ -121,7 +135,7 @@ def legal_bits(position: Bytes, adjacency: Flags) -> int:
 
 
 @compiled
-def _decode(observations: NDArray[np.int8 | np.float32], positions: Bytes) -> int:
+def _decode(observations: Cells, positions: Bytes) -> int:
     """Fill `positions`, which start as zeros. It gives the rows done before one that is unsound."""
     small, copies = np.empty(SIZE, np.uint8), np.empty(RANKS + 1, np.int64)
     for hand in range(len(observations)):
@@ -193,6 +207,18 @@ def to_observations(positions: Bytes, dtype: str = "float32") -> NDArray[Any]:
 
 
 @compiled_in_place
-def observe(positions: Bytes, observations: NDArray[np.int8 | np.float32]) -> None:
+def observe(positions: Bytes, observations: Cells) -> None:
     for hand in range(len(positions)):
-        expand(observations[hand], positions[hand], ONE_HOT_ROWS, RANKS)
+        write_observation(positions[hand], observations[hand])
+
+
+@inlined
+def write_observation(position: Bytes, observation: Cells) -> None:
+    expand(observation, 0, position, 0, ONE_HOT_ROWS, RANKS, RANKS, ROW)
+
+
+@inlined
+def update_observation(position: Bytes, observation: Cells, column: int) -> None:
+    """Rewrite only what a move can change: one column, the waste and the counts."""
+    expand(observation, DEPTH * RANKS * column, position, DEPTH * column, DEPTH, RANKS, 0, 16)
+    expand(observation, WASTE * RANKS, position, WASTE, 1, RANKS, RANKS, 16)

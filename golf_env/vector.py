@@ -1,5 +1,6 @@
 """The batch as a Gymnasium `VectorEnv`, equal step for step to the synchronous one."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,33 +12,45 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from golf_env.batch import Batch
-from golf_env.positions import Flags
+from golf_env.deals import stream_key
+from golf_env.observation import SIZE
+from golf_env.positions import Flags, observe
 from golf_env.rules import ACTIONS
-from golf_env.settings import RENDER_FPS, RENDER_MODES, Settings, check_seed, chosen_start
+from golf_env.settings import (
+    RENDER_FPS,
+    RENDER_MODES,
+    check_seed,
+    chosen_starts,
+    shared_attributes,
+    vector_settings,
+)
 
 Array = NDArray[Any]
 Infos = dict[str, Any]
-
-_PARTNERS = (
-    "_action_mask", "_strokes", "_stock_left", "_streak", "_longest_streak", "_illegal",
-    "_is_success",
-)  # fmt: skip
 
 
 class GolfVectorEnv(VectorEnv[Array, Any, Array]):
     """`num_envs` hands that step in compiled code. It takes `GolfEnv`'s keywords.
 
     Environment `i` gets `seed + i`, so seeds 0 and 1 share all but one of their streams.
+
+    Args:
+        autoreset_mode: as for Gymnasium's own vectors.
+        copy: if false, every step overwrites the same observations, which are read-only.
+        max_episode_steps: truncates each episode, as Gymnasium's `TimeLimit` does.
     """
+
+    _kept: Array | None = None  # the observations, if they are not to be copied
 
     def __init__(
         self,
         num_envs: int = 1,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        copy: bool = True,
         **keywords: Any,
     ) -> None:
-        settings = Settings(**keywords)
-        self._batch = Batch(num_envs, settings)
+        settings, time_limit = vector_settings(keywords)
+        self._batch = Batch(num_envs, settings, time_limit)
         self.num_envs = self._batch.size
         self.rules = settings.rules
         self.render_mode = settings.render_mode
@@ -52,7 +65,8 @@ class GolfVectorEnv(VectorEnv[Array, Any, Array]):
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self._ended = self._batch.nobody  # hands whose episode is over and not yet reset
-        self._all_present = np.ones((len(_PARTNERS), self.num_envs), bool)
+        if not copy:
+            self._kept = np.zeros((self.num_envs, SIZE), settings.dtype)
 
     def reset(
         self,
@@ -66,15 +80,16 @@ class GolfVectorEnv(VectorEnv[Array, Any, Array]):
             chosen = self._check_reset_mask(options.pop("reset_mask"))
             if not chosen.all():
                 batch.require_reset()
-        start, seeds = chosen_start(options), self._seeds(seed)
+        starts = chosen_starts(options, batch.settings.size, self.num_envs)
+        seeds = self._seeds(seed)
         if seeds[0] is not None and chosen[0]:
             super().reset(seed=seeds[0])
         batch.seed(seeds, chosen)
-        batch.deal(chosen, start)
+        batch.deal(chosen, starts)
         self._ended = self._ended & ~chosen
         if self.render_mode == "human":
             self.render()
-        return batch.observations(), self._infos_of(chosen, batch.nobody.copy())
+        return self._observations(), self._infos_of(chosen, batch.nobody.copy())
 
     def step(self, actions: ArrayLike) -> tuple[Array, Array, Flags, Flags, Infos]:
         batch, mode = self._batch, self.autoreset_mode
@@ -83,30 +98,87 @@ class GolfVectorEnv(VectorEnv[Array, Any, Array]):
                 f"environment {self._ended.argmax()} has ended: "
                 "reset it with options={'reset_mask': ...}"
             )
+        if mode is AutoresetMode.SAME_STEP or batch.deals_in_python:
+            return self._step_in_parts(actions)
+        observations, rewards, terminated, truncated, self._ended, infos = batch.step_and_report(
+            actions, self._ended, self._kept
+        )
+        if self._kept is not None:
+            observations = _read_only(observations)
+        return observations, rewards, terminated, truncated, infos
+
+    def _step_in_parts(self, actions: ArrayLike) -> tuple[Array, Array, Flags, Flags, Infos]:
+        batch, finals = self._batch, {}
         rewards, terminated, truncated, illegal, done = batch.step(actions, self._ended)
-        finals: Infos = {}
-        if mode is AutoresetMode.SAME_STEP:
-            if done.any():
-                finals = self._finals(done, illegal.copy())
-                batch.deal(done)
-                illegal &= ~done
-        else:
-            if mode is AutoresetMode.NEXT_STEP:
-                batch.deal(self._ended)
+        if self.autoreset_mode is not AutoresetMode.SAME_STEP:
+            batch.deal(self._ended)
             self._ended = done
+        elif done.any():
+            finals = self._finals(done, illegal.copy())
+            batch.deal(done)
+            illegal &= ~done
         infos = batch.infos(illegal)
-        infos.update(zip(_PARTNERS, self._all_present.copy(), strict=False))
-        infos.update(finals)
+        infos |= {f"_{key}": batch.everyone.copy() for key in infos}
         if self.render_mode == "human":
             self.render()
-        return batch.observations(), rewards, terminated, truncated, infos
+        return self._observations(), rewards, terminated, truncated, infos | finals
+
+    def _observations(self) -> Array:
+        if self._kept is None:
+            return self._batch.observations()
+        observe(self._batch.positions, self._kept)
+        return _read_only(self._kept)
+
+    @property
+    def np_random(self) -> np.random.Generator:
+        """Assigning a generator seeds every environment from it, as from the next reset."""
+        return super().np_random
+
+    @np_random.setter
+    def np_random(self, value: np.random.Generator) -> None:
+        self.set_attr("np_random", value)
+        self._np_random, self._np_random_seed = value, -1
+
+    def call(self, name: str, *args: Any, **keywords: Any) -> tuple[Any, ...]:
+        """A method's result or an attribute for each environment, as `SyncVectorEnv` gives them."""
+        if name in ("action_masks", "render"):
+            return tuple(getattr(self, name)(*args, **keywords))
+        if name in self._attributes:
+            values = self._attributes[name]
+            return tuple(each(*args, **keywords) if callable(each) else each for each in values)
+        if name in (shared := shared_attributes(self._batch.settings)):
+            return (shared[name],) * self.num_envs
+        raise AttributeError(
+            f"a native Golf environment has no {name!r}: for real single environments, "
+            'pass vectorization_mode="sync" to make_vec'
+        )
+
+    def get_attr(self, name: str) -> tuple[Any, ...]:
+        return self.call(name)
+
+    def set_attr(self, name: str, values: Any) -> None:
+        """One value for all the environments, or a list with one for each."""
+        if name in shared_attributes(self._batch.settings):
+            raise AttributeError(f"{name!r} is fixed when the vector is made")
+        each = list(values) if isinstance(values, list | tuple) else [values] * self.num_envs
+        if len(each) != self.num_envs:
+            raise ValueError(f"give one value, or {self.num_envs} of them, not {len(each)}")
+        if name == "np_random":
+            if not all(isinstance(generator, np.random.Generator) for generator in each):
+                raise TypeError("np_random must be a numpy.random.Generator")
+            self._batch.streams[:] = [stream_key(generator) for generator in each]
+        self._attributes[name] = each
+
+    @functools.cached_property
+    def _attributes(self) -> dict[str, list[Any]]:
+        return {}
 
     def action_masks(self) -> Flags:
         """The legal actions, (num_envs, 8)."""
         return self._batch.masks()
 
     def render(self) -> tuple[Any, ...]:
-        return tuple(self._batch.frames()) if self.render_mode else (None,) * self.num_envs
+        return tuple(self._batch.frames())
 
     def _infos_of(self, chosen: Flags, illegal: Flags) -> Infos:
         """Gymnasium's form for values that only some environments have."""
@@ -151,3 +223,10 @@ def _autoreset_mode(mode: AutoresetMode | str) -> AutoresetMode:
     except ValueError:
         choices = ", ".join(each.value for each in AutoresetMode)
         raise ValueError(f"autoreset_mode must be one of {choices}, not {mode!r}") from None
+
+
+def _read_only(observations: Array) -> Array:
+    """A step updates only the cells that changed, so a caller's own changes would stay in."""
+    view = observations.view()
+    view.setflags(write=False)
+    return view

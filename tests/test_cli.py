@@ -153,7 +153,7 @@ def test_in_a_terminal_a_key_needs_no_enter_and_ctrl_c_leaves_cleanly():
 
 def test_speed_reports_each_row_beside_its_peer():
     speeds = json.loads(golf("speed", "--seconds", 0, "--no-training", "--json").stdout)["speeds"]
-    assert [each["peer"] for each in speeds] == ["CartPole-v1", *["vectorised CartPole"] * 4]
+    assert [each["peer"] for each in speeds] == ["CartPole-v1", *["vectorised CartPole"] * 6]
     assert all(each["ratio"] > 0 for each in speeds)
 
 

@@ -56,7 +56,9 @@ def test_the_interval_for_paired_wins_covers_the_truth_even_when_they_are_rare(
 
 
 def test_intervals_are_never_empty_by_luck_and_stay_inside_what_is_possible():
-    no_wins = compare(["random", "deepest"], deals="1-20", objective="win").difference("random", "deepest")
+    no_wins = compare(["random", "deepest"], deals="1-20", objective="win").difference(
+        "random", "deepest"
+    )
     assert no_wins.low < no_wins.mean == 0 < no_wins.high
     two = compare(["random", "deepest"], deals="1-2", ceilings=True)
     assert two["deepest"].mean_strokes == (12, 0, 35)

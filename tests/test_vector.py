@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from golf_env import write_board
@@ -15,26 +15,35 @@ keywords = st.fixed_dictionaries(
         "rules": any_rules,
         "reward": st.sampled_from(["cards", "win"]),
         "illegal": st.sampled_from(["ignore", "terminate", "raise"]),
-        "deals": st.sampled_from([None, None, [3, 40_000, 7], range(1, 10**12)]),
+        "size": st.sampled_from(["full", "full", "small", "medium", (2, 5, 4, 0), (3, 1, 1, 9)]),
+        "max_episode_steps": st.sampled_from([None, None, 1, 5, 30]),
         "dtype": st.sampled_from(["float32", "int8"]),
-        "render_mode": st.sampled_from([None, "ansi"]),
+        "render_mode": st.sampled_from([None, None, "ansi"]),
     }
+)
+lists = st.just({}) | st.builds(
+    lambda listed, reshuffle: listed | {"reshuffle": reshuffle},
+    st.sampled_from([{"deals": [3, 40_000, 7]}, {"deals": range(1, 10**12)}])
+    | st.lists(boards(2, 5), min_size=1, max_size=3).map(lambda listed: {"boards": listed}),
+    st.booleans(),
 )
 starts = st.sampled_from([{}, {"deal": 9}]) | boards(2, 3).map(lambda b: {"board": write_board(b)})
 seeds = st.integers(0, 2**70) | st.lists(st.integers(0, 99), min_size=N, max_size=N)
 
 
 @pytest.mark.parametrize("mode", list(AutoresetMode))
-@given(keywords, seeds, starts, st.sampled_from([0, 0.1, 0.9]))
-def test_native_equals_sync(mode, keywords, seed, start, blunders):
-    native = gym.make_vec("Golf-v0", N, autoreset_mode=mode, **keywords)
+@settings(max_examples=80)
+@given(keywords, lists, seeds, starts, st.sampled_from([0, 0.1, 0.9]), st.booleans())
+def test_native_equals_sync(mode, keywords, listed, seed, start, blunders, copy):
+    keywords |= listed
+    native = gym.make_vec("Golf-v0", N, autoreset_mode=mode, copy=copy, **keywords)
     sync = gym.make_vec("Golf-v0", N, "sync", {"autoreset_mode": mode}, **keywords)
     assert type(native).__name__ == "GolfVectorEnv"
     assert native.observation_space == sync.observation_space
     assert_same(native.reset(seed=seed, options=start), sync.reset(seed=seed, options=start))
     rng = np.random.default_rng(0)
     for step in range(130):
-        masks = native.action_masks()
+        masks = np.array(native.call("action_masks"))
         assert_same(masks, np.array(sync.call("action_masks")))
         blunder = (rng.random((N, 1)) < blunders) & (keywords["illegal"] != "raise")
         actions = random_legal(rng, masks ^ blunder)

@@ -3,33 +3,29 @@
 from collections.abc import Sequence
 from typing import Any
 
-import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from golf_env.batch import Batch
 from golf_env.positions import Flags
-from golf_env.rules import ACTIONS
-from golf_env.settings import RENDER_FPS, RENDER_MODES, Settings, check_seed, chosen_start
+from golf_env.settings import (
+    check_seed,
+    chosen_start,
+    shared_attributes,
+    vector_settings,
+)
 
 
 class GolfVecEnv(VecEnv):
     """Equal step for step to a `DummyVecEnv` of single environments with the same keywords."""
 
     def __init__(self, num_envs: int, **keywords: Any) -> None:
-        settings = Settings(**keywords)
-        self.batch = Batch(num_envs, settings)
+        settings, time_limit = vector_settings(keywords)
+        self.batch = Batch(num_envs, settings, time_limit)
         self.rules = settings.rules
         self._attributes: list[dict[str, Any]] = [{} for _ in range(self.batch.size)]
-        self._common: dict[str, Any] = {
-            "render_mode": settings.render_mode,
-            "rules": settings.rules,
-            "spec": None,
-            "metadata": {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS},
-            "observation_space": settings.observation_space(),
-            "action_space": gymnasium.spaces.Discrete(ACTIONS),
-        }
+        self._common = shared_attributes(settings)
         super().__init__(
             self.batch.size, self._common["observation_space"], self._common["action_space"]
         )
@@ -38,13 +34,15 @@ class GolfVecEnv(VecEnv):
     def reset(self) -> NDArray[Any]:
         batch, everyone = self.batch, ~self.batch.nobody
         try:
-            starts = [chosen_start(options or None) for options in self._options]
+            starts = [
+                chosen_start(options or None, batch.settings.size) for options in self._options
+            ]
             batch.seed([check_seed(seed) for seed in self._seeds], everyone)
         finally:  # they hold for one reset, even a refused one
             self._reset_seeds()
             self._reset_options()
-        for start in set(starts):
-            batch.deal(np.array([each == start for each in starts]), start)
+        batch.deal(everyone, starts)
+        self._show()
         self.reset_infos = self._infos(batch.nobody, everyone)
         return batch.observations()
 
@@ -53,18 +51,24 @@ class GolfVecEnv(VecEnv):
 
     def step_wait(self) -> VecEnvStepReturn:
         batch = self.batch
-        rewards, _, truncated, illegal, done = batch.step(self._actions, batch.nobody)
+        rewards, terminated, truncated, illegal, done = batch.step(self._actions, batch.nobody)
+        self._show()
         infos = self._infos(illegal, batch.everyone)
-        for info, cut_short in zip(infos, truncated.tolist(), strict=True):
+        for info, cut_short in zip(infos, (truncated & ~terminated).tolist(), strict=True):
             info["TimeLimit.truncated"] = cut_short
         if done.any():
             last_seen = batch.observations(done)
             batch.deal(done)
+            self._show(done)
             first_infos = self._infos(batch.nobody, done)
             for hand, last, first in zip(np.flatnonzero(done), last_seen, first_infos, strict=True):
                 infos[hand]["terminal_observation"] = last
                 self.reset_infos[hand] = first
         return batch.observations(), rewards.astype(np.float32), done, infos
+
+    def _show(self, chosen: Flags | None = None) -> None:
+        if self.render_mode == "human":
+            self.batch.frames(chosen)
 
     def _infos(self, illegal: Flags, chosen: Flags) -> list[dict[str, Any]]:
         columns = self.batch.infos(illegal)
@@ -107,9 +111,11 @@ class GolfVecEnv(VecEnv):
         return [False for _ in self._get_indices(indices)]
 
     def get_images(self) -> Sequence[Any]:
-        return self.batch.frames() if self.render_mode else [None] * self.num_envs
+        return self.batch.frames()
 
     def render(self, mode: str | None = None) -> Any:
+        if (mode or self.render_mode) == self.render_mode == "human":
+            return self._show()
         if (mode or self.render_mode) == self.render_mode == "ansi":
             return "\n".join(self.get_images())
         return super().render(mode)

@@ -1,7 +1,8 @@
 """Speed, always as a ratio to a peer that is timed in the same run.
 
 Actions are chosen beforehand, so that only the environments are timed. Golf's are random legal
-ones: an ignored action would be cheaper. Resets are included, and every array is fresh.
+ones: an ignored action would be cheaper. Resets are included, and every array is fresh
+unless the row says otherwise.
 """
 
 import time
@@ -34,9 +35,15 @@ def environment_speeds(seconds: float = 2.0) -> Iterator[Speed]:
     """Each group is timed in turns for about `seconds` a contender, and the medians are given."""
     single = {"single environment": _single("Golf-v0")}
     yield from _race(single, "CartPole-v1", _single("CartPole-v1"), seconds)
-    batches = {}
-    for dtype in ("int8", "float32"):
-        batches[f"{BATCH:,} environments, {dtype}"] = _vector("Golf-v0", dtype=dtype)
+    many = f"{BATCH:,} environments"
+    batches = {
+        f"{many}, int8": _vector("Golf-v0", dtype="int8"),
+        f"{many}, float32": _vector("Golf-v0"),
+        f"{many}, int8, from 1,000 deals": _vector(
+            "Golf-v0", dtype="int8", deals=range(20_001, 21_001)
+        ),
+        f"{many}, float32, copy=False": _vector("Golf-v0", copy=False),
+    }
     for dtype in ("int8", "float32"):
         batches[f"a copy of the observations, {dtype}"] = _copy(dtype)
     yield from _race(batches, "vectorised CartPole", _vector("CartPole-v1"), seconds)

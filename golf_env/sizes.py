@@ -1,0 +1,71 @@
+"""Smaller games: the same table, observation and actions, with fewer cards dealt."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, Self
+
+from golf_env.cards import COLUMNS, DEPTH, RANKS, STOCK, SUITS
+from golf_env.checks import integer
+
+
+class _Fields(NamedTuple):
+    columns: int
+    depth: int
+    suits: int
+    stock: int
+
+
+class Size(_Fields):
+    """The tableau's shape, how many of the suits ♣ ♠ ♥ ♦ are used, and the cards in the stock."""
+
+    __slots__ = ()
+
+    def __new__(cls, columns: int, depth: int, suits: int, stock: int) -> Self:
+        size = super().__new__(
+            cls,
+            integer("a size's columns", columns, 1, COLUMNS),
+            integer("a size's depth", depth, 1, DEPTH),
+            integer("a size's suits", suits, 1, SUITS),
+            integer("a size's stock", stock, 0, STOCK),
+        )
+        if (needed := size.tableau + 1 + size.stock) > size.deck:
+            raise ValueError(
+                f"that size cannot be dealt: {columns} × {depth} cards, a waste and a stock of "
+                f"{stock} take {needed} cards, and its suits have {size.deck}"
+            )
+        return size
+
+    @property
+    def tableau(self) -> int:
+        return self.columns * self.depth
+
+    @property
+    def deck(self) -> int:
+        return RANKS * self.suits
+
+    def __str__(self) -> str:
+        """As commands and files write it."""
+        return next((name for name in SIZES if SIZES[name] == self), ",".join(map(str, self)))
+
+
+FULL = Size(COLUMNS, DEPTH, SUITS, STOCK)
+SIZES = {"full": FULL, "medium": Size(7, 4, 3, 10), "small": Size(6, 3, 2, 7)}
+
+SizeLike = str | Sequence[int]
+
+
+def as_size(size: Any) -> Size:
+    """From a name, a `Size`, four integers, or text such as `6,3,2,7`."""
+    if isinstance(size, str):
+        if size in SIZES:
+            return SIZES[size]
+        fields: list[Any] = [
+            int(part) if part.strip().isdecimal() else None for part in size.split(",")
+        ]
+    else:
+        fields = list(size) if isinstance(size, Iterable) else []
+    if len(fields) != len(FULL) or None in fields:
+        raise ValueError(
+            f"size must be one of {', '.join(SIZES)}, or columns,depth,suits,stock "
+            f"such as 6,3,2,7, not {size!r:.60}"
+        )
+    return Size(*fields)
