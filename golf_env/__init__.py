@@ -1,6 +1,7 @@
 """Golf solitaire as a Gymnasium environment. Importing this package registers its ids."""
 
 import gymnasium
+import lazy_loader
 
 from golf_env.board_text import load_board, read_board
 from golf_env.boards import as_board, write_board
@@ -14,6 +15,9 @@ from golf_env.records import Transition, replay
 from golf_env.rules import DRAW, RULES
 from golf_env.sizes import Size
 from golf_env.wrappers import ActionMaskObservation, GridObservation
+
+# These load Numba and JAX, so they are imported on first use.
+__getattr__, _, _ = lazy_loader.attach(__name__, submodules=["jax", "model"])
 
 __version__ = "0.1.0"
 __all__ = [

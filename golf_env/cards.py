@@ -50,11 +50,15 @@ class Board(NamedTuple):
     stock: tuple[Card, ...]  # the next card first
 
 
-def layout_of(board: Board) -> Board:
-    """What a player sees of a board: cards without suits, and the stock sorted by rank."""
-
+def without_suits(board: Board) -> Board:
     def ranks(cards: tuple[Card, ...]) -> tuple[Card, ...]:
-        return tuple(make_card(rank_of(card)) for card in cards)
+        return tuple([make_card(card % RANKS) for card in cards])
 
     columns = tuple(map(ranks, board.columns))
-    return Board(columns, make_card(rank_of(board.waste)), tuple(sorted(ranks(board.stock))))
+    return Board(columns, make_card(rank_of(board.waste)), ranks(board.stock))
+
+
+def layout_of(board: Board) -> Board:
+    """What a player sees of a board: cards without suits, and the stock sorted by rank."""
+    plain = without_suits(board)
+    return plain._replace(stock=tuple(sorted(plain.stock)))

@@ -97,9 +97,7 @@ class GolfEnv(gymnasium.Env[Observation, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, Info]:
-        start = chosen_start(
-            options, self._settings.size
-        )  # first, so that a refusal changes nothing
+        start = chosen_start(options, self._settings.size)  # first: a refusal changes nothing
         if seed is not None:
             super().reset(seed=check_seed(seed))
         if self._dealer_seeded_by is not self.np_random:

@@ -190,6 +190,15 @@ def after_playing(positions: Bytes, columns: Bytes) -> Bytes:
 
 
 @compiled
+def after_moving(positions: Bytes, actions: Bytes, ranks: Bytes) -> Bytes:
+    """Each position after a legal action. Where that is a draw, it turns up the given rank."""
+    moved = positions.copy()
+    for hand in range(len(positions)):
+        move(moved[hand], actions[hand], ranks[hand])
+    return moved
+
+
+@compiled
 def legal_actions(positions: Bytes, adjacency: Flags) -> Flags:
     """(n, 8). Unlike a mask, it is all false where the hand is over."""
     legal = np.empty((len(positions), ACTIONS), np.bool_)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from golf_env.board_text import read_board
@@ -12,23 +13,63 @@ from golf_env.deals import check_deal, numbered_deal
 from golf_env.env import GolfEnv, Info, Observation
 from golf_env.game import Game
 from golf_env.rules import DRAW, MOST_MOVES, check_rules
+from golf_env.sizes import FULL, Size, as_size
 
-RECORD_FORMAT = 1
+# Format 2 adds "size" to a deal. Format 1 is still written wherever it can say the same, and its
+# readers ignore that key, so they would take a smaller game's deal for the full one.
+RECORD_FORMAT = 2
 
-Start = int | Board  # a deal's number, or a position that has none
+
+@dataclass(frozen=True)
+class SizedDeal:
+    """A numbered deal of a smaller game."""
+
+    number: int
+    size: Size
+
+    def board(self) -> Board:
+        return numbered_deal(self.number, self.size)
+
+
+Start = int | SizedDeal | Board  # a deal of the full game, of a smaller one, or any position
+
+
+def sized(start: Start, size: Size) -> Start:
+    """A deal's number, as a start at this size. Any other start stays as it is."""
+    return SizedDeal(start, size) if isinstance(start, int) and size != FULL else start
+
+
+def size_of(start: Start) -> Size | None:
+    """A board says what is on the table, and not what it was dealt from."""
+    return FULL if isinstance(start, int) else start.size if isinstance(start, SizedDeal) else None
 
 
 def board_of(start: Start) -> Board:
-    return start if isinstance(start, Board) else numbered_deal(start)
+    if isinstance(start, Board):
+        return start
+    return start.board() if isinstance(start, SizedDeal) else numbered_deal(start)
 
 
 def name_start(start: Start) -> dict[str, Any]:
-    """`{"deal": n}` or `{"board": text}`, as records and `reset` take it."""
+    """The fields that name it in a record."""
+    if isinstance(start, SizedDeal):
+        return {"deal": start.number, "size": str(start.size)}
     return {"board": write_board(start)} if isinstance(start, Board) else {"deal": start}
 
 
 def describe_start(start: Start) -> str:
+    if isinstance(start, SizedDeal):
+        return f"deal {start.number} ({start.size})"
     return "a board" if isinstance(start, Board) else f"deal {start}"
+
+
+def _start_in(fields: Mapping[str, Any], version: int) -> Start:
+    if ("deal" in fields) == ("board" in fields):
+        raise ValueError('a record needs either "deal" or "board"')
+    if "board" in fields:
+        return read_board(fields["board"])
+    size = as_size(as_typed(fields.get("size", "full"))) if version > 1 else FULL
+    return sized(check_deal(as_typed(fields["deal"])), size)
 
 
 class Record(NamedTuple):
@@ -46,14 +87,8 @@ class Record(NamedTuple):
             if key not in fields:
                 raise ValueError(f'the record has no "{key}"')
         try:
-            check_format("the record", as_typed(fields["format"]), RECORD_FORMAT)
-            if ("deal" in fields) == ("board" in fields):
-                raise ValueError('a record needs either "deal" or "board"')
-            start = (
-                check_deal(as_typed(fields["deal"]))
-                if "deal" in fields
-                else read_board(fields["board"])
-            )
+            version = check_format("the record", as_typed(fields["format"]), RECORD_FORMAT)
+            start = _start_in(fields, version)
             if isinstance(fields["actions"], str | Mapping) or not hasattr(
                 fields["actions"], "__len__"
             ):
@@ -69,13 +104,13 @@ class Record(NamedTuple):
             )
         return cls(check_rules(as_typed(fields["rules"])), start, actions)
 
+    def heading(self) -> dict[str, Any]:
+        """Its fields, but for the actions."""
+        version = 2 if isinstance(self.start, SizedDeal) else 1
+        return {"format": version, "rules": self.rules, **name_start(self.start)}
+
     def as_dict(self) -> dict[str, Any]:
-        return {
-            "format": RECORD_FORMAT,
-            "rules": self.rules,
-            **name_start(self.start),
-            "actions": list(self.actions),
-        }
+        return self.heading() | {"actions": list(self.actions)}
 
     def games(self) -> Iterator[Game]:
         """The hand at its start and after each action. An illegal action is a `ValueError`."""
@@ -115,7 +150,7 @@ def replay(record: Mapping[str, Any] | str | bytes, reward: str = "cards") -> It
     parsed = Record.parse(record)
     list(parsed.games())  # so that a bad record yields nothing
     env = GolfEnv(parsed.rules, reward)
-    observation, _ = env.reset(options=name_start(parsed.start))
+    observation, _ = env.reset(options={"board": board_of(parsed.start)})
     for action in parsed.actions:
         following, gained, terminated, _, info = env.step(action)
         yield Transition(observation, action, gained, following, terminated, info)

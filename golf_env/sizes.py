@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, Self
 
-from golf_env.cards import COLUMNS, DEPTH, RANKS, STOCK, SUITS
+from golf_env.cards import COLUMNS, DEPTH, RANKS, STOCK, SUITS, Board
 from golf_env.checks import integer
 
 
@@ -41,6 +41,11 @@ class Size(_Fields):
     @property
     def deck(self) -> int:
         return RANKS * self.suits
+
+    def could_deal(self, board: Board) -> bool:
+        """Whether a board has the shape of a fresh deal of this size."""
+        heights = [self.depth] * self.columns + [0] * (COLUMNS - self.columns)
+        return [*map(len, board.columns)] == heights and len(board.stock) == self.stock
 
     def __str__(self) -> str:
         """As commands and files write it."""

@@ -21,6 +21,8 @@ from .reviews.pricing import review as review
 from .reviews.results import PolicyReview as PolicyReview
 from .reviews.results import Review as Review
 from .sb3 import sb3_vec_env as sb3_vec_env
+from .solvers.finite_mdp import FiniteMDP as FiniteMDP
+from .solvers.finite_mdp import finite_mdp as finite_mdp
 from .solvers.hidden import Optimum as Optimum
 from .solvers.hidden import solve_hidden as solve_hidden
 from .solvers.known import Solution as Solution

@@ -65,6 +65,8 @@ def whole_number(text: str) -> int:
 
 def format_deals(deals: Sequence[int]) -> str:
     """The shortest text that `parse_deals` reads back as these deals."""
+    if isinstance(deals, range) and deals.step == 1 and len(deals) > 1:
+        return f"{deals[0]}-{deals[-1]}"
     spans = []
     for _, span in itertools.groupby(enumerate(deals), lambda pair: pair[1] - pair[0]):
         numbers = [number for _, number in span]

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from itertools import accumulate, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,12 +16,20 @@ from golf_agents.benchmark.policy_result import PolicyResult
 from golf_agents.benchmark.results import Ceiling
 from golf_agents.benchmark.starts import Deals
 from golf_agents.benchmark.statistics import Estimate
+from golf_agents.solvers.hidden import position_of
+from golf_agents.solvers.hidden.plan import seconds
 from golf_agents.solvers.many import solve_on
+from golf_agents.solvers.optima import optima_of
 from golf_env.cards import TABLEAU
 from golf_env.checks import check_format
+from golf_env.rules import OBJECTIVES
+from golf_env.sizes import FULL, Size
 
 ANCHORS_FORMAT = 1
 ANCHORS_FILE = Path(__file__).with_name("anchors.json")
+
+_HIDDEN = "best possible, stock hidden"
+_SOLVING_SECONDS = 30
 
 
 class Anchor(NamedTuple):
@@ -47,7 +56,7 @@ class Anchor(NamedTuple):
 
 
 def read_anchors() -> dict[str, Anchor]:
-    """By rules and objective, such as "wrap win"."""
+    """By `anchor_key`."""
     stored = json.loads(ANCHORS_FILE.read_bytes())
     check_format(ANCHORS_FILE, stored.pop("format"), ANCHORS_FORMAT)
     return {
@@ -62,42 +71,63 @@ def write_anchors(anchors: Mapping[str, Anchor]) -> None:
     )
 
 
+def anchor_key(rules: str, objective: str, size: Size) -> str:
+    return f"{rules} {objective}" + f" {size}" * (size != FULL)
+
+
 def measure_ceilings(
-    deals: Sequence[int],
-    rules: str,
-    workers: int | None,
-    cluster: str | None,
-    progress: Progress | None,
+    deals: Deals, rules: str, workers: int | None, cluster: str | None, progress: Progress | None
 ) -> list[Ceiling]:
+    hidden = _anchored_ceiling(deals, rules) or _solved_ceiling(
+        deals, rules, workers, cluster, progress
+    )
     with open_pool(workers, cluster) as pool:
-        return [_hidden_ceiling(deals, rules), _known_ceiling(deals, rules, pool, progress)]
+        return [hidden, _known_ceiling(deals, rules, pool, progress)]
 
 
-def _hidden_ceiling(deals: Sequence[int], rules: str) -> Ceiling:
+def _anchored_ceiling(deals: Deals, rules: str) -> Ceiling | None:
     """On these deals if they are among the benchmark's, and otherwise on all of those."""
-    if not all(deal in BENCHMARK_DEALS for deal in deals):
-        deals = BENCHMARK_DEALS
-    anchors = read_anchors()
-    for_strokes, for_wins = anchors[f"{rules} strokes"], anchors.get(f"{rules} win")
+    anchors, numbers = read_anchors(), deals.numbers
+    for_strokes, for_wins = (
+        anchors.get(anchor_key(rules, each, deals.size)) for each in OBJECTIVES
+    )
+    if numbers is None or for_strokes is None:
+        return None
+    if not all(deal in BENCHMARK_DEALS for deal in numbers):
+        numbers = BENCHMARK_DEALS
+    described = Deals(numbers, deals.size).describe()
     return Ceiling(
-        "best possible, stock hidden",
-        f"{Deals(deals).describe()}, as the score of {for_strokes.policy} less its exact regret",
-        for_strokes.optimum(deals, "strokes"),
-        for_wins and for_wins.optimum(deals, "win"),
+        _HIDDEN,
+        f"{described}, as the score of {for_strokes.policy} less its exact regret",
+        for_strokes.optimum(numbers, "strokes"),
+        for_wins and for_wins.optimum(numbers, "win"),
     )
 
 
-def _known_ceiling(
-    deals: Sequence[int], rules: str, pool: Pool, progress: Progress | None
+def _solved_ceiling(
+    deals: Deals, rules: str, workers: int | None, cluster: str | None, progress: Progress | None
 ) -> Ceiling:
+    """The mean optimum of as many of the first starts as can be solved in a short while."""
+    times = accumulate(seconds(position_of(deals.start(i))[None])[0] for i in range(len(deals)))
+    solved = deals.part(0, max(1, len([*takewhile(lambda time: time < _SOLVING_SECONDS, times)])))
+    optima = optima_of(solved.starts, rules, "strokes", {}, workers, cluster, progress)
+    return Ceiling(
+        _HIDDEN,
+        f"{solved.describe()}, as the mean optimum of their layouts",
+        statistics.mean(optima).within(0, TABLEAU),
+        None,
+    )
+
+
+def _known_ceiling(deals: Deals, rules: str, pool: Pool, progress: Progress | None) -> Ceiling:
     name, strokes = "best possible, stock known", np.empty(len(deals), np.uint8)
-    for index, solution in enumerate(solve_on(pool, deals, rules)):
+    for index, solution in enumerate(solve_on(pool, deals.starts, rules)):
         strokes[index] = solution.strokes
         if progress:
             progress(name, index + 1, len(deals))
     return Ceiling(
         name,
-        Deals(deals).describe(),
+        deals.describe(),
         statistics.mean(strokes).within(0, TABLEAU),
         statistics.share(strokes == 0),
     )

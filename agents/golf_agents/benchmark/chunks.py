@@ -18,7 +18,7 @@ from golf_agents.benchmark.hands import (
     unpad,
 )
 from golf_agents.benchmark.record_files import Recorder
-from golf_agents.benchmark.starts import Reshuffles, Starts
+from golf_agents.benchmark.starts import Reshuffles, Starts, hand_key
 from golf_env import Board
 from golf_env.records import board_of, describe_start
 from golf_env.rules import MOST_MOVES
@@ -49,7 +49,7 @@ def play_all(
         for number, first in enumerate(range(0, len(starts), CHUNK)):
             part = starts.part(first, first + CHUNK)
             keys = (
-                board_of(part.start(index)) for index in range(len(part) if entrant.records else 0)
+                hand_key(part.start(index)) for index in range(len(part) if entrant.records else 0)
             )
             records = [entrant.recorded[key] for key in keys if key in entrant.recorded]
             sequence = np.random.SeedSequence(
@@ -73,7 +73,7 @@ def play_all(
             whole[indices.start : indices.stop] = part
         if pool.remote and recorder:
             played = ((starts.start(index), unpad(actions[index])) for index in indices)
-            recorder.append(hand for hand in played if board_of(hand[0]) not in entrant.recorded)
+            recorder.append(hand for hand in played if hand_key(hand[0]) not in entrant.recorded)
         if progress:
             progress(task, done := done + len(indices), len(starts))
     return results
@@ -86,13 +86,13 @@ def require_records(entrant: Entrant, sets: Sequence[Starts]) -> None:
     wanted = Counter[Board]()  # a small stock has few orders, so reshuffles can repeat
     for starts in sets:
         for index in range(len(starts)):
-            if (board := board_of(starts.start(index))) not in entrant.recorded:
+            if (board := hand_key(starts.start(index))) not in entrant.recorded:
                 raise PolicyError(
                     f"policy {entrant.label}: {starts.name(index)} is missing from its records: "
                     + starts.advice(index, [record.start for record in entrant.records])
                 )
             wanted[board] += 1
-    for board, times in Counter(board_of(record.start) for record in entrant.records).items():
+    for board, times in Counter(hand_key(record.start) for record in entrant.records).items():
         if times > wanted[board] > 0:  # or a policy could be scored on its best of many tries
             hand = describe_start(entrant.recorded[board].start)
             raise PolicyError(f"policy {entrant.label}: {hand} is recorded twice")
@@ -103,9 +103,9 @@ def _play_chunk(chunk: _Chunk) -> Hands:
     rules = entrant.spec.rules
     starts = [part.start(index) for index in range(len(part))]
     boards = [board_of(start) for start in starts]
-    records = map(entrant.recorded.get, boards)
+    records = [entrant.recorded.get(hand_key(each)) if entrant.records else None for each in boards]
     actions = np.stack([pad(record.actions if record else ()) for record in records])
-    new = [index for index, board in enumerate(boards) if board not in entrant.recorded]
+    new = [index for index, record in enumerate(records) if record is None]
 
     def keep(finished: dict[int, list[int]]) -> None:
         if recorder:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from golf_agents._support.deal_lists import BENCHMARK_DEALS, DealList, parse_deals
+from golf_agents._support.deal_lists import BENCHMARK_DEALS
 from golf_agents._support.executors import Progress, check_placement, open_pool
 from golf_agents.benchmark import statistics
 from golf_agents.benchmark.ceilings import measure_ceilings
@@ -19,28 +19,32 @@ from golf_agents.benchmark.hands import Hands
 from golf_agents.benchmark.policy_result import PolicyResult
 from golf_agents.benchmark.record_files import Recorder, recording
 from golf_agents.benchmark.results import Comparison
-from golf_agents.benchmark.starts import DEFAULT_SHUFFLES, Deals, Reshuffles, Starts
+from golf_agents.benchmark.starts import DEFAULT_SHUFFLES, Deals, Reshuffles, StartList, Starts
 from golf_agents.policies.registry import BASELINES
 from golf_agents.policies.specs import BuiltIn
 from golf_agents.solvers.hidden import position_of
 from golf_agents.solvers.hidden.jobs import say_how_long
 from golf_agents.solvers.hidden.plan import seconds
 from golf_agents.solvers.optima import LAYOUTS, TABLED, optima_of, read_tables
+from golf_env.boards import Position, as_boards
 from golf_env.cards import TABLEAU
 from golf_env.checks import integer
 from golf_env.rules import check_objective, check_rules
+from golf_env.sizes import FULL, SizeLike
 
 
 def compare(
     policies: Policies,
     rules: str = "strict",
-    deals: DealList = BENCHMARK_DEALS,
+    deals: StartList = BENCHMARK_DEALS,
     seed: int = 0,
     *,
+    size: SizeLike = "full",
+    boards: Sequence[Position] | None = None,
     objective: str = "strokes",
     regret: bool = False,
     shuffles: int = DEFAULT_SHUFFLES,
-    layouts: DealList | None = None,
+    layouts: StartList | None = None,
     table: str | os.PathLike[str] | None = None,
     ceilings: bool = False,
     record: str | os.PathLike[str] | None = None,
@@ -48,14 +52,16 @@ def compare(
     cluster: str | None = None,
     progress: Progress | None = None,
 ) -> Comparison:
-    """Play policies on the same numbered deals. `result[label].strokes` has a value for each.
+    """Play policies on the same deals. `result[label].strokes` has a value for each.
 
     Args:
         policies: names as `load_policy` takes them, `.jsonl` files of records, `label=NAME`, or
             a dict from labels to names or callables. Policies that share a label, or a list
             under one label, are pooled as seeds.
-        deals: deal numbers, or text such as `1-10,42`.
+        deals: deal numbers, or text such as `1-10,42`. A list may also hold boards.
         seed: for stochastic policies.
+        size: of the numbered deals and layouts.
+        boards: `Board`s, board texts or paths, in place of `deals`.
         objective: `strokes` or `win`; what differences and regret are measured in.
         regret: also play `shuffles` reshuffled stocks of each layout.
         layouts: the deals whose layouts regret is measured on; by default 1-48.
@@ -68,26 +74,30 @@ def compare(
     """
     check_rules(rules)
     check_objective(objective)
-    seed, numbers = integer("seed", seed, 0), parse_deals(deals)
-    sets: list[Starts] = [Deals(numbers)]
-    if layouts is None and table is None and regret and (rules, objective) not in TABLED:
+    if boards is not None and deals is not BENCHMARK_DEALS:
+        raise ValueError("give either deals or boards, not both")
+    seed = integer("seed", seed, 0)
+    dealt = Deals.of(deals if boards is None else as_boards(boards), size)
+    sets: list[Starts] = [dealt]
+    untabled = dealt.size == FULL and (rules, objective) not in TABLED
+    if regret and untabled and layouts is None and table is None:
         raise ValueError(
             f"the best chance of holing out is tabled for wrap rules, not {rules}: "
             "name the --layouts to have them solved"
         )
     regret = regret or layouts is not None or table is not None
-    layouts = parse_deals(LAYOUTS if layouts is None else layouts) if regret else None
-    if layouts:
-        sets.append(Reshuffles.of(Deals(layouts), shuffles))
+    solved = Deals.of(LAYOUTS if layouts is None else layouts, size) if regret else Deals(())
+    if regret:
+        sets.append(Reshuffles.of(solved, shuffles))
     check_placement(workers, cluster)
-    known = read_tables(table) if layouts else {}
+    known = read_tables(table) if regret else {}
     record = record and os.path.abspath(record)  # a policy may change the working folder
     entrants = enter(policies, rules, objective)
     if solvers := sum(entrant.is_solver for entrant in entrants):
         hands = solvers * sum(map(len, sets))
         say_how_long(hands, hands * seconds(position_of(sets[0].start(0))[None])[0])
     played = play_entrants(entrants, sets, seed, record, workers, cluster, progress)
-    optima = optima_of(layouts or (), rules, objective, known, workers, cluster, progress)
+    optima = optima_of(solved.starts, rules, objective, known, workers, cluster, progress)
 
     results, most = {}, 1 if objective == "win" else TABLEAU
     for label in dict.fromkeys(entrant.label for entrant in entrants):
@@ -97,13 +107,14 @@ def compare(
         results[label] = PolicyResult(
             label,
             rules,
-            numbers,
+            dealt.deals,
             [played[index][0] for index in own],
             is_baseline=all(isinstance(spec, BuiltIn) and spec.name in BASELINES for spec in specs),
             regret=None if regrets is None else statistics.mean(regrets).within(-most, most),
             curves=[spec.folder.curve() for spec in specs if spec.folder],
             regret_by_layout=None if regrets is None else regrets.mean(axis=0),
             is_solver=any(entrants[index].is_solver for index in own),
+            size=dealt.size,
         )
         if (
             (found := results[label].regret)
@@ -111,10 +122,11 @@ def compare(
             and not all(spec.is_ours for spec in specs)
         ):
             warn_of_sight(label)
-    best = measure_ceilings(numbers, rules, workers, cluster, progress) if ceilings else []
+    best = measure_ceilings(dealt, rules, workers, cluster, progress) if ceilings else []
     return Comparison(
-        rules, numbers, seed, objective, results, best, shuffles if regret else None, layouts
-    )
+        rules, dealt.deals, seed, objective, results, best, shuffles if regret else None,
+        solved.deals if regret else None, dealt.size,
+    )  # fmt: skip
 
 
 def warn_of_sight(label: str) -> None:

@@ -9,11 +9,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from golf_agents.benchmark.record_files import read_records
+from golf_agents.benchmark.starts import hand_key
 from golf_agents.policies.protocol import Policy
 from golf_agents.policies.registry import parse_policy
 from golf_agents.policies.specs import InMemory, PolicySpec, RecordsFile, RulesWarning, Solver
 from golf_env import Board
-from golf_env.records import Record, board_of
+from golf_env.records import Record
 
 Source = str | os.PathLike[str] | Policy
 Policies = Source | Iterable[Source] | Mapping[str, Source | Iterable[Source]]
@@ -29,8 +30,8 @@ class Entrant:
 
     @functools.cached_property
     def recorded(self) -> dict[Board, Record]:
-        """By board, so it does not matter whether a record names a deal or spells it out."""
-        return {board_of(record.start): record for record in self.records}
+        """By `hand_key`, so it does not matter whether a record names a deal or spells it out."""
+        return {hand_key(record.start): record for record in self.records}
 
     @property
     def is_solver(self) -> bool:

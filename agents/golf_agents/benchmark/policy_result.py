@@ -14,7 +14,8 @@ from golf_agents.display.tables import marked
 from golf_agents.learners.folder import CurvePoint
 from golf_env.cards import TABLEAU
 from golf_env.course import HOLES
-from golf_env.records import Record
+from golf_env.records import Record, Start, sized
+from golf_env.sizes import FULL, Size
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,13 +28,14 @@ class PolicyResult:
 
     name: str
     rules: str
-    deals: Sequence[int] = field(repr=False)
+    deals: Sequence[Start] = field(repr=False)
     runs: Sequence[Hands] = field(repr=False)
     is_baseline: bool = False
     regret: Estimate | None = None
     curves: Sequence[Sequence[CurvePoint]] = field(default=(), repr=False)
     regret_by_layout: NDArray[np.float64] | None = field(default=None, repr=False)
     is_solver: bool = False
+    size: Size = FULL
 
     @property
     def title(self) -> str:
@@ -84,4 +86,5 @@ class PolicyResult:
 
     def record(self, index: int, run: int = 0) -> dict[str, Any]:
         """The record of the `index`-th deal, for `golf_env.replay`."""
-        return Record(self.rules, self.deals[index], unpad(self.runs[run].actions[index])).as_dict()
+        start = sized(self.deals[index], self.size)
+        return Record(self.rules, start, unpad(self.runs[run].actions[index])).as_dict()

@@ -156,7 +156,8 @@ def _tidy(path: Path, recorders: Sequence[Recorder]) -> None:
     def place(line: str) -> tuple[Any, ...]:
         fields = json.loads(line)
         player = player_of(fields)
-        return ranks.get(player, -1), player, fields.get("board", ""), fields.get("deal", 0)
+        start = fields.get("board", ""), str(fields.get("size", "")), fields.get("deal", 0)
+        return ranks.get(player, -1), player, start
 
     lines = [line.strip() + "\n" for line in _lines_of(path) if line.strip() and not _is_torn(line)]
     write_atomically(path, "".join(sorted(lines, key=place)))

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from golf_agents._support.deal_lists import format_deals
 from golf_agents.benchmark import statistics
 from golf_agents.benchmark.policy_result import PolicyResult
 from golf_agents.benchmark.starts import Deals
@@ -12,6 +11,8 @@ from golf_agents.display.tables import NOTHING, SOLVER_MARK, SOLVER_NOTE, Table,
 from golf_agents.solvers.optima import LAYOUTS
 from golf_env.cards import TABLEAU
 from golf_env.course import HOLES
+from golf_env.records import Start
+from golf_env.sizes import FULL, Size
 
 
 @dataclass(frozen=True)
@@ -29,13 +30,18 @@ class Comparison(Mapping[str, PolicyResult]):
     """Results by label, in the order given."""
 
     rules: str
-    deals: Sequence[int]
+    deals: Sequence[Start]  # numbers, or boards
     seed: int
     objective: str
     policies: Mapping[str, PolicyResult]
     ceilings: Sequence[Ceiling] = ()
     shuffles: int | None = None  # of each layout, if regret was measured
-    layouts: Sequence[int] | None = None  # those that it was measured on
+    layouts: Sequence[Start] | None = None  # those that it was measured on
+    size: Size = FULL
+
+    @property
+    def starts(self) -> Deals:
+        return Deals(self.deals, self.size)
 
     def __getitem__(self, label: str) -> PolicyResult:
         return self.policies[label]
@@ -94,7 +100,7 @@ class Comparison(Mapping[str, PolicyResult]):
             + [""] * (len(header) - 4)
             for each in self.ceilings
         ]
-        title = f"{self.rules} rules, {Deals(self.deals).describe()}"
+        title = f"{self.rules} rules, {self.starts.describe()}"
         return Table(header, rows, ceilings, title, self._notes(pooled))
 
     def _notes(self, pooled: bool) -> list[str]:
@@ -105,7 +111,7 @@ class Comparison(Mapping[str, PolicyResult]):
         if self.shuffles:
             notes.append(
                 f"Regret is the shortfall from best play with the stock hidden, on {self.shuffles} "
-                f"stocks for each layout of deals {format_deals(self.layouts or LAYOUTS)}."
+                f"stocks for each layout of {Deals(self.layouts or LAYOUTS).describe()}."
             )
         notes += [SOLVER_NOTE] * any(result.is_solver for result in self.values())
         return notes + [

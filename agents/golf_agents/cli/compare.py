@@ -3,19 +3,23 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Context, Option
 
 import golf_agents
 from golf_agents._support import outputs
+from golf_agents._support.deal_lists import BENCHMARK_DEALS
 from golf_agents.cli import options
 from golf_agents.cli.output import Meter, results_only, say
 from golf_agents.cli.results import deliver
 
 
 def compare(
+    context: Context,
     policies: options.Policies,
     rules: options.Rules = "strict",
     deals: options.Deals = "1-10000",
+    boards: options.BoardFiles = None,
+    size: options.Size = "full",
     seed: options.Seed = 0,
     objective: options.Objective = "strokes",
     regret: Annotated[
@@ -47,14 +51,15 @@ def compare(
             (csv, outputs.COMPARISON_CSV),
             (save, outputs.COMPARISON_JSON),
         ],
-        [*options.files_of(policies, rules), table],
+        [*options.files_of(policies, rules), table, *(boards or ())],
     )
+    starts = options.deals_or_boards(deals if options.was_given(context, "deals") else None, boards)
     if record and record.is_file() and record.stat().st_size:
         say(f"{record} exists: hands that it holds are checked, and not played again")
     with results_only(), Meter() as meter:
         comparison = golf_agents.compare(
-            policies, rules, deals, seed, objective=objective, regret=regret, shuffles=shuffles,
-            layouts=layouts, table=table, ceilings=ceilings, record=record, workers=workers,
-            cluster=cluster, progress=meter,
+            policies, rules, BENCHMARK_DEALS if starts is None else starts, seed, size=size,
+            objective=objective, regret=regret, shuffles=shuffles, layouts=layouts, table=table,
+            ceilings=ceilings, record=record, workers=workers, cluster=cluster, progress=meter,
         )  # fmt: skip
     deliver(comparison, json, html=html, csv=csv, save=save, workers=workers, cluster=cluster)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, BadParameter, Option
+from typer import Argument, BadParameter, Context, Option
 
 from golf_agents._support.deal_lists import parse_deals, whole_number
 from golf_agents._support.files import real_path
@@ -16,6 +16,7 @@ from golf_env import Board, load_board, read_board
 from golf_env.board_text import MAX_BOARD_BYTES
 from golf_env.checks import as_typed, integer
 from golf_env.records import Start
+from golf_env.sizes import as_size
 
 
 def name(help: str) -> Any:
@@ -37,6 +38,18 @@ def number(help: str, least: int, most: int | None = None, *flags: str, metavar:
 
 Rules = Annotated[str, name("strict, queens or wrap.")]
 Objective = Annotated[str, name("strokes, or win for the chance of holing out.")]
+_SIZE = Option(
+    help="full (default), medium, small, or columns,depth,suits,stock such as 6,3,2,7.",
+    parser=as_typed,
+    metavar="SIZE",
+    show_default=False,
+)
+Size = Annotated[str, _SIZE]
+SizeIfGiven = Annotated[str | None, _SIZE]
+BoardFiles = Annotated[
+    list[str] | None,
+    Option("--board", "--boards", metavar="FILE", help="A board, in place of --deals. Repeat it."),
+]
 Deals = Annotated[str, Option(help="Numbered deals, such as 7, 1-1000 or 1-10,42.")]
 Deal = Annotated[int | None, number("A numbered deal.", 0, None, "--deal", "--deals")]
 BoardFile = Annotated[
@@ -102,14 +115,27 @@ def board_from(source: str) -> Board:
     return load_board(source)
 
 
+def was_given(context: Context, name: str) -> bool:
+    source = context.get_parameter_source(name)
+    return source is not None and source.name != "DEFAULT"
+
+
+def deals_or_boards(deals: str | None, boards: Sequence[str] | None) -> str | list[Board] | None:
+    if boards and deals is not None:
+        raise ValueError("give either --deals or --board, not both")
+    return [*map(board_from, boards)] if boards else deals
+
+
 def one_start(deal: int | None, board: str | None) -> Start | None:
     if deal is not None and board is not None:
         raise ValueError("give either --deal or --board, not both")
     return board_from(board) if board else None if deal is None else parse_deals(deal)[0]
 
 
-def many_starts(files: Sequence[str], deals: str | None) -> Sequence[Start]:
+def many_starts(files: Sequence[str], deals: str | None, size: str) -> Sequence[Start]:
+    from golf_agents.benchmark.starts import Deals
+
     if not files and deals is None:
         raise ValueError("give board files, or --deals such as 1-10")
-    numbers = () if deals is None else parse_deals(deals)
+    numbers = Deals(() if deals is None else parse_deals(deals), as_size(size)).starts
     return [*map(board_from, files), *numbers] if files else numbers

@@ -10,6 +10,7 @@ from golf_agents.cli.output import say
 from golf_agents.cli.terminal import keys, show_table
 from golf_env import Game
 from golf_env.course import HOLES
+from golf_env.sizes import as_size
 
 
 def play(
@@ -18,6 +19,7 @@ def play(
     holes: Annotated[int, options.number("Hands to play; a course is 9.", 1, 99)] = 1,
     course: Annotated[bool, Option("--course", help="The same as --holes 9.")] = False,
     rules: options.Rules = "strict",
+    size: options.Size = "full",
     hint: Annotated[
         str,
         Option(metavar="POLICY", help="Who gives the hints. optimal gives each action's value."),
@@ -33,7 +35,7 @@ def play(
     if board == "-":
         raise ValueError("standard input is for the moves: give the board as a file")
     holes = HOLES if course and holes == 1 else holes
-    starts = choose_starts(options.one_start(deal, board), holes, seed)
+    starts = choose_starts(options.one_start(deal, board), holes, seed, as_size(size))
     golf = Round(starts, rules, hint, review=review, waiting=say)
     with contextlib.suppress(KeyboardInterrupt):
         golf.play(keys(), _show)

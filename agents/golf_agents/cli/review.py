@@ -20,6 +20,8 @@ def review(
         str | None,
         Option(help="Such as 7 or 1-10,42. By default a file's own hands, or else 10001-10020."),
     ] = None,
+    boards: options.BoardFiles = None,
+    size: options.SizeIfGiven = None,
     shuffles: Annotated[
         int | None, options.number("Reshuffled stocks for each deal, in place of its own.", 1)
     ] = None,
@@ -42,12 +44,13 @@ def review(
             (csv, outputs.REVIEW_CSV),
             (save, outputs.REVIEW_JSON),
         ],
-        options.files_of(policies, rules),
+        [*options.files_of(policies, rules), *(boards or ())],
     )
     with results_only(), Meter() as meter:
         result = golf_agents.review_policies(
-            policies, rules, deals, seed, shuffles=shuffles, objective=objective, record=record,
-            keep=keep, workers=workers, cluster=cluster, progress=meter,
+            policies, rules, options.deals_or_boards(deals, boards), seed, size=size,
+            shuffles=shuffles, objective=objective, record=record, keep=keep, workers=workers,
+            cluster=cluster, progress=meter,
         )  # fmt: skip
     deliver(result, json, html=html, csv=csv, save=save)
 
@@ -58,6 +61,7 @@ def dataset(
     count: Annotated[int, options.number("Fresh layouts, at one solve each.", 1)] = 10,
     shuffles: Annotated[int, options.number("Hands on each layout.", 1)] = 20,
     rules: options.Rules = "strict",
+    size: options.Size = "full",
     seed: Annotated[int, options.number("Fixes the layouts, and a stochastic policy.", 0)] = 0,
     objective: options.Objective = "strokes",
     keep: options.Keep = options.KEEP,
@@ -69,7 +73,7 @@ def dataset(
     options.check_outputs([(out, outputs.DATASET)], options.files_of([policy], rules))
     with results_only(), Meter() as meter:
         written = golf_agents.write_dataset(
-            policy, out, count, shuffles, rules, seed, objective=objective, keep=keep,
+            policy, out, count, shuffles, rules, seed, size=size, objective=objective, keep=keep,
             workers=workers, cluster=cluster, progress=meter,
         )  # fmt: skip
     if json:

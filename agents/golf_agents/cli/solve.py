@@ -10,7 +10,7 @@ from golf_agents._support.deal_lists import parse_deals
 from golf_agents.cli import options
 from golf_agents.cli.output import Meter, print_json, say
 from golf_agents.display.words import strokes_text
-from golf_env.records import Record, Start, name_start
+from golf_env.records import Record, Start, describe_start
 from golf_env.rules import DRAW, check_objective, check_rules
 
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ def solve(
     ] = None,
     deals: Annotated[str | None, Option(help="Numbered deals, such as 7 or 1-10,42.")] = None,
     rules: options.Rules = "strict",
+    size: options.Size = "full",
     hidden: Annotated[
         bool,
         Option("--hidden", help="Hide the stock's order: seconds and gigabytes for each deal."),
@@ -36,10 +37,10 @@ def solve(
     check_rules(rules)
     check_objective(objective)
     files = files or []
-    starts = options.many_starts(files, deals)
+    starts = options.many_starts(files, deals, size)
 
     def title(index: int) -> str:
-        return str(files[index]) if index < len(files) else f"deal {starts[index]}"
+        return str(files[index]) if index < len(files) else describe_start(starts[index])
 
     with Meter() as meter:
         if hidden:
@@ -68,9 +69,7 @@ def solve(
 
 def _optimum_fields(start: Start, rules: str, objective: str, optimum: "Optimum") -> dict[str, Any]:
     return {
-        "format": 1,
-        "rules": rules,
-        **name_start(start),
+        **Record(rules, start, ()).heading(),
         "win_probability" if objective == "win" else "expected_strokes": round(optimum.value, 5),
         "best_action": optimum.best_action,
         "action_values": {a: round(value, 5) for a, value in optimum.action_values.items()},

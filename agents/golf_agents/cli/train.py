@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from golf_agents.learners.folder import CurvePoint
 
 _CONFIG = (
-    "A TOML file, or a shipped one: demo, ppo, afterstate, afterstate-short, "
+    "A TOML file, or a shipped one: demo, small, ppo, afterstate, afterstate-short, "
     "or the three stages afterstate-win-base, afterstate-win-deep and afterstate-win."
 )
 
@@ -28,6 +28,7 @@ def train(
     ] = None,
     rules: Annotated[str | None, options.name("strict, queens or wrap, over the config's.")] = None,
     seed: Annotated[int | None, options.number("Over the config's.", 0)] = None,
+    size: options.SizeIfGiven = None,
     resume: Annotated[bool, Option("--resume", help="Go on from the last checkpoint.")] = False,
     deals: options.Deals = "1-10000",
     against: Annotated[
@@ -41,7 +42,7 @@ def train(
 
     with results_only():
         training = Training(
-            config, out, rules=rules, seed=seed, resume=resume, deals=deals,
+            config, out, rules=rules, seed=seed, size=size, resume=resume, deals=deals,
             against=[*golf_agents.BASELINES, *(against or ())],
         )  # fmt: skip
         folder = training.folder
@@ -69,6 +70,7 @@ def sweep(
     out: Annotated[Path | None, Option(help="By default runs/sweep-NAME.")] = None,
     seeds: Annotated[int | None, options.number("Use seeds 0 to N-1.", 1, 10_000)] = None,
     deals: options.Deals = "10001-12000",
+    size: options.SizeIfGiven = None,
     workers: options.Workers = None,
     cluster: options.Cluster = None,
     json: options.Json = False,
@@ -77,18 +79,18 @@ def sweep(
 
     Run again, it skips what is finished. It exits with 1 if a training failed.
     """
-    from golf_agents.report.exports import RESULT_FORMAT, as_dict
+    from golf_agents.report.exports import as_dict
 
     with results_only(), Meter() as meter:
         result = golf_agents.sweep(
-            config, out, seeds=list(range(seeds)) if seeds else None, deals=deals,
+            config, out, seeds=list(range(seeds)) if seeds else None, deals=deals, size=size,
             workers=workers, cluster=cluster, progress=meter,
         )  # fmt: skip
     say(f"The trainings are in {result.folder}; {result.skipped} were finished already.")
     if json:
         comparisons = [as_dict(comparison) for comparison in result.comparisons]
         fields = {"folder": str(result.folder), "comparisons": comparisons}
-        print_json({"format": RESULT_FORMAT, **result._asdict(), **fields})
+        print_json({"format": 1, **result._asdict(), **fields})
     else:
         for comparison in result.comparisons:
             show(comparison, json=False)

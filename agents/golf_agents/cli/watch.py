@@ -13,7 +13,8 @@ from golf_agents.cli.output import results_only, say
 from golf_agents.cli.terminal import show_table
 from golf_agents.display.words import strokes_text
 from golf_env import DRAW, Game, write_board
-from golf_env.records import Record, describe_start
+from golf_env.records import Record, describe_start, sized
+from golf_env.sizes import FULL, as_size
 
 
 def watch(
@@ -24,6 +25,7 @@ def watch(
     deal: options.Deal = None,
     board: options.BoardFile = None,
     rules: Annotated[str | None, options.name("strict (default), queens or wrap.")] = None,
+    size: options.SizeIfGiven = None,
     seed: options.Seed = 0,
     actions: Annotated[
         str | None, Option(help="Replay these digits, in place of a policy.")
@@ -45,10 +47,13 @@ def watch(
     from golf_agents.policies.registry import parse_policy
     from golf_agents.policies.specs import Solver
 
-    start = options.one_start(deal, board)
+    start, dealt = options.one_start(deal, board), None if size is None else as_size(size)
     if policy is None and actions is not None:
         options.check_outputs([(gif, ANIMATION)], [board])
-        label, record = "replay", typed_hand(actions, start or 1, rules or "strict")
+        label, record = (
+            "replay",
+            typed_hand(actions, sized(start or 1, dealt or FULL), rules or "strict"),
+        )
     elif policy is None or actions is not None:
         raise ValueError("give either a policy, such as `golf watch tips`, or --actions")
     else:
@@ -56,7 +61,7 @@ def watch(
         label = marked(label, isinstance(spec, Solver))
         options.check_outputs([(gif, ANIMATION)], [*spec.files, board])
         with results_only():
-            record = hand_of(spec, start, rules, player, seed)
+            record = hand_of(spec, start, dealt, rules, player, seed)
     games = list(record.games())
     caption = f"{Path(label).name[-24:]}, {describe_start(record.start)}"
     if stop_at is not None:

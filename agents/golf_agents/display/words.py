@@ -4,8 +4,9 @@ import itertools
 import shlex
 
 from golf_env import Board, Game, write_board
+from golf_env.boards import Position
 from golf_env.cards import RANKS, rank_of
-from golf_env.records import Record
+from golf_env.records import Record, name_start
 from golf_env.rules import DRAW
 
 INLINE_BREAK = " / "  # for board text on the command line
@@ -24,16 +25,24 @@ def value_text(value: float, objective: str, *, signed: bool = False) -> str:
     return format(value, "+" * signed + ("z.1%" if objective == "win" else "z.2f"))
 
 
-def watch_command(record: Record, moves: int) -> str:
-    """A command that shows a hand's position after so many moves."""
-    words = ["golf", "watch", "--rules", record.rules]
-    if isinstance(record.start, Board):
-        board = next(itertools.islice(record.games(), moves, None)).board()
-        words += ["--board", INLINE_BREAK.join(write_board(board).splitlines()), "--actions", ""]
+def inline_board(position: Position) -> str:
+    return INLINE_BREAK.join(write_board(position).splitlines())
+
+
+def watch_command(record: Record, moves: int | None = None) -> str:
+    """A command that replays a hand, or shows its position after so many moves."""
+    start, actions = record.start, record.actions[:moves]
+    if isinstance(start, Board):
+        if moves is not None:
+            start, actions = next(itertools.islice(record.games(), moves, None)).board(), ()
+        options = {"board": inline_board(start)}
     else:
-        digits = "".join(map(str, record.actions[:moves]))
-        words += ["--deal", str(record.start), "--actions", digits, "--delay", "0"]
-    return shlex.join(words)
+        options = name_start(start)
+    options |= {"actions": "".join(map(str, actions))} | (
+        {"delay": "0"} if moves and actions else {}
+    )
+    flags = (word for key, value in options.items() for word in (f"--{key}", str(value)))
+    return shlex.join(["golf", "watch", "--rules", record.rules, *flags])
 
 
 def score_split(

@@ -19,9 +19,15 @@ from golf_agents.benchmark.results import Comparison
 from golf_agents.experiments.training import note_result
 from golf_agents.learners.config import Config, parse_config, read_toml
 from golf_agents.learners.folder import TrainingFolder, starting_folder
-from golf_agents.learners.trainer import RUNS, check_same_training, train_in
+from golf_agents.learners.trainer import (
+    RUNS,
+    check_same_training,
+    train_in,
+    warn_of_validation_deals,
+)
 from golf_agents.policies.registry import load_policy
 from golf_agents.policies.user_code import describe
+from golf_env.sizes import SizeLike
 
 MOST_TRAININGS = 10_000
 DEFAULT_SEEDS = [0, 1, 2]
@@ -29,7 +35,7 @@ DEFAULT_SEEDS = [0, 1, 2]
 
 class Sweep(NamedTuple):
     folder: Path
-    comparisons: list[Comparison]  # one for each rule set; a label is one cell's settings
+    comparisons: list[Comparison]  # one for each rule set and size; a label is one cell's settings
     failures: dict[str, str]  # the cause, by training folder
     skipped: int  # trainings that were finished already
 
@@ -46,6 +52,7 @@ def sweep(
     *,
     seeds: list[int] | None = None,
     deals: DealList = VALIDATION_DEALS,
+    size: SizeLike | None = None,
     workers: int | None = None,
     cluster: str | None = None,
     progress: Progress | None = None,
@@ -56,7 +63,7 @@ def sweep(
     reported in `failures`, and the rest go on.
     """
     root = Path(out) if out is not None else RUNS / f"sweep-{Path(config).stem}"
-    trainings, numbers = _grid(config, seeds, root), parse_deals(deals)
+    trainings, numbers = _grid(config, seeds, size, root), parse_deals(deals)
     require("train", "a sweep")
     most_threads = max(training.config.threads for training in trainings)
     if workers and workers > 1 and most_threads > 1 and workers * most_threads > cores():
@@ -66,6 +73,7 @@ def sweep(
         )
     waiting = [training for training in trainings if not _is_finished(training)]
     for training in waiting:
+        warn_of_validation_deals(training.config)
         if training.config.start_from and not training.path.exists():
             starting_folder(training.config)
     if progress and waiting:
@@ -77,21 +85,23 @@ def sweep(
         if progress:
             progress("trainings", done, len(waiting))
 
-    groups: dict[str, dict[str, list[Path]]] = {}
+    groups: dict[tuple[str, str], dict[str, list[Path]]] = {}
     for label, settings, path in trainings:
         if str(path) not in failures:
-            groups.setdefault(settings.rules, {}).setdefault(label, []).append(path)
+            groups.setdefault((settings.rules, settings.size), {}).setdefault(label, []).append(
+                path
+            )
     objective = "win" if all(each.config.objective == "win" for each in trainings) else "strokes"
     comparisons = [
         compare(
-            paths, rules, numbers, objective=objective, workers=workers, cluster=cluster,
-            progress=progress,
+            paths, rules, numbers, size=dealt, objective=objective, workers=workers,
+            cluster=cluster, progress=progress,
         )
-        for rules, paths in groups.items()
+        for (rules, dealt), paths in groups.items()
     ]  # fmt: skip
-    for comparison in comparisons:
+    for comparison, paths in zip(comparisons, groups.values(), strict=True):
         for label, pooled in comparison.items():
-            for path, hands in zip(groups[comparison.rules][label], pooled.runs, strict=True):
+            for path, hands in zip(paths[label], pooled.runs, strict=True):
                 note_result(TrainingFolder(path), replace(pooled, runs=[hands]), objective)
     return Sweep(root, comparisons, dict(sorted(failures.items())), len(trainings) - len(waiting))
 
@@ -119,12 +129,18 @@ def _train_all(
             yield from _train_all([training], root, workers, cluster)
 
 
-def _grid(source: str | os.PathLike[str], seeds: list[int] | None, root: Path) -> list[_Training]:
+def _grid(
+    source: str | os.PathLike[str], seeds: list[int] | None, size: SizeLike | None, root: Path
+) -> list[_Training]:
     base = read_toml(source)
     axes = base.pop("sweep", {})
     if not isinstance(axes, Mapping):
         raise ValueError(f"{source}: sweep must be a table of lists")
     axes = {"seed": DEFAULT_SEEDS, **axes} | ({} if seeds is None else {"seed": seeds})
+    if size is not None:
+        if "size" in axes:
+            raise ValueError(f"{source} sweeps over sizes already: leave out --size")
+        base["size"] = size
     for key, values in axes.items():
         if not isinstance(values, list) or not values:
             raise ValueError(f"{source}: sweep.{key} must be a list of distinct values")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from golf_agents._support.deal_lists import BENCHMARK_DEALS, DealList, format_deals, parse_deals
+from golf_agents._support.deal_lists import BENCHMARK_DEALS, DealList, parse_deals
 from golf_agents._support.executors import Progress
 from golf_agents.benchmark.chunks import require_records
 from golf_agents.benchmark.comparison import compare
@@ -17,7 +17,8 @@ from golf_agents.benchmark.starts import Deals
 from golf_agents.learners.config import ConfigSource
 from golf_agents.learners.folder import TrainingFolder
 from golf_agents.learners.trainer import Out, choose_folder, config_to_train, train_in
-from golf_agents.report.exports import estimate_fields
+from golf_agents.report.exports import estimate_fields, listing
+from golf_env.sizes import SizeLike, as_size
 
 if TYPE_CHECKING:
     from golf_agents.learners.loop import Watcher
@@ -29,6 +30,7 @@ def train(
     *,
     rules: str | None = None,
     seed: int | None = None,
+    size: SizeLike | None = None,
     resume: bool = False,
     watch: "Watcher | None" = None,
     deals: DealList | None = BENCHMARK_DEALS,
@@ -38,13 +40,13 @@ def train(
     Args:
         config: a TOML file, a shipped config's name or a dict.
         out: a new or empty folder; by default a numbered one under `runs`.
-        rules, seed: override the config's.
+        rules, seed, size: override the config's.
         resume: go on from the checkpoint in `out`, or in the config's latest numbered folder.
         watch: called after each round with the rounds done, the rounds in all and the learning
             curve's last point.
         deals: where to measure the finished agent, for its manifest. `None` skips that.
     """
-    training = Training(config, out, rules=rules, seed=seed, resume=resume, deals=deals)
+    training = Training(config, out, rules=rules, seed=seed, size=size, resume=resume, deals=deals)
     training.fit(watch)
     if deals is not None and "result" not in training.folder.manifest():
         training.measure()
@@ -61,16 +63,19 @@ class Training:
         *,
         rules: str | None,
         seed: int | None,
+        size: SizeLike | None,
         resume: bool,
         deals: DealList | None,
         against: Sequence[str] = (),
     ) -> None:
         self._deals = () if deals is None else parse_deals(deals)
-        self._config = config_to_train(config, out, rules=rules, seed=seed, resume=resume)
+        self._config = config_to_train(
+            config, out, rules=rules, seed=seed, size=size, resume=resume
+        )
         self._resume, self._against = resume, list(dict.fromkeys(against))
         with contextlib.chdir(os.getcwd()):  # whatever a policy does, the folder stays put
             for entrant in enter(self._against, self._config.rules) if against else ():
-                require_records(entrant, [Deals(self._deals)])
+                require_records(entrant, [Deals(self._deals, as_size(self._config.size))])
         self.folder = choose_folder(config, self._config, out, resume=resume)
 
     def fit(self, watch: "Watcher | None" = None) -> None:
@@ -81,7 +86,7 @@ class Training:
         config = self._config
         with contextlib.chdir(os.getcwd()):
             comparison = compare(
-                [self.folder.path, *self._against], config.rules, self._deals,
+                [self.folder.path, *self._against], config.rules, self._deals, size=config.size,
                 objective=config.objective, workers=workers, progress=progress,
             )  # fmt: skip
         note_result(self.folder, next(iter(comparison.values())), config.objective)
@@ -99,4 +104,4 @@ def headline(result: PolicyResult, objective: str) -> dict[str, Any]:
     figures = estimate_fields(
         mean_strokes=result.mean_strokes, win_rate=result.win_rate, regret=result.regret
     )
-    return {"deals": format_deals(result.deals), "objective": objective, **figures}
+    return {"deals": listing(result.deals), "objective": objective, **figures}

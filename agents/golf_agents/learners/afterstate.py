@@ -25,7 +25,7 @@ from golf_agents.networks.afterstate_value import (
     predict,
 )
 from golf_env.batch import Batch
-from golf_env.cards import STOCK, TABLEAU
+from golf_env.cards import TABLEAU
 from golf_env.positions import ROW, STROKES, Bytes, after_drawing
 from golf_env.rules import adjacency
 from golf_env.runs import Runs
@@ -49,7 +49,8 @@ class AfterstateLearner:
         self.optimizer: torch.optim.Optimizer = Muon(
             self.network.parameters(), config.learning_rate, config.weight_decay
         )
-        self._batch = Batch(config.hands_per_round, Settings(config.rules))
+        self._batch = Batch(config.hands_per_round, Settings(**config.environment()))
+        self._size = self._batch.settings.size
 
     def play_and_learn(self, index: int, learning_rate: float) -> Round:
         rng = np.random.default_rng(round_seed(self.config.seed, index))
@@ -59,15 +60,15 @@ class AfterstateLearner:
         self._fit(afterstates.reshape(-1, ROW), targets.reshape(-1, TABLEAU + 1), rng)
         strokes = afterstates[-1, :, STROKES].astype(np.int64)
         draws = (afterstates[:-1, :, STROKES] > 0).sum()
-        return Round(int((TABLEAU - strokes).sum() + draws), strokes)
+        return Round(int((self._size.tableau - strokes).sum() + draws), strokes)
 
     def _play(self, rng: np.random.Generator) -> tuple[Bytes, Chances]:
-        """Fresh hands, all in step: the 17 afterstates of each, and their predicted chances."""
+        """Fresh hands, all in step: the afterstates of each, and their predicted chances."""
         batch, follows = self._batch, adjacency(self.config.rules)
         batch.streams[:] = rng.bit_generator.random_raw(batch.size)
         batch.deal(batch.everyone)
         positions, afterstates, chances = batch.positions, [], []
-        for stock_left in range(STOCK, -1, -1):
+        for stock_left in range(self._size.stock, -1, -1):
             runs = Runs.of(positions, follows)
             predicted = predict(self.network, runs.afterstates)
             best = runs.cheapest(cost(predicted, self.config.objective, _STROKE_WEIGHT_IN_TRAINING))
@@ -81,7 +82,7 @@ class AfterstateLearner:
     def _lambda_returns(self, afterstates: Bytes, chances: Chances) -> Chances:
         """A card that the next run plays has the chance 0 there, so every card works alike."""
         decay, targets = self.config.td_lambda, chances.copy()
-        for turn in range(STOCK - 1, -1, -1):
+        for turn in reversed(range(self._size.stock)):
             still_there = cards_left(afterstates[turn + 1])
             targets[turn] = (1 - decay) * chances[turn + 1] + decay * targets[turn + 1]
             targets[turn] *= still_there
@@ -89,7 +90,8 @@ class AfterstateLearner:
 
     def _fit(self, afterstates: Bytes, targets: Chances, rng: np.random.Generator) -> None:
         order = rng.permutation(np.flatnonzero(is_open(afterstates)))
-        for some in np.array_split(order, -(-len(order) // self.config.batch_size)):
+        batches = -(-len(order) // self.config.batch_size)
+        for some in np.array_split(order, batches) if batches else ():
             reading = self.network(afterstates[some])
             wanted = torch.from_numpy(targets[some]).to(reading.whole.device)
             loss = F.binary_cross_entropy_with_logits(

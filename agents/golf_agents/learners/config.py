@@ -1,16 +1,24 @@
 """Training configs: TOML files, checked by name before any work starts."""
 
+import contextlib
 import difflib
 import os
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from importlib import resources
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
+from golf_agents._support.deal_lists import (
+    BENCHMARK_DEALS,
+    VALIDATION_DEALS,
+    format_deals,
+    parse_deals,
+)
 from golf_env.checks import as_typed, check_format
+from golf_env.sizes import as_size
 from golf_env.text import decode
 
 CONFIG_FORMAT = 1
@@ -21,6 +29,33 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Weight = Annotated[float, Field(ge=0)]
 
 
+def _size_text(value: Any) -> str:
+    with _as_value_errors():
+        return str(as_size([*map(as_typed, value)] if isinstance(value, list) else value))
+
+
+def _deals_text(value: Any) -> str:
+    if isinstance(value, str) and not value:
+        return ""
+    with _as_value_errors():
+        numbers = parse_deals([*map(as_typed, value)] if isinstance(value, list) else value)
+    if (lowest := min(numbers)) in BENCHMARK_DEALS:
+        raise ValueError(
+            f"deal {lowest} is the benchmark's, and not for training: use those from "
+            f"{VALIDATION_DEALS.stop}"
+        )
+    return format_deals(numbers)
+
+
+@contextlib.contextmanager
+def _as_value_errors() -> Iterator[None]:
+    """Pydantic names the key for no other kind."""
+    try:
+        yield
+    except TypeError as error:
+        raise ValueError(str(error)) from None
+
+
 class _Common(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False)
 
@@ -28,6 +63,9 @@ class _Common(BaseModel):
     learner: str
     rules: Literal["strict", "queens", "wrap"] = "strict"
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
+    size: Annotated[str, BeforeValidator(_size_text)] = "full"
+    deals: Annotated[str, BeforeValidator(_deals_text)] = ""  # to train on, in place of shuffles
+    reshuffle: bool = False  # give those deals' stocks a new order each time
     width: Annotated[int, Field(ge=8, le=1024)] = 32  # of each card's and rank's vector
     layers: Annotated[int, Field(ge=1, le=64)] = 4
     start_from: str = ""  # a finished training folder, whose weights replace the random ones
@@ -38,6 +76,17 @@ class _Common(BaseModel):
     precision: Literal["auto", "float32", "bfloat16"] = "auto"  # bfloat16 where it is native
     tensorboard: bool = False
     checkpoint_seconds: Annotated[float, Field(ge=0, le=60)] = 20.0
+
+    @model_validator(mode="after")
+    def _something_to_reshuffle(self) -> Self:
+        if self.reshuffle and not self.deals:
+            raise ValueError("reshuffle needs deals: without them every hand is a shuffle")
+        return self
+
+    def environment(self) -> dict[str, Any]:
+        """The keywords of the environment that it trains in."""
+        deals = parse_deals(self.deals) if self.deals else None
+        return {"rules": self.rules, "size": self.size, "deals": deals, "reshuffle": self.reshuffle}
 
 
 class PPOConfig(_Common):

@@ -39,7 +39,7 @@ class PPOLearner:
         self.config = config
         self._steps_per_round = config.envs * config.rollout_steps
         self.rounds = -(-config.steps // self._steps_per_round)
-        self._env = GolfVecEnv(config.envs, rules=config.rules, dtype="int8")
+        self._env = GolfVecEnv(config.envs, dtype="int8", **config.environment())
         torch.manual_seed(config.seed)
         self.model = MaskablePPO(
             CardPolicy,

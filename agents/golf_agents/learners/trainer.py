@@ -1,9 +1,11 @@
 """Setting a training up: its config, its folder, and whether it may go on. It loads no torch."""
 
 import os
+import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from golf_agents._support.deal_lists import VALIDATION_DEALS, format_deals, parse_deals
 from golf_agents._support.extras import require
 from golf_agents.learners.config import Config, ConfigSource, load_config
 from golf_agents.learners.folder import TrainingFolder, starting_folder
@@ -17,19 +19,17 @@ RUNS = Path("runs")
 _MAY_CHANGE_ON_RESUME = {"threads", "device", "tensorboard", "checkpoint_seconds"}
 
 
-def config_to_train(
-    config: ConfigSource, out: Out, *, rules: str | None, seed: int | None, resume: bool
-) -> Config:
-    """The checked config. A resumed training keeps the rules and seed that it was begun with."""
-    settings = load_config(config, rules=rules, seed=seed)
+def config_to_train(config: ConfigSource, out: Out, *, resume: bool, **overrides: Any) -> Config:
+    """The checked config. A resumed training keeps the overrides that it was begun with."""
+    settings = load_config(config, **overrides)
     if (
         resume
         and (folder := choose_folder(config, settings, out, resume=True)).manifest_file.exists()
     ):
         begun = folder.config()
-        settings = load_config(
-            settings, rules=rules or begun.rules, seed=begun.seed if seed is None else seed
-        )
+        kept = {key: getattr(begun, key) for key, value in overrides.items() if value is None}
+        settings = load_config(settings, **kept)
+    warn_of_validation_deals(settings)
     if settings.start_from and not resume:
         starting_folder(settings)
     require("train", "training")
@@ -37,6 +37,15 @@ def config_to_train(
 
     device_of(settings)
     return settings
+
+
+def warn_of_validation_deals(config: Config) -> None:
+    if config.deals and min(parse_deals(config.deals)) in VALIDATION_DEALS:
+        warnings.warn(
+            f"deals {format_deals(VALIDATION_DEALS)} are for validation: an agent that trains on "
+            "them gets too good a score from `grade` and in sweeps",
+            stacklevel=2,
+        )
 
 
 def choose_folder(

@@ -5,16 +5,22 @@ from pathlib import Path
 from golf_agents.benchmark.record_files import player_of, records_in
 from golf_agents.play.single import play_one
 from golf_agents.policies.specs import PolicySpec, RecordsFile
-from golf_env.records import Record, Start, describe_start
+from golf_env.records import Record, SizedDeal, Start, describe_start, size_of, sized
+from golf_env.sizes import FULL, Size
 
 
 def hand_of(
-    spec: PolicySpec, start: Start | None, rules: str | None, player: str | None, seed: int
+    spec: PolicySpec,
+    start: Start | None,
+    size: Size | None,
+    rules: str | None,
+    player: str | None,
+    seed: int,
 ) -> Record:
     """A policy plays deal 1 by default. A file gives its first record that fits what is given."""
     if isinstance(spec, RecordsFile):
-        return _recorded(spec.path, start, rules, player)
-    return play_one(spec.load(seed), spec.name, start or 1, spec.rules)
+        return _recorded(spec.path, start, size, rules, player)
+    return play_one(spec.load(seed), spec.name, sized(start or 1, size or FULL), spec.rules)
 
 
 def typed_hand(digits: str, start: Start, rules: str) -> Record:
@@ -23,16 +29,21 @@ def typed_hand(digits: str, start: Start, rules: str) -> Record:
     return Record(rules, start, [int(digit) for digit in digits if digit.isdigit()])
 
 
-def _recorded(path: Path, start: Start | None, rules: str | None, player: str | None) -> Record:
+def _recorded(
+    path: Path, start: Start | None, size: Size | None, rules: str | None, player: str | None
+) -> Record:
     for record, fields in records_in(path, torn_end_ok=True):
-        found = record.start, record.rules, player_of(fields).policy
+        own = record.start.number if isinstance(record.start, SizedDeal) else record.start
+        found = own, size_of(record.start) or size, record.rules, player_of(fields).policy
         if all(
-            want in (None, has) for want, has in zip((start, rules, player), found, strict=True)
+            want in (None, has)
+            for want, has in zip((start, size, rules, player), found, strict=True)
         ):
             return record
     wanted = (
         f"of {describe_start(start)}" if start else "",
+        size and f"at size {size}",
         rules and f"under {rules}",
         player and f"by {player}",
     )
-    raise ValueError(" ".join([f"{path} has no record", *filter(None, wanted)]))
+    raise ValueError(" ".join([f"{path} has no record", *map(str, filter(None, wanted))]))

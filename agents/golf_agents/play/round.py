@@ -15,9 +15,10 @@ from golf_agents.policies.specs import Solver
 from golf_env import DRAW, Game, write_board
 from golf_env.cards import RANKS, make_card
 from golf_env.deals import check_deal
-from golf_env.records import Start, board_of, describe_start
+from golf_env.records import Start, board_of, describe_start, sized
 from golf_env.render import card_face
 from golf_env.rules import EXCEPTIONAL_STREAK, STRONG_STREAK
+from golf_env.sizes import Size
 
 Show = Callable[[Game, str, str], None]  # a position, its title, and what to say beneath it
 
@@ -40,12 +41,12 @@ q            quit"""
 _ACTION_OF_KEY = {str(action): action for action in range(DRAW + 1)} | {"d": DRAW}
 
 
-def choose_starts(first: Start | None, holes: int, seed: int | None) -> list[Start]:
+def choose_starts(first: Start | None, holes: int, seed: int | None, size: Size) -> list[Start]:
     """A chosen deal goes on with the next numbers. Otherwise deals are picked at random."""
     if isinstance(first, int):
-        return [check_deal(first + hole) for hole in range(holes)]
+        return [sized(check_deal(first + hole), size) for hole in range(holes)]
     picked = random.Random(seed).sample(range(BENCHMARK_DEALS.stop, 1_000_000), holes)
-    return [first or picked[0], *picked[1:]]
+    return [sized(start, size) for start in (first or picked[0], *picked[1:])]
 
 
 class Round:

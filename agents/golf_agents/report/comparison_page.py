@@ -9,18 +9,20 @@ import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image
 
-from golf_agents._support.deal_lists import format_deals
 from golf_agents._support.versions import library_versions
 from golf_agents.benchmark.policy_result import PolicyResult
 from golf_agents.benchmark.results import Comparison
+from golf_agents.benchmark.starts import Deals
 from golf_agents.benchmark.statistics import Estimate
 from golf_agents.display import plots
 from golf_agents.display.tables import NOTHING, marked
-from golf_agents.report.exports import action_text
+from golf_agents.display.words import watch_command
+from golf_agents.report.exports import listing
 from golf_agents.report.templates import render
 from golf_env import Game
 from golf_env.course import HOLES
 from golf_env.picture import picture
+from golf_env.records import Record
 from golf_env.rules import EXCEPTIONAL_STREAK, STRONG_STREAK
 
 _WORST_DEALS = 3
@@ -47,9 +49,13 @@ def page(comparison: Comparison, ladder: Comparison, command: str | None) -> str
         nine_holes=_nine_hole_chart(comparison),
         habits=[_habits(result) for result in comparison.values()],
         curves=_curves_chart(comparison, ladder),
-        worst={each.title: _worst(each, best) for each in comparison.values() if each is not best},
+        worst={
+            each.title: _worst(each, best, comparison.starts)
+            for each in comparison.values()
+            if each is not best
+        },
         command=command,
-        deals=format_deals(comparison.deals),
+        deals=listing(comparison.deals),
         versions=library_versions(),
     )
 
@@ -124,27 +130,25 @@ def _curves_chart(comparison: Comparison, ladder: Comparison) -> str | None:
     return _chart(plots.curves_figure(curves, levels)) if curves else None
 
 
-def _worst(result: PolicyResult, best: PolicyResult) -> list[dict[str, Any]]:
+def _worst(result: PolicyResult, best: PolicyResult, deals: Deals) -> list[dict[str, Any]]:
     own, theirs = result.by_run("strokes")[0], best.by_run("strokes")[0]
-    watch = f"golf watch --rules {result.rules} --deal"
     return [
         {
-            "deal": (deal := result.deals[index]),
+            "name": deals.name(index).capitalize(),
             "strokes": own[index],
             "best_strokes": theirs[index],
-            "picture": _deal_picture(deal, result.rules),
-            "watch": f"{watch} {deal} --actions {action_text(result, index)}",
-            "watch_best": f"{watch} {deal} --actions {action_text(best, index)}",
+            "picture": _picture(Game(deals.start(index), result.rules), deals.name(index)),
+            "watch": watch_command(Record.parse(result.record(index))),
+            "watch_best": watch_command(Record.parse(best.record(index))),
         }
         for index in np.argsort(theirs - own, kind="stable")[:_WORST_DEALS].tolist()
         if own[index] > theirs[index]
     ]
 
 
-def _deal_picture(deal: int, rules: str) -> str:
+def _picture(game: Game, caption: str) -> str:
     buffer = io.BytesIO()
-    frame = Image.fromarray(picture(Game.from_deal(deal, rules), f"deal {deal}"))
-    frame.save(buffer, "JPEG", quality=80)
+    Image.fromarray(picture(game, caption)).save(buffer, "JPEG", quality=80)
     return _data_url("image/jpeg", buffer.getvalue())
 
 

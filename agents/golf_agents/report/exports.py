@@ -2,28 +2,42 @@
 
 import csv
 import io
+from collections.abc import Sequence
 from typing import Any
 
 from golf_agents._support.deal_lists import format_deals
 from golf_agents._support.versions import library_versions
 from golf_agents.benchmark.policy_result import PolicyResult
 from golf_agents.benchmark.results import Comparison
+from golf_agents.benchmark.starts import Deals
 from golf_agents.benchmark.statistics import Estimate
+from golf_agents.display.words import inline_board
+from golf_env import write_board
+from golf_env.records import Start
 from golf_env.rules import EXCEPTIONAL_STREAK, STRONG_STREAK
+from golf_env.sizes import FULL
 
-RESULT_FORMAT = 1
+RESULT_FORMAT = 2  # it adds sizes and boards; a comparison with neither is still format 1
+
+
+def format_of(comparison: Comparison) -> int:
+    numbered = all(
+        Deals(each or ()).numbers is not None for each in (comparison.deals, comparison.layouts)
+    )
+    return 1 if numbered and comparison.size == FULL else 2
 
 
 def as_dict(comparison: Comparison, *, per_hand: bool = False) -> dict[str, Any]:
     """What `--json` prints. With `per_hand`, also every hand's strokes and actions."""
     return {
-        "format": RESULT_FORMAT,
+        "format": format_of(comparison),
         "rules": comparison.rules,
-        "deals": format_deals(comparison.deals),
+        "deals": listing(comparison.deals),
+        "size": str(comparison.size),
         "seed": comparison.seed,
         "objective": comparison.objective,
         "shuffles": comparison.shuffles,
-        "layouts": comparison.layouts and format_deals(comparison.layouts),
+        "layouts": comparison.layouts and listing(comparison.layouts),
         "reference": comparison.reference.name,
         "policies": [_policy(comparison, result, per_hand) for result in comparison.values()],
         "ceilings": [
@@ -36,6 +50,13 @@ def as_dict(comparison: Comparison, *, per_hand: bool = False) -> dict[str, Any]
         ],
         "versions": library_versions(),
     }
+
+
+def listing(deals: Sequence[Start]) -> str | list[int | str]:
+    """Numbers as `--deals` takes them. With a board among them, a list that has its text."""
+    if (numbers := Deals(deals).numbers) is not None:
+        return format_deals(numbers)
+    return [deal if isinstance(deal, int) else write_board(deal) for deal in deals]
 
 
 def _policy(comparison: Comparison, result: PolicyResult, per_hand: bool) -> dict[str, Any]:
@@ -91,10 +112,13 @@ def as_csv(comparison: Comparison) -> str:
     text = io.StringIO()
     writer = csv.writer(text)
     columns = ["strokes", "longest_streak", "declined"]
-    writer.writerow(["policy", "run", "rules", "deal", *columns[:2], "voluntary_draws", "format"])
+    version = format_of(comparison)
+    last = {"format": version} | ({"size": comparison.size} if version > 1 else {})
+    writer.writerow(["policy", "run", "rules", "deal", *columns[:2], "voluntary_draws", *last])
+    deals = [deal if isinstance(deal, int) else inline_board(deal) for deal in comparison.deals]
     for label, result in comparison.items():
         cell = text_cell(label)
         for run, hands in enumerate(result.runs):
-            values = zip(result.deals, *(getattr(hands, c).tolist() for c in columns), strict=True)
-            writer.writerows((cell, run, result.rules, *row, RESULT_FORMAT) for row in values)
+            values = zip(deals, *(getattr(hands, c).tolist() for c in columns), strict=True)
+            writer.writerows((cell, run, result.rules, *row, *last.values()) for row in values)
     return text.getvalue()

@@ -20,7 +20,7 @@ from golf_agents.reviews.hand import HandReview
 from golf_agents.reviews.results import PolicyReview, Review
 from golf_agents.solvers.hidden.choices import OPTIMAL_LOSS, action_losses, best_values
 from golf_env import DRAW, Game
-from golf_env.cards import STOCK, Card
+from golf_env.cards import Card
 from golf_env.render import card_face
 
 _MOST_HANDS = 400  # on one page, at about 10 kB each
@@ -46,7 +46,7 @@ def page(review: Review, command: str | None) -> str:
         policies=policies,
         summary=review.table(),
         losses=review.loss_table(),
-        bars={each.title: _bars(each, costliest, review.objective) for each in review.values()},
+        bars={each.title: _bars(review, each, costliest) for each in review.values()},
         worst={
             review[label].title: [
                 (f"#{index}/{hands.index(mistake.hand)}/{mistake.move}", review.describe(mistake))
@@ -71,11 +71,11 @@ def _chosen(policy: PolicyReview, count: int) -> list[HandReview]:
     return [hand for hand in policy.hands if hand in chosen]
 
 
-def _bars(policy: PolicyReview, costliest: float, objective: str) -> list[tuple[int, float, str]]:
-    losses = policy.loss_by_stock_left
+def _bars(review: Review, policy: PolicyReview, costliest: float) -> list[tuple[int, float, str]]:
+    losses, objective = policy.loss_by_stock_left, review.objective
     return [
         (left, round(100 * losses[left] / costliest, 1), value_text(losses[left], objective))
-        for left in range(STOCK, -1, -1)
+        for left in range(review.largest_stock, -1, -1)
     ]
 
 

@@ -56,7 +56,8 @@ def save_html(
     missing = [name for name in BASELINES if name not in comparison]
     context = compare(
         missing or BASELINES[:1], comparison.rules, comparison.deals, comparison.seed,
-        ceilings=not comparison.ceilings, workers=workers, cluster=cluster, progress=progress,
+        size=comparison.size, ceilings=not comparison.ceilings, workers=workers, cluster=cluster,
+        progress=progress,
     )  # fmt: skip
     ladder = replace(
         comparison,

@@ -20,6 +20,7 @@ from golf_env.checks import integer
 from golf_env.deals import Dealer
 from golf_env.positions import to_observations
 from golf_env.rules import DRAW
+from golf_env.sizes import SizeLike, as_size
 
 DATASET_FORMAT = 1
 _MOST_HANDS = 100_000  # about 2 GB of observations
@@ -43,6 +44,7 @@ def write_dataset(
     rules: str = "strict",
     seed: int = 0,
     *,
+    size: SizeLike = "full",
     objective: str = "strokes",
     keep: Keep = None,
     workers: int | None = None,
@@ -66,7 +68,8 @@ def write_dataset(
     entrant, *others = enter(policy, rules, objective)
     if others or not entrant.can_play:
         raise ValueError("a data set takes one policy, which must be able to play fresh hands")
-    dealer = Dealer(int(sequence.generate_state(1, np.uint64)[0]))
+    size = as_size(size)
+    dealer = Dealer(int(sequence.generate_state(1, np.uint64)[0]), size=size)
     layouts = [dealer.deal() for _ in range(count)]
     starts = Deals(
         [reshuffled(layout, shuffle) for layout in layouts for shuffle in range(shuffles)]
@@ -77,7 +80,8 @@ def write_dataset(
     )  # fmt: skip
     arrays = _rows(hands, objective)
     settings = {"rules": rules, "objective": objective, "policy": entrant.label, "seed": str(seed)}
-    save_arrays(path, DATASET_FORMAT, arrays | {"layout": arrays["hand"] // shuffles} | settings)
+    arrays["layout"] = arrays["hand"] // shuffles
+    save_arrays(path, DATASET_FORMAT, arrays | settings | {"size": str(size)})
     strokes, regret = np.mean([(hand.strokes, hand.loss) for hand in hands], axis=0).tolist()
     return DatasetSummary(Path(out), count, len(hands), len(arrays["hand"]), strokes, regret)
 

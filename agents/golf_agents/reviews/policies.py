@@ -4,18 +4,19 @@ import itertools
 import os
 from collections.abc import Sequence
 
-from golf_agents._support.deal_lists import DealList, parse_deals
 from golf_agents._support.executors import Progress
 from golf_agents.benchmark.comparison import play_entrants, warn_of_sight
 from golf_agents.benchmark.entrants import Entrant, Policies, enter
 from golf_agents.benchmark.hands import check_records, unpad
-from golf_agents.benchmark.starts import Deals, Reshuffles, Starts
+from golf_agents.benchmark.starts import Deals, Reshuffles, StartList, Starts
 from golf_agents.reviews.hand import HandReview
 from golf_agents.reviews.kept import Keep
 from golf_agents.reviews.pricing import Unplayed, price
 from golf_agents.reviews.results import PolicyReview, Review
+from golf_env import Board
 from golf_env.checks import integer
-from golf_env.records import Record
+from golf_env.records import Record, SizedDeal, describe_start, size_of
+from golf_env.sizes import FULL, SizeLike, as_size
 
 REVIEW_DEALS = range(10_001, 10_021)  # validation deals, since a review guides the next change
 MOST_HANDS = 1_000_000
@@ -24,9 +25,10 @@ MOST_HANDS = 1_000_000
 def review_policies(
     policies: Policies,
     rules: str = "strict",
-    deals: DealList | None = None,
+    deals: StartList | None = None,
     seed: int = 0,
     *,
+    size: SizeLike | None = None,
     shuffles: int | None = None,
     objective: str = "strokes",
     record: str | os.PathLike[str] | None = None,
@@ -41,6 +43,7 @@ def review_policies(
         policies: as `compare` takes them.
         deals: by default, whatever hands the files of records hold, or else deals 10001-10020.
         seed: for stochastic policies.
+        size: of the numbered deals; by default that of the files of records, or else full.
         shuffles: play this many reshuffled stocks of each deal, in place of the deal as dealt.
         objective: `strokes`, or `win` for the chance of holing out.
         record: a `.jsonl` file that keeps each hand as it ends. A second call goes on from it.
@@ -55,9 +58,9 @@ def review_policies(
     files = [entrant for entrant in entrants if not entrant.can_play]
     as_recorded = bool(files) and deals is None and shuffles is None
     if as_recorded:
-        layouts = Deals([each.start for each in files[0].recorded.values()])
+        layouts = _recorded_starts(files, size)
     else:
-        layouts = Deals(parse_deals(REVIEW_DEALS if deals is None else deals))
+        layouts = Deals.of(REVIEW_DEALS if deals is None else deals, FULL if size is None else size)
     starts = layouts if shuffles is None else Reshuffles.of(layouts, shuffles)
     by_entrant = play_and_price(
         entrants, starts, objective, seed, as_recorded=as_recorded, record=record, keep=keep,
@@ -71,6 +74,25 @@ def review_policies(
         if not all(entrants[index].spec.is_ours for index in own) and results[label].beats_par:
             warn_of_sight(label)
     return Review(rules, objective, seed, starts, results)
+
+
+def _recorded_starts(files: Sequence[Entrant], size: SizeLike | None) -> Deals:
+    """The first file's hands. No file may hold a hand of another size."""
+    hands = [(file.label, record.start) for file in files for record in file.records]
+    numbered = (size_of(start) for _, start in hands)
+    wanted = next(filter(None, numbered), FULL) if size is None else as_size(size)
+    for label, start in hands:
+        if isinstance(start, Board):
+            fits = size is None or wanted.could_deal(start)
+        else:
+            fits = size_of(start) == wanted
+        if not fits:
+            raise ValueError(
+                f"policy {label}: {describe_start(start)} is not of size {wanted}: "
+                "review each size by itself"
+            )
+    starts = (record.start for record in files[0].recorded.values())
+    return Deals([each.number if isinstance(each, SizedDeal) else each for each in starts], wanted)
 
 
 def play_and_price(

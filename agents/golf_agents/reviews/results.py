@@ -172,6 +172,11 @@ class Review(Mapping[str, PolicyReview]):
         most = 1 if self.objective == "win" else TABLEAU
         return statistics.paired_difference(*pair).within(-most, most)
 
+    @functools.cached_property
+    def largest_stock(self) -> int:
+        starts = {hand.record.start for each in self.values() for hand in each.hands}
+        return max(len(board_of(start).stock) for start in starts)
+
     def name_of(self, hand: HandReview) -> str:
         """Such as "deal 7 with reshuffled stock 3"."""
         return self._names.get(hand.record.start) or describe_start(hand.record.start)
@@ -203,12 +208,12 @@ class Review(Mapping[str, PolicyReview]):
 
     def loss_table(self) -> Table:
         """Each policy's regret split twice: by cards left in the stock, and by kind."""
-        bands = [f"{most}–{least}" if most else "0" for most, least in _STOCK_BANDS]
+        top = self.largest_stock
+        spans = [(min(most, top), least) for most, least in _STOCK_BANDS if least <= top]
+        bands = [f"{most}–{least}" if most > least else str(most) for most, least in spans]
         rows = []
         for each in self.values():
-            losses = [
-                each.loss_by_stock_left[least : most + 1].sum() for most, least in _STOCK_BANDS
-            ]
+            losses = [each.loss_by_stock_left[least : most + 1].sum() for most, least in spans]
             cells = (
                 value_text(loss, self.objective) for loss in (*losses, *each.loss_by_kind.values())
             )

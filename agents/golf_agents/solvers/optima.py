@@ -13,6 +13,7 @@ from golf_agents.solvers.hidden.jobs import solve_all
 from golf_agents.solvers.many import OptimumJob
 from golf_env.cards import TABLEAU
 from golf_env.checks import check_format
+from golf_env.records import Start
 from golf_env.rules import RULES, check_objective, check_rules
 from golf_env.text import decode
 
@@ -28,7 +29,7 @@ _HEADER = ["format", "deal", "rules", "objective", "optimum"]
 
 
 def optima_of(
-    deals: Sequence[int],
+    deals: Sequence[Start],
     rules: str,
     objective: str,
     known: Optima,

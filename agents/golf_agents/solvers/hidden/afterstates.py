@@ -34,7 +34,7 @@ class CostList:
 
     @classmethod
     def of(cls, afterstates: Bytes, costs: Costs) -> "CostList":
-        return cls(_keys(afterstates), costs).merged()
+        return cls(afterstate_keys(afterstates), costs).merged()
 
     def merged(self, *others: "CostList") -> "CostList":
         lists = (self, *others)
@@ -42,7 +42,7 @@ class CostList:
         return CostList(keys, np.concatenate([each.costs for each in lists])[firsts])
 
     def __call__(self, afterstates: Bytes) -> Costs:
-        places, found = _find(_keys(afterstates), self.keys)
+        places, found = _find(afterstate_keys(afterstates), self.keys)
         costs = np.full(len(afterstates), np.nan)
         costs[found] = self.costs[places]
         return costs
@@ -109,7 +109,7 @@ def _stock_keys(stocks: Bytes) -> Ints:
     return stocks @ (SUITS + 1) ** np.arange(RANKS)
 
 
-def _keys(afterstates: Bytes) -> Ints:
+def afterstate_keys(afterstates: Bytes) -> Ints:
     """Within a layout, heights and stock tell afterstates apart. Kept solves store these keys."""
     by_heights = heights(afterstates) @ (DEPTH + 1) ** np.arange(COLUMNS)
     return _stock_keys(unseen(afterstates)) * (DEPTH + 1) ** COLUMNS + by_heights

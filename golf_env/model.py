@@ -1,0 +1,104 @@
+"""The true model for planners, on batches of observations. `Game` has the same for one hand.
+
+Playing a card is deterministic. A draw is a chance node, whose outcomes are the 13 ranks.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from golf_env.cards import RANKS
+from golf_env.positions import (
+    STOCK_LEFT,
+    STROKES,
+    Bytes,
+    Flags,
+    Ints,
+    after_moving,
+    from_observations,
+    legal_actions,
+    to_observations,
+    unseen,
+)
+from golf_env.rules import DRAW, adjacency
+from golf_env.runs import Runs
+
+__all__ = ["Afterstates", "Successors", "afterstates", "draw_probabilities", "successors"]
+
+
+class Successors(NamedTuple):
+    observations: NDArray[Any]
+    rewards: NDArray[np.float64]  # 1 where a card was played
+    terminated: Flags
+
+
+class Afterstates(NamedTuple):
+    """A row for each run. A position's rows lie together, and its empty run comes first."""
+
+    observations: NDArray[Any]  # where the run stops
+    rewards: NDArray[np.float64]  # the cards that it plays
+    first_actions: Ints  # DRAW for the empty run
+    owners: Ints  # the row of the position that it starts from
+
+
+def draw_probabilities(observations: ArrayLike) -> NDArray[np.float64]:
+    """(n, 13): the chance that a draw turns up each rank. Zeros where no draw is legal."""
+    positions = from_observations(observations)
+    chances = unseen(positions) / np.maximum(positions[:, STOCK_LEFT, None], 1)
+    return chances * (positions[:, STROKES, None] > 0)
+
+
+def successors(
+    observations: ArrayLike, actions: ArrayLike, ranks: ArrayLike = -1, rules: str = "strict"
+) -> Successors:
+    """Each position after its action. `ranks` says what each draw turns up, and plays ignore it.
+
+    An illegal action, or a rank that the stock lacks, is a `ValueError` that names the row.
+    """
+    positions, follows = from_observations(observations), adjacency(rules)
+    moves, drawn = _by_row("actions", actions, positions), _by_row("ranks", ranks, positions)
+    if (row := _first_not_among(moves, legal_actions(positions, follows))) is not None:
+        raise ValueError(f"row {row}: action {moves[row]} is illegal")
+    draws = np.flatnonzero(moves == DRAW)
+    if (row := _first_not_among(drawn[draws], unseen(positions)[draws] > 0)) is not None:
+        raise ValueError(
+            f"row {draws[row]}: a draw needs a rank from 0 to {RANKS - 1} that is in the stock, "
+            f"not {drawn[draws[row]]}"
+        )
+    after = after_moving(positions, moves.astype(np.uint8), drawn.astype(np.uint8))
+    terminated = np.logical_not(legal_actions(after, follows).any(axis=1))
+    return Successors(_like(observations, after), (moves != DRAW).astype(float), terminated)
+
+
+def afterstates(observations: ArrayLike, rules: str = "strict") -> Afterstates:
+    """Wherever each position can stop before its next draw. Equal ends are listed once."""
+    positions = from_observations(observations)
+    runs = Runs.of(positions, adjacency(rules))
+    played = positions[runs.owners, STROKES] - runs.afterstates[:, STROKES]
+    return Afterstates(
+        _like(observations, runs.afterstates),
+        played.astype(float),
+        runs.first_actions.astype(np.int64),
+        runs.owners,
+    )
+
+
+def _by_row(name: str, values: ArrayLike, positions: Bytes) -> Ints:
+    array, rows = np.asarray(values), len(positions)
+    if array.dtype.kind not in "iu":
+        raise TypeError(f"{name} must be integers, not {array.dtype}")
+    if array.shape not in ((), (rows,)):
+        raise ValueError(f"{name} must be one integer or have shape ({rows},), not {array.shape}")
+    return np.broadcast_to(array, rows).astype(np.int64)
+
+
+def _first_not_among(choices: Ints, allowed: Flags) -> int | None:
+    clipped = choices.clip(0, allowed.shape[1] - 1)
+    faults = np.flatnonzero((choices != clipped) | ~allowed[np.arange(len(choices)), clipped])
+    return int(faults[0]) if len(faults) else None
+
+
+def _like(observations: ArrayLike, positions: Bytes) -> NDArray[Any]:
+    is_int8 = np.asarray(observations).dtype == np.int8
+    return to_observations(positions, "int8" if is_int8 else "float32")
