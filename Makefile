@@ -2,7 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint results
+LIBRARIES ?= .venv-libraries
+
+.PHONY: demo test test-libraries lint results
 
 # Train an agent, and compare it with the baselines and the shipped agents.
 demo: $(VENV)/.train
@@ -12,6 +14,10 @@ demo: $(VENV)/.train
 test: lint
 	$(BIN)/pytest -n 2 --dist loadfile
 
+# JAX, TorchRL, Tianshou and Minari are heavy, so they have a virtual environment of their own.
+test-libraries: $(LIBRARIES)/.installed
+	$(LIBRARIES)/bin/pytest -n 2 tests/libraries
+
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -19,8 +25,8 @@ lint: $(VENV)/.dev
 	$(BIN)/lint-imports
 
 # Measure everything in docs/results.md again. BLACK_HOLE_SOLVE may name that solver's program.
-results: $(VENV)/.train
-	$(BIN)/python scripts/results.py $(SECTIONS)
+results: $(LIBRARIES)/.installed
+	$(LIBRARIES)/bin/python scripts/results.py $(SECTIONS)
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
@@ -32,3 +38,9 @@ $(VENV)/.train: pyproject.toml constraints.txt | $(BIN)/pip
 $(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[train,cluster,dev]"
 	touch $@ $(VENV)/.train
+
+$(LIBRARIES)/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(LIBRARIES)
+	$(LIBRARIES)/bin/pip install --quiet --no-compile --constraint constraints.txt \
+		--editable ".[train,jax,minari,libraries]"
+	touch $@

@@ -1,12 +1,12 @@
-"""An agent that remembers cannot be a batched policy, so it is benchmarked through records."""
+"""Any loop can be benchmarked through its records, such as that of an agent that remembers."""
 
-import json
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
 
 import golf_agents
-from golf_env import DRAW
+from golf_env import DRAW, RecordHands
 
 
 class Digger:
@@ -23,15 +23,12 @@ class Digger:
         return self.column
 
 
-env = gym.make("Golf-v0")
-with open("digger.jsonl", "w") as file:
-    for deal in range(1, 501):
-        _, info = env.reset(options={"deal": deal})
-        agent, actions, done = Digger(), [], False
-        while not done:
-            actions.append(agent.act(info["action_mask"]))
-            _, _, done, _, info = env.step(actions[-1])
-        record = {"format": 1, "rules": "strict", "deal": deal, "actions": actions}
-        print(json.dumps(record), file=file)
+Path("digger.jsonl").unlink(missing_ok=True)  # records are added to a file that exists
+env = RecordHands(gym.make("Golf-v0"), "digger.jsonl")
+for deal in range(1, 501):
+    _, info = env.reset(options={"deal": deal})
+    agent, done = Digger(), False
+    while not done:
+        _, _, done, _, info = env.step(agent.act(info["action_mask"]))
 
 print(golf_agents.compare(["digger.jsonl", "greedy", "deepest"], deals="1-500"))

@@ -11,10 +11,12 @@ from golf_env.deals import numbered_deal
 from golf_env.env import GolfEnv
 from golf_env.game import Game
 from golf_env.masks import action_masks
+from golf_env.recording import RecordHands
 from golf_env.records import Transition, replay
 from golf_env.rules import DRAW, RULES
 from golf_env.sizes import Size
-from golf_env.wrappers import ActionMaskObservation, GridObservation
+from golf_env.text_interface import TextInterface
+from golf_env.wrappers import ActionMaskObservation, GridObservation, HideCounts
 
 # These load Numba and JAX, so they are imported on first use.
 __getattr__, _, _ = lazy_loader.attach(__name__, submodules=["jax", "model"])
@@ -29,7 +31,10 @@ __all__ = [
     "GolfCourseEnv",
     "GolfEnv",
     "GridObservation",
+    "HideCounts",
+    "RecordHands",
     "Size",
+    "TextInterface",
     "Transition",
     "action_masks",
     "as_board",

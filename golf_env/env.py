@@ -1,7 +1,7 @@
 """One hand of Golf as a Gymnasium environment: a thin adapter over `Game`."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium
 import numpy as np
@@ -32,6 +32,12 @@ Step = tuple[Observation, float, bool, bool, Info]
 
 _INFO_MASKS = list(MASK_OF_BITS)  # copying a ready row is quicker than indexing first
 _BOOL_MASKS = list(MASK_OF_BITS.astype(bool))
+
+
+class NoMove(NamedTuple):
+    """What a wrapper passes to `step` for an answer that names no action. It is always illegal."""
+
+    reason: str
 
 
 class GolfEnv(gymnasium.Env[Observation, Any]):
@@ -128,6 +134,8 @@ class GolfEnv(gymnasium.Env[Observation, Any]):
         if type(action) is np.int64:  # what spaces and argmax give, so it skips the full check
             action = int(action)
         if type(action) is not int or not 0 <= action <= DRAW:
+            if isinstance(action, NoMove):
+                return self._step_masked_out(game, action)
             action = integer("an action", action, 0, DRAW)
         if not self._legal_bits >> action & 1:
             return self._step_masked_out(game, action)
@@ -142,9 +150,11 @@ class GolfEnv(gymnasium.Env[Observation, Any]):
         observation, info = self._report(game, False)
         return observation, reward, not running, False, info
 
-    def _step_masked_out(self, game: Game, action: int) -> Step:
+    def _step_masked_out(self, game: Game, action: int | NoMove) -> Step:
         illegal = not game.is_over  # a board can be finished from the start
         if illegal and self._settings.illegal == "raise":
+            if isinstance(action, NoMove):
+                raise ValueError(f"the answer is illegal: {action.reason}")
             raise ValueError(f"action {action} is illegal: {game.why_illegal(action)}")
         terminated = not illegal or self._settings.illegal == "terminate"
         self._illegal_actions += 1
@@ -175,6 +185,11 @@ class GolfEnv(gymnasium.Env[Observation, Any]):
         """The legal actions, under the name that sb3-contrib looks for."""
         self._dealt()
         return _BOOL_MASKS[self._legal_bits].copy()
+
+    @property
+    def settings(self) -> Settings:
+        """The keywords that it was made with, as checked. They are for reading only."""
+        return self._settings
 
     @property
     def game(self) -> Game:

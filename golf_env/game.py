@@ -197,6 +197,12 @@ class Game:
         twin._stock = tuple(unseen)
         return twin
 
+    def _repr_png_(self) -> bytes:
+        """How a notebook shows it."""
+        from golf_env.picture import png  # Pillow is slow to import
+
+        return png(self)
+
     def __repr__(self) -> str:
         return f"<Game {self.rules}: {self.strokes} strokes, {self.stock_left} in the stock>"
 

@@ -1,14 +1,18 @@
 """The table as a picture. Suits are drawn, and letters come from the font inside Pillow."""
 
 import functools
+import io
 import math
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
 from golf_env.cards import COLUMNS, NO_SUIT, RANK_NAMES, Card, is_red, rank_of, suit_of
-from golf_env.game import Game
+
+if TYPE_CHECKING:
+    from golf_env.game import Game
 
 WIDTH, HEIGHT = 640, 432  # multiples of 16, which video encoders want
 
@@ -25,7 +29,7 @@ _GOLD, _NAVY, _PALE, _FAINT = "#ffd257", "#24407a", "#f1f7ee", "#9cc7ae"
 Point = tuple[float, float]
 
 
-def picture(game: Game, caption: str = "") -> NDArray[np.uint8]:
+def picture(game: "Game", caption: str = "") -> NDArray[np.uint8]:
     """An RGB array of shape (HEIGHT, WIDTH, 3)."""
     image = _felt().copy()
     pen, legal = ImageDraw.Draw(image), game.legal_actions()
@@ -65,6 +69,12 @@ def picture(game: Game, caption: str = "") -> NDArray[np.uint8]:
     status = "  |  ".join(filter(None, (caption, ending)))
     write(status, (_column_x(4.5) + _CARD_WIDTH / 2, _BOTTOM_ROW + 93), 15, _GOLD)
     return np.array(image)
+
+
+def png(game: "Game") -> bytes:
+    buffer = io.BytesIO()
+    Image.fromarray(picture(game)).save(buffer, "PNG")
+    return buffer.getvalue()
 
 
 def _column_x(column: float) -> int:

@@ -18,7 +18,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from golf_env.cards import COLUMNS, DEPTH, NO_CARD, RANKS, STOCK, SUITS, TABLEAU, Board, rank_of
+from golf_env.cards import (
+    COLUMNS,
+    DEPTH,
+    NO_CARD,
+    RANKS,
+    STOCK,
+    SUITS,
+    TABLEAU,
+    Board,
+    make_card,
+    rank_of,
+)
 from golf_env.compiled import compiled, compiled_in_place, expand, inlined, move_bytes
 from golf_env.observation import SIZE, why_not_an_observation
 from golf_env.rules import ACTIONS, DRAW
@@ -56,6 +67,17 @@ def from_boards(boards: Iterable[Board]) -> tuple[Bytes, Bytes]:
         rows += row
     both = np.frombuffer(rows, np.uint8).reshape(-1, ROW + STOCK)
     return both[:, :ROW].copy(), both[:, ROW:].copy()
+
+
+def to_boards(positions: Bytes, stocks: Bytes) -> list[Board]:
+    """The reverse of `from_boards`, as cards without suits."""
+    boards, suitless = [], make_card(0)
+    cards = (np.hstack([positions, stocks]) + suitless).tolist()
+    for row, counts in zip(cards, positions.tolist(), strict=True):
+        columns = (row[DEPTH * c : DEPTH * c + counts[HEIGHTS + c]][::-1] for c in range(COLUMNS))
+        stock = row[ROW : ROW + counts[STOCK_LEFT]][::-1]
+        boards.append(Board(tuple(map(tuple, columns)), row[WASTE], tuple(stock)))
+    return boards
 
 
 def from_observations(observations: ArrayLike) -> Bytes:

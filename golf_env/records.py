@@ -18,6 +18,7 @@ from golf_env.sizes import FULL, Size, as_size
 # Format 2 adds "size" to a deal. Format 1 is still written wherever it can say the same, and its
 # readers ignore that key, so they would take a smaller game's deal for the full one.
 RECORD_FORMAT = 2
+LONGEST_RECORD = 2**20  # in characters
 
 
 @dataclass(frozen=True)

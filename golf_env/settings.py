@@ -123,6 +123,7 @@ def shared_attributes(settings: Settings) -> dict[str, Any]:
     return {
         "render_mode": settings.render_mode,
         "rules": settings.rules,
+        "settings": settings,
         "spec": None,
         "metadata": {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS},
         "observation_space": settings.observation_space(),

@@ -12,9 +12,10 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from golf_env.batch import Batch
+from golf_env.cards import Board
 from golf_env.deals import stream_key
 from golf_env.observation import SIZE
-from golf_env.positions import Flags, observe
+from golf_env.positions import Flags, observe, to_boards
 from golf_env.rules import ACTIONS
 from golf_env.settings import (
     RENDER_FPS,
@@ -176,6 +177,12 @@ class GolfVectorEnv(VectorEnv[Array, Any, Array]):
     def action_masks(self) -> Flags:
         """The legal actions, (num_envs, 8)."""
         return self._batch.masks()
+
+    def boards(self, environments: Sequence[int]) -> list[Board]:
+        """Where the cards lie in these environments, without suits. It tells the stocks' order."""
+        self._batch.require_reset()
+        rows = list(environments)
+        return to_boards(self._batch.positions[rows], self._batch.stocks[rows])
 
     def render(self) -> tuple[Any, ...]:
         return tuple(self._batch.frames())

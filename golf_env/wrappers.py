@@ -1,4 +1,4 @@
-"""The observation in the shapes that other libraries want."""
+"""Other views of the observation. Each wraps a single environment or a vector of them."""
 
 from typing import Any
 
@@ -6,40 +6,138 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 from gymnasium.utils import RecordConstructorArgs
+from gymnasium.vector import VectorEnv, VectorWrapper
+from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from golf_env.observation import GRID
+from golf_env.cards import RANKS
+from golf_env.observation import GRID, SIZE
 from golf_env.rules import ACTIONS
 
+Array = NDArray[Any]
+AnyEnv = gymnasium.Env[Any, Any] | VectorEnv[Any, Any, Any]
 
-class ActionMaskObservation(gymnasium.ObservationWrapper[Any, Any, Any], RecordConstructorArgs):
-    """Observations as `{"observations": ..., "action_mask": ...}`, the dict that RLlib reads."""
 
-    def __init__(self, env: gymnasium.Env[Any, Any]) -> None:
-        RecordConstructorArgs.__init__(self)
+class _View(gymnasium.ObservationWrapper[Any, Any, Any], RecordConstructorArgs):
+    """A subclass says what it shows, for one observation or for many. A vector gets `_Batched`."""
+
+    def __new__(cls, env: Any = None, *args: Any, **keywords: Any) -> Any:
+        if isinstance(env, VectorEnv):
+            return _Batched(env, cls(_one_of(env), *args, **keywords))
+        return super().__new__(cls)
+
+    def __init__(self, env: AnyEnv, **settings: Any) -> None:
+        RecordConstructorArgs.__init__(self, **settings)
+        if not isinstance(env, gymnasium.Env):
+            raise TypeError(
+                f"{type(self).__name__} wraps a Gymnasium environment or vector, not {env!r:.60}"
+            )
         super().__init__(env)
+
+    def observation(self, observation: Any) -> Any:
+        return self.show(observation, self.action_masks())
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        return self.env.get_wrapper_attr("action_masks")()
+
+    def show(self, observations: Array, masks: Array) -> Any:
+        raise NotImplementedError
+
+    def _box(self, *shapes: tuple[int, ...]) -> spaces.Box:
+        inner = self.env.observation_space
+        if not isinstance(inner, spaces.Box) or inner.shape not in shapes:
+            raise TypeError(f"{type(self).__name__} needs the flat observation: apply it first")
+        return inner
+
+
+class ActionMaskObservation(_View):
+    """Observations as a dict that also holds the mask.
+
+    The default keys are RLlib's and TorchRL's. Tianshou's are `"obs"` and `"mask"`.
+    """
+
+    _keys = ("observations", "action_mask")  # for one that was pickled before it had keys
+
+    def __init__(
+        self, env: AnyEnv, observation_key: str = "observations", mask_key: str = "action_mask"
+    ) -> None:
+        super().__init__(env, observation_key=observation_key, mask_key=mask_key)
+        self._keys = observation_key, mask_key
+        if observation_key == mask_key or not all(isinstance(key, str) for key in self._keys):
+            raise ValueError(f"the keys must be two different strings, not {self._keys}")
         mask_space = spaces.Box(0, 1, (ACTIONS,), np.float32)
         self.observation_space = spaces.Dict(
-            {"observations": env.observation_space, "action_mask": mask_space}
+            {observation_key: self.env.observation_space, mask_key: mask_space}
         )
 
-    def observation(self, observation: Any) -> dict[str, Any]:
-        mask = self.env.get_wrapper_attr("action_masks")()
-        return {"observations": observation, "action_mask": mask.astype(np.float32)}
+    def show(self, observations: Array, masks: Array) -> dict[str, Array]:
+        return {self._keys[0]: observations, self._keys[1]: masks.astype(np.float32)}
 
 
-class GridObservation(gymnasium.ObservationWrapper[Any, Any, Any], RecordConstructorArgs):
+class GridObservation(_View):
     """Observations as 37 rows of 13 ranks."""
 
-    def __init__(self, env: gymnasium.Env[Any, Any]) -> None:
-        RecordConstructorArgs.__init__(self)
+    def __init__(self, env: AnyEnv) -> None:
         super().__init__(env)
-        flat = env.observation_space
-        if not isinstance(flat, spaces.Box):
-            raise TypeError("GridObservation needs the flat observation: apply it first")
+        flat = self._box((SIZE,))
         self.observation_space = spaces.Box(
             flat.low.reshape(GRID), flat.high.reshape(GRID), dtype=flat.low.dtype.type
         )
 
-    def observation(self, observation: NDArray[Any]) -> NDArray[Any]:
-        return observation.reshape(GRID)
+    def show(self, observations: Array, masks: Array) -> Array:
+        return observations.reshape(*observations.shape[:-1], *GRID)
+
+
+class HideCounts(_View):
+    """Row 36 is zero, so an agent must remember which cards it has seen.
+
+    Where the whole deck is dealt, the counts follow from those cards, and the optimum is the same.
+    """
+
+    def __init__(self, env: AnyEnv) -> None:
+        super().__init__(env)
+        self._box((SIZE,), GRID)
+
+    def show(self, observations: Array, masks: Array) -> Array:
+        return without_counts(observations)
+
+
+def without_counts(observations: Array) -> Array:
+    hidden = observations.copy()
+    hidden.reshape(-1, SIZE)[:, -RANKS:] = 0
+    return hidden
+
+
+class _Batched(VectorWrapper):
+    """A view, on a vector. Gymnasium's own observation wrappers refuse same-step autoreset."""
+
+    def __init__(self, env: VectorEnv[Any, Any, Any], view: _View) -> None:
+        super().__init__(env)
+        self._view = view
+        self.single_observation_space = view.observation_space
+        self.observation_space = batch_space(view.observation_space, env.num_envs)
+
+    def reset(self, *, seed: Any = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
+        observations, infos = self.env.reset(seed=seed, options=options)
+        return self._view.show(observations, self.action_masks()), infos
+
+    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+        observations, rewards, terminated, truncated, infos = self.env.step(actions)
+        for hand in np.flatnonzero(infos.get("_final_obs", ())):
+            last, mask = infos["final_obs"][hand], infos["final_info"]["action_mask"][hand]
+            infos["final_obs"][hand] = self._view.show(last, mask)
+        shown = self._view.show(observations, infos["action_mask"])
+        return shown, rewards, terminated, truncated, infos
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """The legal actions, (num_envs, 8)."""
+        base: Any = self.unwrapped
+        return np.array(base.call("action_masks"))
+
+
+def _one_of(vector: VectorEnv[Any, Any, Any]) -> gymnasium.Env[Any, Any]:
+    """A stand-in that has the spaces of a vector's single environments."""
+    single = gymnasium.Env[Any, Any]()
+    single.observation_space = vector.single_observation_space
+    single.action_space = vector.single_action_space
+    return single

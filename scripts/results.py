@@ -13,11 +13,12 @@ import sys
 from collections.abc import Callable
 
 from golf_env import RULES
-from measure import exact, ladders, timing, training
+from measure import exact, ladders, networks, sizes, timing, training
 from measure.common import DOCS
 
 SECTIONS: dict[str, Callable[[], str | None]] = {
     **{rules: functools.partial(ladders.ladder, rules) for rules in RULES},
+    **{size: functools.partial(sizes.sized_ladder, size) for size in ("medium", "small")},
     **{
         section.__name__: section
         for section in (
@@ -25,6 +26,7 @@ SECTIONS: dict[str, Callable[[], str | None]] = {
             exact.review, exact.losses, exact.labels, exact.grades, exact.review_picture,
             exact.drawing,
             training.training_costs, training.seeds, training.short_trainings, training.passing,
+            sizes.curriculum, networks.networks,
             timing.speed, timing.scaling, timing.known_stock, timing.hidden_stock,
             timing.exact_costs,
         )

@@ -10,8 +10,9 @@ import pytest
 import torch
 
 import released
-from golf_agents import compare, load_policy, train
+from golf_agents import compare, load_comparison, load_policy, review_policies, train, write_dataset
 from golf_agents.learners.folder import TrainingFolder
+from golf_agents.report import review_exports
 from golf_agents.report.exports import as_csv, as_dict
 from golf_agents.solvers.optima import read_table
 from golf_env.positions import from_observations
@@ -81,3 +82,33 @@ def test_a_stored_recording_goes_on():
     shutil.copy(STORED / "hands.jsonl", "hands.jsonl")
     result = compare("deepest", deals="1-6", record="hands.jsonl")["deepest"]
     assert result.strokes.tolist()[:5] == STROKES["deepest"]
+
+
+def test_a_released_comparison_opens_and_is_replayed():
+    assert {
+        k: v.strokes.tolist() for k, v in load_comparison(STORED / "result.json").items()
+    } == STROKES
+
+
+def test_format_2_records_and_comparisons_open():
+    saved = load_comparison(DATA / "format-2" / "result.json")
+    fresh = compare("deepest", deals=saved.deals, size="small")
+    assert saved["deepest"].strokes.tolist() == fresh["deepest"].strokes.tolist()
+    assert as_csv(fresh).encode() == (DATA / "format-2" / "result.csv").read_bytes()
+    recorded = compare(DATA / "format-2" / "hands.jsonl", deals=saved.deals, size="small")
+    assert recorded.best().strokes.tolist() == fresh["deepest"].strokes.tolist()
+
+
+def test_a_stored_review_opens_and_its_kept_solve_saves_solving(solves):
+    shutil.copytree(STORED / "solved", "solved")
+    (stored,) = json.loads((STORED / "review.json").read_text())["policies"][0]["reviews"]
+    reviewed = review_policies(f"deepest={STORED / 'review.json'}", keep="solved")
+    assert reviewed["deepest"].hands[0].losses == pytest.approx(stored["losses"], abs=1e-5)
+    assert review_exports.as_csv(reviewed).encode() == (STORED / "review.csv").read_bytes()
+    assert solves == []
+
+
+def test_a_data_set_keeps_its_arrays():
+    write_dataset("deepest", "now.npz", 2, 1, size="small")
+    now, stored = np.load("now.npz"), dict(np.load(STORED / "dataset.npz"))
+    np.testing.assert_equal({name: now[name] for name in stored}, stored)

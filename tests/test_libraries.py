@@ -39,10 +39,14 @@ def test_sb3s_checker_is_silent(name):
         {},
         {"illegal": "terminate", "dtype": "int8"},
         {"rules": "wrap", "reward": "win", "deals": [1, 2]},
+        {"size": "small", "max_episode_steps": 12, "deals": [1, 2], "reshuffle": True},
     ],
 )
 def test_the_native_vec_env_equals_dummy_vec_env(keywords):
-    native, dummy = sb3_vec_env(3, **keywords), DummyVecEnv([lambda: GolfEnv(**keywords)] * 3)
+    native, dummy = (
+        sb3_vec_env(3, **keywords),
+        DummyVecEnv([lambda: gym.make("Golf-v0", **keywords)] * 3),
+    )
     for envs in (native, dummy):
         envs.seed(5)
         envs.set_options([{}, {"deal": 4}, {}])
@@ -58,6 +62,19 @@ def test_the_native_vec_env_equals_dummy_vec_env(keywords):
         assert_same(native.reset_infos, dummy.reset_infos)
         truncations += ours[3][2]["TimeLimit.truncated"]
     assert truncations or keywords.get("illegal")
+
+
+def test_the_native_vec_env_prints_as_dummy_vec_env_does(capsys):
+    printed = []
+    for envs in (
+        sb3_vec_env(1, render_mode="human"),
+        DummyVecEnv([lambda: GolfEnv(render_mode="human")]),
+    ):
+        envs.seed(0)
+        envs.reset()
+        envs.step(np.array([7]))
+        printed.append(capsys.readouterr().out)
+    assert printed[0] == printed[1] != ""
 
 
 def test_async_vector_env_equals_the_native_one():

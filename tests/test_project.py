@@ -15,6 +15,13 @@ import golf_env
 from support import ROOT, python
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+QUICKLY = {
+    "cleanrl_ppo": "--steps 16384 --deals 10001-10020 --html report.html",
+    "clone_optimal": "--count 10",
+    "critic_error": "--rounds 1",
+    "q_learning": "--episodes 4000",
+    "recurrent_policy": "--updates 2 --shuffles 2",
+}
 
 
 def test_importing_and_asking_for_help_load_nothing_heavy():
@@ -22,7 +29,7 @@ def test_importing_and_asking_for_help_load_nothing_heavy():
         "import sys, gymnasium, golf_env, golf_agents.cli as cli\n"
         "env = gymnasium.make('GolfCourse-v0'); env.reset(); env.step(7)\n"
         "cli.app(['--help'], standalone_mode=False)\n"
-        "print(sorted({'numba', 'PIL', 'torch', 'matplotlib'} & sys.modules.keys()))"
+        "print(sorted({'numba', 'PIL', 'torch', 'matplotlib', 'jax'} & sys.modules.keys()))"
     )
     assert "compare" in printed
     assert printed.splitlines()[-1] == "[]"
@@ -54,7 +61,8 @@ def test_the_wheel_holds_every_file_of_the_packages(tmp_path):
 
 
 @pytest.mark.parametrize("path", sorted((ROOT / "examples").glob("*.py")), ids=lambda p: p.name)
-def test_each_example_runs(path, capsys):
+def test_each_example_runs(path, capsys, monkeypatch):
+    monkeypatch.setattr(sys, "argv", [path.name, *QUICKLY.get(path.stem, "").split()])
     runpy.run_path(str(path), run_name="__main__")
     assert "strokes" in capsys.readouterr().out
 
@@ -62,7 +70,8 @@ def test_each_example_runs(path, capsys):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_each_pages_code_runs_and_its_links_lead_somewhere(page):
     text, names = page.read_text(), {}
-    for block in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
-        exec(block, names)
+    if page.name != "libraries.md":  # `make test-libraries` runs that one
+        for block in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
+            exec(block, names)
     for target in re.findall(r"\]\((?!http|#)([^)#]+)", text):
         assert (page.parent / target).exists(), target

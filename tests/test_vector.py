@@ -104,3 +104,22 @@ def test_each_instance_has_its_own_metadata():
     first = gym.make_vec("Golf-v0", 2, autoreset_mode=AutoresetMode.SAME_STEP)
     gym.make_vec("Golf-v0", 2)
     assert first.metadata["autoreset_mode"] is AutoresetMode.SAME_STEP
+
+
+def test_call_get_attr_and_an_assigned_generator_work_as_on_the_synchronous_vector():
+    native, sync = (gym.make_vec("GolfWrap-v0", 2, mode) for mode in ("vector_entry_point", "sync"))
+    for envs in (native, sync):
+        envs.set_attr("np_random", [np.random.default_rng(seed) for seed in (3, 4)])
+    assert_same(native.reset(), sync.reset())
+    assert native.get_attr("rules") == sync.get_attr("rules") == ("wrap", "wrap")
+    firsts = []
+    for seed in (1, 1, 2):
+        native.np_random = np.random.default_rng(seed)
+        firsts.append(native.reset()[0].tobytes())
+    assert firsts[0] == firsts[1] != firsts[2]
+
+
+@pytest.mark.parametrize("keywords", [{"holes": 3}, {"render_mode": "rgb_array_list"}])
+def test_a_keyword_that_the_native_vector_lacks_is_refused_with_the_way_out(keywords):
+    with pytest.raises((TypeError, ValueError), match='vectorization_mode="sync"'):
+        gym.make_vec("Golf-v0", 2, **keywords)

@@ -6,9 +6,12 @@ from .benchmark.starts import regret_boards as regret_boards
 from .benchmark.statistics import Estimate as Estimate
 from .experiments.sweep import sweep as sweep
 from .experiments.training import train as train
+from .networks.actor_critic import CardActorCritic as CardActorCritic
 from .policies.registry import BASELINES as BASELINES
 from .policies.registry import load_policy as load_policy
 from .policies.specs import RulesWarning as RulesWarning
+from .policies.stateful import Stateful as Stateful
+from .report.loading import load_comparison as load_comparison
 from .report.saving import save_csv as save_csv
 from .report.saving import save_html as save_html
 from .report.saving import save_json as save_json
@@ -16,11 +19,13 @@ from .reviews.dataset import write_dataset as write_dataset
 from .reviews.hand import HandReview as HandReview
 from .reviews.labels import grade as grade
 from .reviews.labels import labelled_positions as labelled_positions
+from .reviews.minari import to_minari as to_minari
 from .reviews.policies import review_policies as review_policies
 from .reviews.pricing import review as review
 from .reviews.results import PolicyReview as PolicyReview
 from .reviews.results import Review as Review
 from .sb3 import sb3_vec_env as sb3_vec_env
+from .sb3.extractor import CardExtractor as CardExtractor
 from .solvers.finite_mdp import FiniteMDP as FiniteMDP
 from .solvers.finite_mdp import finite_mdp as finite_mdp
 from .solvers.hidden import Optimum as Optimum

@@ -19,7 +19,7 @@ LEARNERS = ("ppo", "afterstate")
 
 
 def markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    return Table(header, [[*map(str, row)] for row in rows]).markdown()
+    return Table(header, [[*map(str, row)] for row in rows]).markdown(escaped=False)
 
 
 def timed(work: Callable[[], object]) -> float:
@@ -28,13 +28,16 @@ def timed(work: Callable[[], object]) -> float:
     return time.perf_counter() - began
 
 
-def recorded_comparison(names: Sequence[str], rules: str, objective: str = "strokes") -> Comparison:
+def recorded_comparison(
+    names: Sequence[str], rules: str, objective: str = "strokes", size: str = "full"
+) -> Comparison:
     """On the benchmark's deals. Each policy's hands stay in `runs/`, so none is played twice."""
     RUNS.mkdir(exist_ok=True)
     results: dict[str, Any] = {}
     for name in names:
-        record = RUNS / f"results-{rules}-{name}-{parse_policy(name, rules)[1].fingerprint()}.jsonl"
-        alone = compare(name, rules, objective=objective, record=record, workers=WORKERS)
+        version = parse_policy(name, rules)[1].fingerprint()
+        record = RUNS / f"results-{rules}-{size}-{name}-{version}.jsonl"
+        alone = compare(name, rules, size=size, objective=objective, record=record, workers=WORKERS)
         results |= alone
     return replace(alone, policies=results)
 

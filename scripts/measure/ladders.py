@@ -4,14 +4,19 @@ from dataclasses import replace
 
 import golf_agents
 from golf_agents import BASELINES, Comparison, Review, compare
-from golf_agents.benchmark.ceilings import Anchor, measure_ceilings, read_anchors, write_anchors
+from golf_agents.benchmark.ceilings import (
+    Anchor,
+    anchor_key,
+    measure_ceilings,
+    read_anchors,
+    write_anchors,
+)
 from golf_agents.display import plots
 from golf_agents.experiments.training import headline
 from golf_agents.learners.folder import TrainingFolder
 from golf_agents.play.single import play_one
 from golf_agents.policies.tips import TERMS
 from golf_agents.pretrained import shipped_folder
-from golf_agents.report.comparison_page import ladder_figure
 from golf_agents.report.gif import gif
 from golf_agents.solvers.optima import LAYOUTS
 from measure.common import (
@@ -32,28 +37,34 @@ def ladder(rules: str) -> str:
     else:
         comparison, anchor = recorded_comparison([*BASELINES, *LEARNERS], rules), "afterstate"
         reviewed = kept_review([anchor], rules, LAYOUTS, shuffles=16)
-    comparison = _with_ceilings(comparison, anchor, reviewed)
+    comparison = with_ceilings(comparison, anchor, reviewed)
     for name in LEARNERS:
         _note(name, "result", comparison, reviewed)
     if rules == "strict":
         _note(anchor, "search_result", comparison, reviewed)
-        (DOCS / "ladder.png").write_bytes(plots.png(ladder_figure(comparison)))
+        (DOCS / "ladder.png").write_bytes(plots.png(comparison.figures()["ladder"]))
     return comparison.table().markdown()
 
 
 def holing_out() -> str:
     name = "afterstate-win"
     reviewed = kept_review([name], "wrap", LAYOUTS, shuffles=16, objective="win")
-    comparison = _with_ceilings(recorded_comparison([name], "wrap", "win"), name, reviewed)
+    comparison = with_ceilings(recorded_comparison([name], "wrap", "win"), name, reviewed)
     _note(name, "win_result", comparison, reviewed)
     return comparison.table().markdown() + "\n\n" + reviewed.table().markdown()
 
 
-def _with_ceilings(comparison: Comparison, anchor: str, reviewed: Review) -> Comparison:
+def with_ceilings(
+    comparison: Comparison, anchor: str, reviewed: Review, show_regret: bool = False
+) -> Comparison:
     """This also writes the shipped anchor of the hidden-stock ceiling."""
-    key = f"{comparison.rules} {comparison.objective}"
+    key = anchor_key(comparison.rules, comparison.objective, comparison.size)
     write_anchors(read_anchors() | {key: Anchor.of(comparison[anchor], reviewed[anchor].regret)})
-    ceilings = measure_ceilings(comparison.deals, comparison.rules, WORKERS, None, None)
+    ceilings = measure_ceilings(comparison.starts, comparison.rules, WORKERS, None, None)
+    if show_regret:
+        regrets = {n: replace(each, regret=reviewed[n].regret) for n, each in comparison.items()}
+        shuffles = len(reviewed.starts) // len(reviewed[anchor].regret_by_layout)
+        comparison = replace(comparison, policies=regrets, shuffles=shuffles)
     return replace(comparison, ceilings=ceilings)
 
 

@@ -21,9 +21,11 @@ from measure.common import (
 
 
 def speed() -> str:
+    from golf_agents.speed.with_jax import jax_speed
+
     rows = [
         [each.name, f"{each.steps_per_second:,.0f}", each.peer, f"{each.ratio:.1f}×"]
-        for each in (*environment_speeds(), training_speed(6))
+        for each in (*environment_speeds(), jax_speed(), training_speed(6))
     ]
     return markdown(["what", "steps a second", "against", "ratio"], rows)
 

@@ -4,6 +4,7 @@ import functools
 import tempfile
 
 from golf_agents import compare, train
+from golf_agents.learners.config import load_config
 from golf_agents.learners.folder import TrainingFolder
 from golf_agents.pretrained import shipped_folder
 from golf_agents.speed.training import times_to_pass_deepest
@@ -48,12 +49,14 @@ def seeds() -> str:
 
 def short_trainings() -> str:
     rows = []
-    for name in ("demo", "afterstate-short"):
+    for name in ("small", "demo", "afterstate-short"):
         with tempfile.TemporaryDirectory() as folder:
             seconds = timed(functools.partial(train, name, folder, deals=None))
-            strokes = compare(folder, workers=WORKERS).best().mean_strokes
-        rows.append([f"`{name}`", f"{seconds:.0f}", strokes.text()])
-    return markdown(["config", "seconds", "strokes"], rows)
+            size = load_config(name).size
+            pair = compare([folder, "longest-chain"], size=size, workers=WORKERS)
+        figures = pair[folder].mean_strokes.text(), pair.difference(folder).text(signed=True)
+        rows.append([f"`{name}`", size, f"{seconds:.0f}", *figures])
+    return markdown(["config", "size", "seconds", "strokes", "vs longest-chain"], rows)
 
 
 def passing() -> str:

@@ -4,6 +4,7 @@ from importlib.util import find_spec
 
 _MODULES = {
     "train": ("torch", "stable_baselines3", "sb3_contrib", "safetensors"),
+    "minari": ("minari", "h5py"),
     "cluster": ("dask", "distributed"),
 }
 

@@ -17,7 +17,7 @@ from golf_agents.benchmark.chunks import play_all, require_records
 from golf_agents.benchmark.entrants import Entrant, Policies, enter
 from golf_agents.benchmark.hands import Hands
 from golf_agents.benchmark.policy_result import PolicyResult
-from golf_agents.benchmark.record_files import Recorder, recording
+from golf_agents.benchmark.record_files import Recorder, recording, saved_deals
 from golf_agents.benchmark.results import Comparison
 from golf_agents.benchmark.starts import DEFAULT_SHUFFLES, Deals, Reshuffles, StartList, Starts
 from golf_agents.policies.registry import BASELINES
@@ -30,7 +30,7 @@ from golf_env.boards import Position, as_boards
 from golf_env.cards import TABLEAU
 from golf_env.checks import integer
 from golf_env.rules import check_objective, check_rules
-from golf_env.sizes import FULL, SizeLike
+from golf_env.sizes import FULL, Size, SizeLike
 
 
 def compare(
@@ -58,7 +58,8 @@ def compare(
         policies: names as `load_policy` takes them, `.jsonl` files of records, `label=NAME`, or
             a dict from labels to names or callables. Policies that share a label, or a list
             under one label, are pooled as seeds.
-        deals: deal numbers, or text such as `1-10,42`. A list may also hold boards.
+        deals: deal numbers, or text such as `1-10,42`. A list may also hold boards. By default
+            1-10000, or the deals of a saved comparison among the policies.
         seed: for stochastic policies.
         size: of the numbered deals and layouts.
         boards: `Board`s, board texts or paths, in place of `deals`.
@@ -78,6 +79,11 @@ def compare(
         raise ValueError("give either deals or boards, not both")
     seed = integer("seed", seed, 0)
     dealt = Deals.of(deals if boards is None else as_boards(boards), size)
+    check_placement(workers, cluster)
+    record, table = (path and os.path.abspath(path) for path in (record, table))  # before user code
+    entrants = enter(policies, rules, objective)
+    if deals is BENCHMARK_DEALS and boards is None:
+        dealt = _as_saved(entrants, dealt.size) or dealt
     sets: list[Starts] = [dealt]
     untabled = dealt.size == FULL and (rules, objective) not in TABLED
     if regret and untabled and layouts is None and table is None:
@@ -86,13 +92,10 @@ def compare(
             "name the --layouts to have them solved"
         )
     regret = regret or layouts is not None or table is not None
-    solved = Deals.of(LAYOUTS if layouts is None else layouts, size) if regret else Deals(())
+    solved = Deals.of(LAYOUTS if layouts is None else layouts, dealt.size) if regret else Deals(())
     if regret:
         sets.append(Reshuffles.of(solved, shuffles))
-    check_placement(workers, cluster)
     known = read_tables(table) if regret else {}
-    record = record and os.path.abspath(record)  # a policy may change the working folder
-    entrants = enter(policies, rules, objective)
     if solvers := sum(entrant.is_solver for entrant in entrants):
         hands = solvers * sum(map(len, sets))
         say_how_long(hands, hands * seconds(position_of(sets[0].start(0))[None])[0])
@@ -127,6 +130,13 @@ def compare(
         rules, dealt.deals, seed, objective, results, best, shuffles if regret else None,
         solved.deals if regret else None, dealt.size,
     )  # fmt: skip
+
+
+def _as_saved(entrants: Sequence[Entrant], size: Size) -> Deals | None:
+    """The deals of the first saved comparison among them, unless another size was asked for."""
+    files = dict.fromkeys(each.spec.files[0] for each in entrants if not each.can_play)
+    saved = next(filter(None, map(saved_deals, files)), None)
+    return saved if saved and size in (FULL, saved.size) else None
 
 
 def warn_of_sight(label: str) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from golf_agents.policies.protocol import Policy
+from golf_agents.policies.stateful import Stateful
 from golf_agents.policies.user_code import USER_FAULTS, describe
 from golf_env.batch import Batch
 from golf_env.cards import Board
@@ -54,14 +55,16 @@ def play(
     """The policy's actions from each board. `finished` hears of hands as they end."""
     batch = Batch.starting_from(boards, rules)
     actions = np.full((batch.size, MOST_MOVES), NO_MOVE, np.uint8)
+    remembers = isinstance(policy, Stateful)
+    choose = policy.for_hands(batch.size) if isinstance(policy, Stateful) else policy
     for turn in range(MOST_MOVES):
         over = batch.over
         if over.all():
             break
-        live = np.flatnonzero(~over)
-        actions[live, turn] = ask(
-            policy, batch.observations(~over), batch.masks()[live], label, _among(live, name)
-        )
+        shown = batch.everyone if remembers else ~over
+        namer = _among(np.flatnonzero(shown), name)
+        answer = ask(choose, batch.observations(shown), batch.masks()[shown], label, namer)
+        actions[~over, turn] = answer[~over[shown]]
         done = batch.step(np.where(over, DRAW, actions[:, turn]), over).done
         if finished and done.any():
             finished({hand: unpad(actions[hand]) for hand in np.flatnonzero(done).tolist()})

@@ -13,10 +13,12 @@ from filelock import FileLock, Timeout
 
 from golf_agents._support.files import real_path, write_atomically
 from golf_agents._support.outputs import RECORDS, check_output
-from golf_env.records import Record, Start, describe_start, parse_line
+from golf_agents.benchmark.saved import saved_in, saved_records, saved_starts
+from golf_agents.benchmark.starts import Deals
+from golf_env.records import LONGEST_RECORD, Record, Start, describe_start, parse_line
 from golf_env.text import decode
 
-_LONGEST_LINE, _LARGEST_FILE = 2**20, 2**32
+_LARGEST_FILE = 2**32
 
 
 class Player(NamedTuple):
@@ -27,32 +29,53 @@ class Player(NamedTuple):
 
 
 def records_in(path: Path, *, torn_end_ok: bool = False) -> Iterator[tuple[Record, dict[str, Any]]]:
-    """Each line as a record and as its raw fields. Every failure names the file and the line."""
+    """Each hand as a record and as its raw fields. Every failure names the file and the place.
+
+    The file has a record on each line, or is a saved comparison or review.
+    """
+    text = text_of(path)
+    if saved := saved_in(text):
+        for number, fields in enumerate(saved_records(saved, path), start=1):
+            yield _parsed(fields, f"{path}, hand {number}")
+        return
+    for number, line in enumerate(_lines_of(text), start=1):
+        if line.strip() and not (torn_end_ok and _is_torn(line)):
+            yield _parsed(line, f"{path}, line {number}")
+
+
+def _parsed(source: Any, place: str) -> tuple[Record, dict[str, Any]]:
+    fields = source
+    try:
+        if isinstance(source, str):
+            if len(source) > LONGEST_RECORD:
+                raise ValueError("the line is too long for a record: the limit is 1 MiB")
+            fields = parse_line(source)
+        return Record.parse(fields), fields
+    except ValueError as error:
+        has_deal = isinstance(fields, dict) and "deal" in fields
+        deal = f", deal {fields['deal']!s:.30}" if has_deal else ""
+        raise ValueError(f"{place}{deal}: {error}") from None
+
+
+def text_of(path: Path) -> str:
     if not path.is_file():
         raise ValueError(f"there is no file of records {path}")
-    for number, line in enumerate(_lines_of(path), start=1):
-        if not line.strip() or (torn_end_ok and _is_torn(line)):
-            continue
-        fields: Any = None
-        try:
-            if len(line) > _LONGEST_LINE:
-                raise ValueError("the line is too long for a record: the limit is 1 MiB")
-            fields = parse_line(line)
-            record = Record.parse(fields)
-        except ValueError as error:
-            has_deal = isinstance(fields, dict) and "deal" in fields
-            deal = f", deal {fields['deal']!s:.30}" if has_deal else ""
-            raise ValueError(f"{path}, line {number}{deal}: {error}") from None
-        yield record, fields
-
-
-def _lines_of(path: Path) -> Iterable[str]:
     if path.stat().st_size > _LARGEST_FILE:
         raise ValueError(f"{path} is too large: a file of records has at most 4 GiB")
     try:
-        return io.StringIO(decode(path.read_bytes()), newline=None)
+        return decode(path.read_bytes())
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
+
+
+def _lines_of(text: str) -> Iterable[str]:
+    return io.StringIO(text, newline=None)
+
+
+def saved_deals(path: Path) -> Deals | None:
+    """The starts of a saved comparison, if that is what the file is."""
+    saved = saved_in(text_of(path))
+    return saved_starts(saved) if saved and "deals" in saved else None
 
 
 def _is_torn(line: str) -> bool:
@@ -159,5 +182,9 @@ def _tidy(path: Path, recorders: Sequence[Recorder]) -> None:
         start = fields.get("board", ""), str(fields.get("size", "")), fields.get("deal", 0)
         return ranks.get(player, -1), player, start
 
-    lines = [line.strip() + "\n" for line in _lines_of(path) if line.strip() and not _is_torn(line)]
+    lines = [
+        line.strip() + "\n"
+        for line in _lines_of(text_of(path))
+        if line.strip() and not _is_torn(line)
+    ]
     write_atomically(path, "".join(sorted(lines, key=place)))

@@ -2,17 +2,23 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 from golf_agents.benchmark import statistics
 from golf_agents.benchmark.policy_result import PolicyResult
 from golf_agents.benchmark.starts import Deals
-from golf_agents.benchmark.statistics import Estimate
-from golf_agents.display.tables import NOTHING, SOLVER_MARK, SOLVER_NOTE, Table, marked
+from golf_agents.benchmark.statistics import Estimate, flat_fields
+from golf_agents.display.tables import NOTHING, SOLVER_MARK, SOLVER_NOTE, Table, Tabular, marked
 from golf_agents.solvers.optima import LAYOUTS
 from golf_env.cards import TABLEAU
 from golf_env.course import HOLES
 from golf_env.records import Start
 from golf_env.sizes import FULL, Size
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from golf_agents.benchmark.curves import Curves
 
 
 @dataclass(frozen=True)
@@ -26,7 +32,7 @@ class Ceiling:
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison(Mapping[str, PolicyResult]):
+class Comparison(Mapping[str, PolicyResult], Tabular):
     """Results by label, in the order given."""
 
     rules: str
@@ -102,6 +108,30 @@ class Comparison(Mapping[str, PolicyResult]):
         ]
         title = f"{self.rules} rules, {self.starts.describe()}"
         return Table(header, rows, ceilings, title, self._notes(pooled))
+
+    def rows(self) -> list[dict[str, Any]]:
+        """A flat dict of numbers for each policy, as `pandas.DataFrame` takes them."""
+        return [
+            {"policy": label, "hands": len(self.deals) * len(each.runs), "seeds": len(each.runs)}
+            | {"solver": each.is_solver}
+            | flat_fields(
+                mean_strokes=each.mean_strokes,
+                win_rate=each.win_rate,
+                difference=self.difference(label),
+                regret=each.regret,
+            )
+            for label, each in self.items()
+        ]
+
+    def figures(self, curves: "Curves | None" = None) -> "dict[str, Figure]":
+        """The report's plots, as Matplotlib figures.
+
+        They are `ladder` and `strokes` and, where there is anything to draw, `regret`,
+        `nine_holes` and `curves`. `curves` adds your own learning curves, as `save_html` does.
+        """
+        from golf_agents.benchmark.figures import figures  # Matplotlib takes a second to import
+
+        return figures(self, self, curves)
 
     def _notes(self, pooled: bool) -> list[str]:
         unit = "the share holed out" if self.objective == "win" else "strokes"

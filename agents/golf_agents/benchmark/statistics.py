@@ -59,6 +59,15 @@ class Estimate(NamedTuple):
         return self.text(1 if win else 2, signed=signed, percent=win)
 
 
+def flat_fields(**estimates: Estimate | None) -> dict[str, float]:
+    """Each estimate as three columns: `name`, `name_low` and `name_high`."""
+    return {
+        name + suffix: value
+        for name, estimate in estimates.items()
+        for suffix, value in zip(("", "_low", "_high"), estimate or (), strict=False)
+    }
+
+
 def _half_width(values: np.ndarray) -> float:
     """Student's t."""
     if len(values) < 2:

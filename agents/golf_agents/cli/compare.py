@@ -1,5 +1,6 @@
 """`golf compare`."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -37,6 +38,10 @@ def compare(
     ] = False,
     record: options.Record = None,
     html: Annotated[Path | None, Option(help="Write a report, as one page.")] = None,
+    curve: Annotated[
+        list[str] | None,
+        Option(metavar="LABEL=FILE", help="For --html: a CSV file of your own steps and strokes."),
+    ] = None,
     csv: Annotated[Path | None, Option(help="Write a row for each hand.")] = None,
     save: Annotated[Path | None, Option(help="Write everything as JSON, each hand too.")] = None,
     workers: options.Workers = None,
@@ -44,6 +49,12 @@ def compare(
     json: options.Json = False,
 ) -> None:
     """Play policies on the same deals, and give their scores with 95% intervals."""
+    from golf_agents.benchmark.curves import as_curves
+
+    if curve and not html:
+        raise ValueError("--curve goes into the report: add --html FILE")
+    curve_files = dict(map(_labelled_file, curve or ()))
+    curves = as_curves(curve_files)
     options.check_outputs(
         [
             (record, outputs.RECORDS),
@@ -51,7 +62,7 @@ def compare(
             (csv, outputs.COMPARISON_CSV),
             (save, outputs.COMPARISON_JSON),
         ],
-        [*options.files_of(policies, rules), table, *(boards or ())],
+        [*options.files_of(policies, rules), table, *(boards or ()), *curve_files.values()],
     )
     starts = options.deals_or_boards(deals if options.was_given(context, "deals") else None, boards)
     if record and record.is_file() and record.stat().st_size:
@@ -62,4 +73,18 @@ def compare(
             objective=objective, regret=regret, shuffles=shuffles, layouts=layouts, table=table,
             ceilings=ceilings, record=record, workers=workers, cluster=cluster, progress=meter,
         )  # fmt: skip
-    deliver(comparison, json, html=html, csv=csv, save=save, workers=workers, cluster=cluster)
+    deliver(
+        comparison,
+        json,
+        html=html,
+        csv=csv,
+        save=save,
+        curves=curves,
+        workers=workers,
+        cluster=cluster,
+    )
+
+
+def _labelled_file(text: str) -> tuple[str, str]:
+    label, _, file = text.partition("=")
+    return (label, file) if file and not os.path.exists(text) else (Path(text).stem, text)

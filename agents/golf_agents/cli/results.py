@@ -12,6 +12,7 @@ from golf_agents.cli.output import Meter, print_json, say, terminal_width
 
 if TYPE_CHECKING:
     from golf_agents import Comparison, Review
+    from golf_agents.benchmark.curves import Curves
 
 
 def deliver(
@@ -21,6 +22,7 @@ def deliver(
     html: Path | None,
     csv: Path | None,
     save: Path | None,
+    curves: "Curves | None" = None,
     workers: int | None = None,
     cluster: str | None = None,
 ) -> None:
@@ -30,8 +32,9 @@ def deliver(
         with Meter() as meter:
             command = shlex.join(["golf", *sys.argv[1:]])
             golf_agents.save_html(
-                result, path, command=command, workers=workers, cluster=cluster, progress=meter
-            )
+                result, path, command=command, curves=curves, workers=workers, cluster=cluster,
+                progress=meter,
+            )  # fmt: skip
         say(f"The page is in {path}")
 
     failures = []

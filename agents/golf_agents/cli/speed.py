@@ -1,5 +1,6 @@
 """`golf speed`."""
 
+from importlib.util import find_spec
 from typing import Annotated
 
 from typer import Option
@@ -22,7 +23,10 @@ def speed(
     ] = None,
     json: options.Json = False,
 ) -> None:
-    """Time the environments against CartPole, and training against SB3's defaults."""
+    """Time the environments against CartPole, and training against SB3's defaults.
+
+    If Pgx is installed, it also times golf_env.jax against Pgx's 2048.
+    """
     from golf_agents.display.tables import Table
     from golf_agents.speed.environments import environment_speeds
 
@@ -30,6 +34,10 @@ def speed(
         require("train", "--pass-deepest")
     say("Timing the environments. Keep the machine quiet.")
     speeds, passings = list(environment_speeds(seconds)), []
+    if find_spec("pgx"):
+        from golf_agents.speed.with_jax import jax_speed
+
+        speeds.append(jax_speed(seconds))
     try:
         if training or pass_deepest:
             require("train", "timing training")

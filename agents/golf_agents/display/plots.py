@@ -27,7 +27,7 @@ class Rung(NamedTuple):
 def ladder_figure(rungs: Sequence[Rung], axis: str, *, lower_is_better: bool = True) -> Figure:
     """Bars with intervals, the worst at the top."""
     ordered = sorted(rungs, key=lambda rung: rung.mean, reverse=not lower_is_better)
-    figure, axes = _canvas(7.0, 0.9 + 0.33 * len(ordered))
+    figure, axes = canvas(7.0, 0.9 + 0.33 * len(ordered))
     longest = max(np.nanmax([rung.mean, rung.high]) for rung in ordered) or 1.0
     for row, rung in enumerate(ordered):
         colour, hatch = (GOLD, "///") if rung.is_solver else (GREEN, None)
@@ -47,11 +47,11 @@ def ladder_figure(rungs: Sequence[Rung], axis: str, *, lower_is_better: bool = T
 def curves_figure(
     curves: Mapping[str, Sequence[Sequence[float]]], levels: Mapping[str, float] | None = None
 ) -> Figure:
-    """Learning curves from `CurvePoint`s, with other policies' mean strokes as level lines."""
-    figure, axes = _canvas(7.0, 4.0)
+    """Curves of (steps, strokes), with other policies' mean strokes as level lines."""
+    figure, axes = canvas(7.0, 4.0)
     lines = []
     for index, curve in enumerate(curves.values()):
-        steps, strokes = [point[0] for point in curve], [point[3] for point in curve]
+        steps, strokes = [point[0] for point in curve], [point[1] for point in curve]
         marker = "o" if len(curve) < 5 else ""
         lines += axes.plot(steps, strokes, color=_SERIES[index % len(_SERIES)], marker=marker)
     for strokes_level in (levels or {}).values():
@@ -72,7 +72,7 @@ def curves_figure(
 
 def histograms_figure(samples: Mapping[str, NDArray[np.int64]], axis: str) -> Figure:
     """One strip for each policy, on a shared axis."""
-    figure, axes = _canvas(7.0, 0.8 + 0.5 * len(samples))
+    figure, axes = canvas(7.0, 0.8 + 0.5 * len(samples))
     highest = max(int(values.max()) for values in samples.values())
     width = 1 + highest // 60
     edges = np.arange(0, highest + width + 1, width) - 0.5
@@ -102,7 +102,7 @@ def svg(figure: Figure) -> bytes:
     return buffer.getvalue()
 
 
-def _canvas(width: float, height: float) -> tuple[Figure, Axes]:
+def canvas(width: float, height: float) -> tuple[Figure, Axes]:
     figure = Figure((width, height), layout="constrained")
     axes = figure.subplots()
     axes.spines[["top", "right"]].set_visible(False)

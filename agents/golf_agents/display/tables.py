@@ -1,6 +1,8 @@
-"""Rows of figures as text for a terminal, or as Markdown."""
+"""Rows of figures as text for a terminal, or as Markdown, LaTeX or HTML."""
 
+import html
 import io
+import re
 import textwrap
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -13,6 +15,13 @@ from rich.text import Text
 SOLVER_MARK = "†"
 SOLVER_NOTE = f"{SOLVER_MARK} marks a solver, which works its moves out exactly and is no agent."
 NOTHING = "–"
+
+_LATEX = str.maketrans(
+    {character: f"\\{character}" for character in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+    | {SOLVER_MARK: r"\dag{}", NOTHING: "--"}
+)
 
 Rows = Sequence[Sequence[str]]
 
@@ -35,9 +44,66 @@ class Table(NamedTuple):
         notes = [textwrap.fill(note, min(width, 120)) for note in self.notes]
         return "\n".join(filter(None, [self.title, grid, *notes]))
 
-    def markdown(self) -> str:
-        lines = [self.header, ["---", *["--:"] * (len(self.header) - 1)], *self.rows, *self.footer]
+    def markdown(self, *, escaped: bool = True) -> str:
+        """Unless `escaped` is off, a cell is never read as markup."""
+        header, *rows = (
+            [_in_markdown(cell) if escaped else cell for cell in row]
+            for row in (self.header, *self.rows, *self.footer)
+        )
+        lines = [header, ["---", *["--:"] * (len(header) - 1)], *rows]
         return "\n".join("| " + " | ".join(line) + " |" for line in lines)
+
+    def latex(self) -> str:
+        """A `tabular` for the booktabs package."""
+        lines = [rf"\begin{{tabular}}{{l{'r' * (len(self.header) - 1)}}}"]
+        for rule, rows in (("top", [self.header]), ("mid", self.rows), ("mid", self.footer)):
+            lines += [rf"\{rule}rule"] * bool(rows)
+            # The braces keep a row that starts with [ or * from being an argument of the last one.
+            lines += ["{}" + " & ".join(map(_in_latex, row)) + r" \\" for row in rows]
+        return "\n".join([*lines, r"\bottomrule", r"\end{tabular}"])
+
+    def html(self) -> str:
+        """For a notebook."""
+
+        def section(tag: str, cell: str, rows: Rows) -> str:
+            lines = ("".join(f"<{cell}>{_in_html(text)}</{cell}>" for text in row) for row in rows)
+            return f"<{tag}>" + "".join(f"<tr>{line}</tr>" for line in lines) + f"</{tag}>"
+
+        head = f"<caption>{_in_html(self.title)}</caption>" + section("thead", "th", [self.header])
+        body = section("tbody", "td", [*self.rows, *self.footer])
+        notes = "<br>".join(map(_in_html, self.notes))
+        return f"<table>{head}{body}</table><p><small>{notes}</small></p>"
+
+
+class Tabular:
+    """A result that has a table. A notebook shows that."""
+
+    def table(self) -> Table:
+        raise NotImplementedError
+
+    def markdown(self) -> str:
+        return self.table().markdown()
+
+    def latex(self) -> str:
+        """A `tabular` for the booktabs package."""
+        return self.table().latex()
+
+    def _repr_html_(self) -> str:
+        return self.table().html()
+
+
+def _in_markdown(text: str) -> str:
+    return re.sub(r"[\\|<>*_`&$~]|(?<=\])\(", r"\\\g<0>", " ".join(text.splitlines()))
+
+
+def _in_latex(text: str) -> str:
+    escaped = " ".join(text.splitlines()).translate(_LATEX)
+    return re.sub(r"(?<![^\s\[])-(?=\d)", "$-$", escaped)
+
+
+def _in_html(text: str) -> str:
+    """Notebooks read what lies between two dollar signs as maths."""
+    return html.escape(text).replace("$", "<span>$</span>")
 
 
 def marked(name: str, is_solver: bool = True) -> str:

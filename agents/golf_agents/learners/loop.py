@@ -152,7 +152,8 @@ def _finish(learner: Learner, tally: Tally, folder: TrainingFolder) -> None:
     _checkpoint(learner, tally, folder)  # so that a failure below loses nothing
     save_tensors(folder.weights_file, learner.network.state_dict())
     learner.export(folder.path)
-    write_atomically(folder.path / "curve.png", png(curves_figure({folder.path.name: tally.curve})))
+    curve = [(point.steps, point.strokes) for point in tally.curve]
+    write_atomically(folder.path / "curve.png", png(curves_figure({folder.path.name: curve})))
     precision = str(learner.network.precision).removeprefix("torch.")
     cost = {"steps": tally.steps, "hands": tally.hands, "seconds": round(tally.seconds, 1)}
     folder.note(finished=True, cost=cost | {"precision": precision})

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from golf_agents.networks.card_network import CardNetwork
+from golf_agents.networks.card_network import CardNetwork, Reading
 from golf_env.cards import COLUMNS, DEPTH
 from golf_env.positions import Bytes, heights
 
@@ -14,10 +14,17 @@ def build_network(rules: str, width: int, layers: int) -> CardNetwork:
     return CardNetwork(rules, width, layers, outputs=2, whole=True, with_waste=True)
 
 
+def of_exposed_cards(reading: Reading, positions: Bytes) -> Tensor:
+    """(n, 7, outputs): the outputs for each column's exposed card; zeros for an empty column."""
+    slots = DEPTH * np.arange(COLUMNS) + np.maximum(heights(positions), 1) - 1
+    index = torch.from_numpy(slots).to(reading.cards.device)
+    return reading.cards.take_along_dim(index[..., None], dim=1)
+
+
 def logits_and_chances(network: CardNetwork, positions: Bytes) -> tuple[Tensor, Tensor]:
     """A logit for each action (n, 8), and the chance that each card will be played (n, 35)."""
     reading = network(positions)
-    exposed = DEPTH * np.arange(COLUMNS) + np.maximum(heights(positions), 1) - 1
-    plays = reading.cards[..., 0].gather(1, torch.from_numpy(exposed).to(reading.whole.device))
     chances = reading.cards[..., 1].sigmoid() * reading.present
-    return torch.column_stack([plays, reading.whole]), chances
+    return torch.column_stack(
+        [of_exposed_cards(reading, positions)[..., 0], reading.whole]
+    ), chances

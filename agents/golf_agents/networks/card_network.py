@@ -146,4 +146,6 @@ class CardNetwork(nn.Module):
         if self.whole_head:
             hidden = self.whole_head[0](messages.cards_by_rank(cards).add_(ranks)).relu_()
             whole = self.whole_head[1](messages.ranks_by_hand(hidden)[:hands].float() / RANKS)[:, 0]
-        return Reading(by_slot.view(hands, TABLEAU, -1), present.view(hands, TABLEAU), whole)
+        return Reading(
+            by_slot.view(hands, TABLEAU, outputs.shape[1]), present.view(hands, TABLEAU), whole
+        )

@@ -20,12 +20,24 @@ from golf_agents.networks.card_network import CardNetwork
 from golf_agents.policies.protocol import (
     Costs,
     Memo,
+    Observations,
+    PriorsAndValues,
     RunChooser,
 )
-from golf_env.cards import RANKS, STOCK
-from golf_env.positions import STOCK_LEFT, Bytes, after_drawing, mirrored, unseen
+from golf_agents.solvers.hidden.choices import Choices
+from golf_env.cards import RANKS, STOCK, TABLEAU
+from golf_env.positions import (
+    STOCK_LEFT,
+    STROKES,
+    Bytes,
+    after_drawing,
+    from_observations,
+    mirrored,
+    unseen,
+)
 from golf_env.runs import Runs
 
+_TEMPERATURES = {"strokes": 0.2, "win": 0.03}  # of the priors: near the error in a close call
 _SHORTLIST = 4  # the look-ahead takes at most this many afterstates
 
 
@@ -62,6 +74,22 @@ class AfterstateAgent(RunChooser):
 
     def costs(self, positions: Bytes, runs: Runs) -> ArrayLike:
         return self._learned(runs.afterstates)
+
+    def priors_and_values(self, observations: Observations) -> PriorsAndValues:
+        """For a search: a softmax of what the network expects after each action, and the best.
+
+        The value is the cards still to be played or, for the objective `win`, the chance of that.
+        """
+        positions, is_win = from_observations(observations), self._objective == "win"
+
+        def expected(afterstates: Bytes) -> Costs:
+            chances = afterstate_value.predict(self._network, afterstates)
+            return (chances[:, TABLEAU:] if is_win else chances[:, :TABLEAU]).sum(1, dtype=float)
+
+        choices = Choices(positions, self.rules)
+        costs = choices.costs(expected)
+        values = (1 if is_win else positions[:, STROKES]) - np.fmin.reduce(costs, axis=1)
+        return PriorsAndValues.of(-costs / _TEMPERATURES[self._objective], choices.legal, values)
 
 
 class LookaheadAgent(AfterstateAgent):

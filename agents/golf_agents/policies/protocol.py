@@ -1,10 +1,11 @@
 """What a policy is, and the parts that the built-in ones share."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.special import softmax
 
 from golf_env.cards import NO_CARD
 from golf_env.positions import ROW, WASTE, Bytes, from_observations
@@ -17,6 +18,20 @@ Actions = NDArray[np.int64]  # (n,)
 Costs = NDArray[np.float64]
 
 Policy = Callable[[Observations, Masks], Any]
+
+
+class PriorsAndValues(NamedTuple):
+    """What a trained agent offers to a search. Where a hand is over, both are zero."""
+
+    priors: NDArray[np.float64]  # (n, 8); they add up to 1 over the legal actions
+    values: NDArray[np.float64]  # (n,): the return still to come
+
+    @classmethod
+    def of(cls, logits: Costs, legal: Masks, values: Costs) -> "PriorsAndValues":
+        in_play = legal.any(axis=1)
+        priors = np.zeros(legal.shape)
+        priors[in_play] = softmax(np.where(legal, logits, -np.inf)[in_play], axis=1)
+        return cls(priors, np.where(in_play, values, 0.0))
 
 
 def check_masks(observations: ArrayLike, masks: ArrayLike) -> Masks:

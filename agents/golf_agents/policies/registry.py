@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from golf_agents._support.outputs import RECORDS, kind_of
+from golf_agents._support.outputs import COMPARISON_JSON, RECORDS, REVIEW_JSON, kind_of
 from golf_agents.policies.protocol import Policy
 from golf_agents.policies.specs import (
     BuiltIn,
@@ -30,6 +30,7 @@ BASELINES = tuple(_BASELINES)
 OPTIMAL = "optimal"
 BUILT_IN = (*BASELINES, *SHIPPED, OPTIMAL)
 
+_PLAYED_HANDS = (RECORDS, COMPARISON_JSON, REVIEW_JSON)
 _TIPS_WITHOUT = "tips-without-"  # and terms joined by +
 _SEARCH = "+search"  # after an afterstate training folder
 
@@ -93,7 +94,7 @@ def _users_own(name: str, rules: str) -> PolicySpec:
     path = Path(name).absolute()
     if name.lower().endswith(".zip"):
         return SavedModel(name, rules, path)
-    if name.lower().endswith((".jsonl", ".json")) or kind_of(path) == RECORDS:
+    if name.lower().endswith((".jsonl", ".json")) or kind_of(path) in _PLAYED_HANDS:
         return RecordsFile(name, rules, path)
     source, _, attribute = name.rpartition(":")
     if source:

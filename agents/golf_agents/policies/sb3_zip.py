@@ -13,6 +13,7 @@ from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.save_util import load_from_zip_file
 from stable_baselines3.dqn.policies import DQNPolicy
 
+from golf_agents.networks.card_network import CardNetwork
 from golf_agents.policies.protocol import Actions, Masks, Observations, best_legal, check_masks
 from golf_agents.policies.user_code import import_from_here
 from golf_env.observation import SIZE, upper_bounds
@@ -25,7 +26,8 @@ _WAY_OUT = (
 )
 _WITH_MEMORY = (
     "A policy's rows come from any hands in any order, so it cannot remember. Play the hands in "
-    "your own loop, write records with golf_env.RecordHands, and give that .jsonl file"
+    "your own loop, write records with golf_env.RecordHands, and give that .jsonl file. Or wrap "
+    "the model in golf_agents.Stateful"
 )
 
 
@@ -34,8 +36,9 @@ class ZipAgent:
 
     def __init__(self, policy: Any) -> None:
         self._policy = policy
-        # Only the project's own policy knows what it was trained for.
-        self.trained_for: str | None = getattr(getattr(policy, "network", None), "rules", None)
+        # Only the card network knows what it was trained for.
+        networks = (each for each in policy.modules() if isinstance(each, CardNetwork))
+        self.trained_for: str | None = next((network.rules for network in networks), None)
 
     @torch.no_grad()
     def __call__(self, observations: Observations, masks: Masks) -> Actions:

@@ -15,17 +15,19 @@ from golf_agents.policies.protocol import (
     Masks,
     Observations,
     Policy,
+    PriorsAndValues,
     best_legal,
     check_masks,
 )
-from golf_env.positions import from_observations
+from golf_env.positions import from_observations, legal_actions
+from golf_env.rules import adjacency
 
 
 class PPOAgent:
     """One forward pass a move: the legal action that the policy likes best."""
 
-    def __init__(self, network: CardNetwork) -> None:
-        self._network = network
+    def __init__(self, network: CardNetwork, rules: str | None = None) -> None:
+        self._network, self._rules = network, rules or network.rules
 
     @torch.inference_mode()
     def __call__(self, observations: Observations, masks: Masks) -> Actions:
@@ -34,6 +36,17 @@ class PPOAgent:
         for some in in_cache_sized_parts(np.flatnonzero(legal.sum(axis=1) > 1)):
             logits[some] = actor.logits_and_chances(self._network, positions[some])[0].cpu().numpy()
         return best_legal(logits, legal)
+
+    @torch.inference_mode()
+    def priors_and_values(self, observations: Observations) -> PriorsAndValues:
+        """For a search: the policy's probabilities, and the critic's estimate."""
+        positions = from_observations(observations)
+        legal = legal_actions(positions, adjacency(self._rules))
+        logits, values = np.zeros(legal.shape), np.zeros(len(legal))
+        for some in in_cache_sized_parts(np.flatnonzero(legal.any(axis=1))):
+            found, chances = actor.logits_and_chances(self._network, positions[some])
+            logits[some], values[some] = found.cpu().numpy(), chances.sum(dim=1).cpu().numpy()
+        return PriorsAndValues.of(logits, legal, values)
 
 
 def load_agent(
@@ -58,7 +71,7 @@ def load_agent(
     if isinstance(config, PPOConfig):
         if lookahead:
             raise ValueError(f"only an afterstate agent can look ahead, and {folder.path} is PPO")
-        return PPOAgent(network)
+        return PPOAgent(network, rules)
     # It values a hundred positions a hand, so it keeps the speed of the precision it trained in.
     network.precision = precision_of(config, torch.device("cpu"))
     agent = LookaheadAgent if lookahead else AfterstateAgent

@@ -9,6 +9,7 @@ from golf_agents._support.deal_lists import format_deals
 from golf_agents._support.versions import library_versions
 from golf_agents.benchmark.policy_result import PolicyResult
 from golf_agents.benchmark.results import Comparison
+from golf_agents.benchmark.saved import RESULT_FORMAT
 from golf_agents.benchmark.starts import Deals
 from golf_agents.benchmark.statistics import Estimate
 from golf_agents.display.words import inline_board
@@ -17,14 +18,12 @@ from golf_env.records import Start
 from golf_env.rules import EXCEPTIONAL_STREAK, STRONG_STREAK
 from golf_env.sizes import FULL
 
-RESULT_FORMAT = 2  # it adds sizes and boards; a comparison with neither is still format 1
-
 
 def format_of(comparison: Comparison) -> int:
     numbered = all(
         Deals(each or ()).numbers is not None for each in (comparison.deals, comparison.layouts)
     )
-    return 1 if numbered and comparison.size == FULL else 2
+    return 1 if numbered and comparison.size == FULL else RESULT_FORMAT
 
 
 def as_dict(comparison: Comparison, *, per_hand: bool = False) -> dict[str, Any]:
@@ -65,6 +64,7 @@ def _policy(comparison: Comparison, result: PolicyResult, per_hand: bool) -> dic
         "hands": len(result.deals) * len(result.runs),
         "seeds": len(result.runs),
         "solver": result.is_solver,
+        "baseline": result.is_baseline,
         **estimate_fields(
             mean_strokes=result.mean_strokes,
             win_rate=result.win_rate,
@@ -81,6 +81,7 @@ def _policy(comparison: Comparison, result: PolicyResult, per_hand: bool) -> dic
     if result.regret_by_layout is not None:
         fields["regret_by_layout"] = result.regret_by_layout.tolist()
     if per_hand:
+        fields["curves"] = result.curves
         fields["strokes"] = result.by_run("strokes").tolist()
         fields["actions"] = [
             [action_text(result, index, run) for index in range(len(result.deals))]

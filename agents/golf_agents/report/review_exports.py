@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from golf_agents._support.versions import library_versions
+from golf_agents.benchmark.saved import REVIEW_FORMAT
 from golf_agents.report.exports import estimate_fields, text_cell
 from golf_agents.reviews.hand import HandReview
 from golf_agents.reviews.results import PolicyReview, Review
 from golf_env.rules import ACTIONS
 
-REVIEW_FORMAT = 1
 CSV_HEADER = (
     "policy", "solver", "seed", "hand", "start", "rules", "objective", "move", "stock_left",
     "action", "best_action", "loss", "kind", "luck", *(f"value_{a}" for a in range(ACTIONS)),
@@ -59,7 +59,10 @@ def _policy(review: Review, policy: PolicyReview, per_hand: bool) -> dict[str, A
             for mistake in policy.worst_moves()
         ],
     }
-    return fields | {"reviews": [*map(_hand, policy.hands)]} if per_hand else fields
+    if per_hand:
+        seeds = enumerate(policy.by_seed)
+        fields["reviews"] = [_hand(hand) | {"run": run} for run, hands in seeds for hand in hands]
+    return fields
 
 
 def _hand(hand: HandReview) -> dict[str, Any]:

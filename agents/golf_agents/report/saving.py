@@ -10,6 +10,7 @@ from golf_agents._support import outputs
 from golf_agents._support.executors import Progress
 from golf_agents._support.outputs import check_output, write_output
 from golf_agents.benchmark.comparison import compare
+from golf_agents.benchmark.curves import Curves, as_curves
 from golf_agents.benchmark.results import Comparison
 from golf_agents.policies.registry import BASELINES
 from golf_agents.report import exports, review_exports, review_page
@@ -42,12 +43,20 @@ def save_html(
     path: str | os.PathLike[str],
     *,
     command: str | None = None,
+    curves: Curves | None = None,
     workers: int | None = None,
     cluster: str | None = None,
     progress: Progress | None = None,
 ) -> None:
-    """One page that opens offline. A comparison's missing baselines and ceilings are measured."""
+    """One page that opens offline. A comparison's missing baselines and ceilings are measured.
+
+    `curves` adds your own learning curves to a comparison's page. It maps each label to a list of
+    `(steps, strokes)`, or to a CSV file that has those two columns.
+    """
+    own_curves = as_curves(curves)
     if isinstance(comparison, Review):
+        if own_curves:
+            raise ValueError("a review's page has no learning curves: a comparison's has")
         write_output(path, outputs.REVIEW_PAGE, review_page.page(comparison, command))
         return
     from golf_agents.report.comparison_page import page  # Matplotlib takes a second to import
@@ -64,4 +73,4 @@ def save_html(
         policies={**context, **comparison},
         ceilings=comparison.ceilings or context.ceilings,
     )
-    write_output(path, outputs.COMPARISON_PAGE, page(comparison, ladder, command))
+    write_output(path, outputs.COMPARISON_PAGE, page(comparison, ladder, command, own_curves))

@@ -6,6 +6,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from golf_agents.display.tables import Table, Tabular
+from golf_agents.display.words import describe_action, score_split, value_text
 from golf_agents.solvers.hidden.choices import (
     OPTIMAL_LOSS,
     Values,
@@ -15,14 +17,14 @@ from golf_agents.solvers.hidden.choices import (
     final_values,
 )
 from golf_env.positions import STROKES, Bytes, Flags, Ints
-from golf_env.records import Record, board_of
+from golf_env.records import Record, board_of, describe_start
 from golf_env.rules import DRAW
 
 KINDS = ("wrong card", "needless draw", "missed draw")
 
 
 @dataclass(frozen=True, eq=False)
-class HandReview:
+class HandReview(Tabular):
     """`strokes = par + sum(losses) + luck`.
 
     Under the objective `win`, values are chances of holing out, and the outcome of 0 or 1 is
@@ -88,3 +90,18 @@ class HandReview:
         """The cards in the stock before each move."""
         draws = self.actions == DRAW
         return len(board_of(self.record.start).stock) - draws.cumsum() + draws
+
+    def table(self) -> Table:
+        """A row for each mistake, under the split of the score."""
+        split = score_split(self.outcome, self.par, self.loss, self.luck, self.objective)
+        rows = [
+            [
+                str(move + 1),
+                describe_action(self.actions[move]),
+                describe_action(self.best_actions[move]),
+                value_text(self.losses[move], self.objective),
+            ]
+            for move in np.flatnonzero(self.is_mistake)
+        ]
+        title = f"{describe_start(self.record.start)}: " + ", ".join(map(" ".join, split))
+        return Table(["move", "played", "best", "loss"], rows, (), title)

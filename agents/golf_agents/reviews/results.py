@@ -5,14 +5,14 @@ import heapq
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from golf_agents.benchmark import statistics
 from golf_agents.benchmark.starts import Starts
-from golf_agents.benchmark.statistics import Estimate
-from golf_agents.display.tables import NOTHING, SOLVER_NOTE, Table, marked
+from golf_agents.benchmark.statistics import Estimate, flat_fields
+from golf_agents.display.tables import NOTHING, SOLVER_NOTE, Table, Tabular, marked
 from golf_agents.display.words import describe_mistake, value_text, watch_command
 from golf_agents.reviews.hand import KINDS, HandReview
 from golf_agents.solvers.hidden.choices import OPTIMAL_LOSS, Values
@@ -132,7 +132,7 @@ class PolicyReview:
 
 
 @dataclass(frozen=True, eq=False)
-class Review(Mapping[str, PolicyReview]):
+class Review(Mapping[str, PolicyReview], Tabular):
     """Reviews by label, in the order given."""
 
     rules: str
@@ -224,6 +224,18 @@ class Review(Mapping[str, PolicyReview]):
             (),
             "The loss a hand, by cards left in the stock and by kind",
         )
+
+    def rows(self) -> list[dict[str, Any]]:
+        """A flat dict of numbers for each policy, as `pandas.DataFrame` takes them."""
+        return [
+            {"policy": label, "hands": len(each.hands), "solver": each.is_solver}
+            | flat_fields(regret=each.regret, difference=self.difference(label))
+            | {"optimal_share": each.optimal_share, **each.loss_by_kind}
+            for label, each in self.items()
+        ]
+
+    def _repr_html_(self) -> str:
+        return self.table().html() + self.loss_table().html()
 
     def text(self, width: int = 10_000) -> str:
         lines = [self.table().text(width), "", self.loss_table().text(width)]

@@ -75,7 +75,7 @@ def finite_mdp(start: Position, rules: str = "strict", reward: str = "cards") ->
     """The MDP of `gym.make("Golf-v0", boards=[start], reshuffle=True)`, with its exact Q*.
 
     `start` is a deal number, `Board`, `Game` or board text. A layout that can reach more than a
-    million states is refused. Those of `size="small"` never can, and full ones nearly always do.
+    million states is refused. A small one has about 100,000, and a full one far more.
     """
     objective = "win" if one_of("reward", reward, ("cards", "win")) == "win" else "strokes"
     root = position_of(as_board(start))

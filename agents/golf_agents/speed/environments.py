@@ -34,7 +34,7 @@ class Speed(NamedTuple):
 def environment_speeds(seconds: float = 2.0) -> Iterator[Speed]:
     """Each group is timed in turns for about `seconds` a contender, and the medians are given."""
     single = {"single environment": _single("Golf-v0")}
-    yield from _race(single, "CartPole-v1", _single("CartPole-v1"), seconds)
+    yield from race(single, "CartPole-v1", _single("CartPole-v1"), seconds)
     many = f"{BATCH:,} environments"
     batches = {
         f"{many}, int8": _vector("Golf-v0", dtype="int8"),
@@ -46,10 +46,10 @@ def environment_speeds(seconds: float = 2.0) -> Iterator[Speed]:
     }
     for dtype in ("int8", "float32"):
         batches[f"a copy of the observations, {dtype}"] = _copy(dtype)
-    yield from _race(batches, "vectorised CartPole", _vector("CartPole-v1"), seconds)
+    yield from race(batches, "vectorised CartPole", _vector("CartPole-v1"), seconds)
 
 
-def _race(contenders: dict[str, Timed], peer: str, peer_work: Timed, seconds: float) -> list[Speed]:
+def race(contenders: dict[str, Timed], peer: str, peer_work: Timed, seconds: float) -> list[Speed]:
     everyone = {peer: peer_work, **contenders}
     rates: dict[str, list[float]] = {name: [] for name in everyone}
     deadline = time.perf_counter() + seconds * len(everyone)

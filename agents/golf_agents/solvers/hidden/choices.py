@@ -30,12 +30,17 @@ class Choices:
         self._bounds = runs.bounds
         self.afterstates = np.concatenate([runs.afterstates, positions[self.legal[:, DRAW]]])
 
-    def values(self, lookup: Lookup, objective: str) -> Values:
+    def costs(self, lookup: Lookup) -> Values:
         """(n, 8), with NaN where an action is illegal or `lookup` lacks one of its afterstates."""
         after_plays, at_draws = np.split(lookup(self.afterstates), self._bounds[-1:])
         costs = np.full(self.legal.shape, np.nan)
         costs[self._rows, self._columns] = np.minimum.reduceat(after_plays, self._bounds[:-1])
         costs[self.legal[:, DRAW], DRAW] = at_draws
+        return costs
+
+    def values(self, lookup: Lookup, objective: str) -> Values:
+        """The same from a solve's costs: expected strokes, or chances of holing out."""
+        costs = self.costs(lookup)
         return np.minimum(np.abs(costs), 1.0) if objective == "win" else costs
 
 

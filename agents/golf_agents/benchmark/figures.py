@@ -1,0 +1,81 @@
+"""A comparison's plots."""
+
+from typing import TYPE_CHECKING, Any
+
+from matplotlib.figure import Figure
+
+from golf_agents.benchmark.curves import Curves, as_curves
+from golf_agents.benchmark.statistics import Estimate
+from golf_agents.display import plots
+from golf_agents.display.tables import marked
+from golf_env.course import HOLES
+
+if TYPE_CHECKING:
+    from golf_agents.benchmark.results import Comparison
+
+
+def figures(
+    comparison: "Comparison", ladder: "Comparison", curves: Curves | None
+) -> dict[str, Figure]:
+    """`ladder` is the comparison with any policies and ceilings that are added for scale."""
+    drawn = {
+        "ladder": _ladder(ladder),
+        "regret": _regret(comparison),
+        "strokes": _totals(comparison, 1, "strokes in a hand"),
+        "nine_holes": _totals(comparison, HOLES, "strokes over nine holes"),
+        "curves": _curves(comparison, ladder, curves),
+    }
+    return {name: figure for name, figure in drawn.items() if figure}
+
+
+def _ladder(comparison: "Comparison") -> Figure:
+    win = comparison.objective == "win"
+    measure = "win_rate" if win else "mean_strokes"
+    rungs = [
+        _rung(label, getattr(each, measure), each.is_solver) for label, each in comparison.items()
+    ]
+    for ceiling in comparison.ceilings:
+        if estimate := getattr(ceiling, measure):
+            rungs.append(_rung(ceiling.name, estimate, True))
+    axis = "share of hands holed out" if win else "mean strokes (fewer is better)"
+    return plots.ladder_figure(rungs, f"{axis}, {comparison.rules} rules", lower_is_better=not win)
+
+
+def _rung(name: str, estimate: Estimate, is_solver: bool) -> plots.Rung:
+    return plots.Rung(
+        marked(name, is_solver), estimate.mean, estimate.low, estimate.high, is_solver
+    )
+
+
+def _regret(comparison: "Comparison") -> Figure | None:
+    rungs = [
+        _rung(label, each.regret, each.is_solver)
+        for label, each in comparison.items()
+        if each.regret
+    ]
+    unit = "chance of holing out" if comparison.objective == "win" else "strokes a hand"
+    return plots.ladder_figure(rungs, f"regret, in {unit}") if rungs else None
+
+
+def _totals(comparison: "Comparison", holes: int, axis: str) -> Figure | None:
+    """Each policy's totals over consecutive groups of deals."""
+    if not (usable := len(comparison.deals) // holes * holes):
+        return None
+    samples = {
+        result.title: result.by_run("strokes")[:, :usable].reshape(-1, holes).sum(axis=1)
+        for result in comparison.values()
+    }
+    return plots.histograms_figure(samples, axis)
+
+
+def _curves(comparison: "Comparison", ladder: "Comparison", own: Curves | None) -> Figure | None:
+    curves: dict[str, Any] = {
+        f"{label} ({run + 1})" if len(result.curves) > 1 else label: [
+            (point.steps, point.strokes) for point in curve
+        ]
+        for label, result in comparison.items()
+        for run, curve in enumerate(result.curves)
+        if curve
+    } | as_curves(own)
+    levels = {label: each.mean_strokes.mean for label, each in ladder.items() if each.is_baseline}
+    return plots.curves_figure(curves, levels) if curves else None

@@ -1,0 +1,60 @@
+"""What `--save` wrote, read back as records, so that it is replayed and checked like any others."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from golf_agents.benchmark.starts import Deals
+from golf_env.checks import NewerFormat, check_format
+from golf_env.records import Record, parse_line
+
+RESULT_FORMAT = 2  # it adds sizes and boards; a comparison with neither is still format 1
+REVIEW_FORMAT = 1
+
+
+def saved_in(text: str) -> dict[str, Any] | None:
+    """The fields of a saved comparison or review, or `None` if the text is something else."""
+    if '"policies"' not in text:
+        return None
+    try:
+        fields = parse_line(text)
+    except ValueError:
+        return None
+    is_saved = isinstance(fields, dict) and "policies" in fields and "actions" not in fields
+    return fields if is_saved else None
+
+
+def saved_starts(saved: dict[str, Any], key: str = "deals") -> Deals:
+    return Deals.of(saved[key], saved.get("size", "full"))
+
+
+def saved_records(saved: dict[str, Any], path: Path) -> list[dict[str, Any]]:
+    """Each hand as a record's fields, with its `policy`, `run` and `strokes`."""
+    try:
+        is_comparison = "deals" in saved
+        check_format(path, saved["format"], RESULT_FORMAT if is_comparison else REVIEW_FORMAT)
+        if not all("actions" in each or "reviews" in each for each in saved["policies"]):
+            raise ValueError("it lacks the hands, which --save writes and --json leaves out")
+        return [*(_compared if is_comparison else _reviewed)(saved)]
+    except NewerFormat:
+        raise
+    except (ValueError, KeyError, TypeError) as error:
+        cause = f"it has no {error}" if isinstance(error, KeyError) else error
+        raise ValueError(f"cannot open {path} as a saved result: {cause}") from None
+
+
+def _compared(saved: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    headings = [Record(saved["rules"], start, ()).heading() for start in saved_starts(saved).starts]
+    for policy in saved["policies"]:
+        for run, hands in enumerate(zip(policy["actions"], policy["strokes"], strict=True)):
+            if any(len(each) != len(headings) for each in hands):
+                raise ValueError(f"{policy['name']} does not have one hand for each deal")
+            for heading, digits, strokes in zip(headings, *hands, strict=True):
+                played = {"actions": [*map(int, digits)], "strokes": strokes}
+                yield heading | played | {"policy": policy["name"], "run": run}
+
+
+def _reviewed(saved: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    for policy in saved["policies"]:
+        for hand in policy["reviews"]:
+            yield hand | {"policy": policy["name"]}

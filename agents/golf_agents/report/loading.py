@@ -1,0 +1,93 @@
+"""Opening a saved comparison again."""
+
+import math
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from golf_agents.benchmark.hands import pad, score
+from golf_agents.benchmark.policy_result import PolicyResult
+from golf_agents.benchmark.record_files import Player, read_records, text_of
+from golf_agents.benchmark.results import Ceiling, Comparison
+from golf_agents.benchmark.saved import saved_in, saved_starts
+from golf_agents.benchmark.starts import Deals
+from golf_agents.benchmark.statistics import Estimate
+from golf_agents.learners.folder import CurvePoint
+from golf_agents.policies.registry import BASELINES
+from golf_env.records import Record
+from golf_env.rules import check_objective
+
+
+def load_comparison(path: str | os.PathLike[str]) -> Comparison:
+    """The comparison that `save_json` or `--save` wrote. Every hand is replayed and checked.
+
+    Regret and the ceilings are as the file states them, since their hands are not in it.
+    """
+    saved = saved_in(text_of(Path(path)))
+    if not saved or "deals" not in saved:
+        raise ValueError(
+            f"{path} is not a saved comparison: give records to compare, and a saved review to "
+            "review_policies"
+        )
+    played = read_records(Path(path), saved.get("rules", ""))
+    try:
+        deals = saved_starts(saved)
+        return Comparison(
+            saved["rules"],
+            deals.deals,
+            saved["seed"],
+            check_objective(saved["objective"]),
+            {
+                each["name"]: _result(each, saved["rules"], deals, played)
+                for each in saved["policies"]
+            },
+            [_ceiling(each) for each in saved["ceilings"]],
+            saved["shuffles"],
+            saved_starts(saved, "layouts").deals if saved.get("layouts") else None,
+            deals.size,
+        )
+    except (KeyError, TypeError) as error:
+        raise ValueError(f"{path} is damaged: {error!r}") from None
+
+
+def _result(
+    fields: dict[str, Any], rules: str, deals: Deals, played: dict[Player, list[Record]]
+) -> PolicyResult:
+    name, runs = fields["name"], []
+    for run, strokes in enumerate(fields["strokes"]):
+        actions = np.stack([pad(record.actions) for record in played[Player(name, run)]])
+        runs.append(hands := score(actions, deals.starts, rules, name, deals.name))
+        if (wrong := np.flatnonzero(hands.strokes != strokes)).size:
+            raise ValueError(
+                f"policy {name}: the saved strokes of {deals.name(wrong[0])} are not what its "
+                "actions give"
+            )
+    by_layout = fields.get("regret_by_layout")
+    return PolicyResult(
+        name,
+        rules,
+        deals.deals,
+        runs,
+        is_baseline=fields.get("baseline", name in BASELINES),
+        regret=_estimate(fields, "regret"),
+        curves=[[CurvePoint(*point) for point in curve] for curve in fields.get("curves", ())],
+        regret_by_layout=None if by_layout is None else np.array(by_layout),
+        is_solver=fields.get("solver", False),
+        size=deals.size,
+    )
+
+
+def _ceiling(fields: dict[str, Any]) -> Ceiling:
+    strokes = Estimate(fields["mean_strokes"], *_ends(fields, "mean_strokes"))
+    return Ceiling(fields["name"], fields["measured_on"], strokes, _estimate(fields, "win_rate"))
+
+
+def _estimate(fields: dict[str, Any], key: str) -> Estimate | None:
+    return Estimate(fields[key], *_ends(fields, key)) if key in fields else None
+
+
+def _ends(fields: dict[str, Any], key: str) -> Sequence[float]:
+    return fields[f"{key}_interval"] or (math.nan, math.nan)
