@@ -70,7 +70,7 @@ def test_an_environment_pickled_in_mid_play_goes_on_as_it_would_have(name):
 @pytest.mark.parametrize("agent", OUTPUTS)
 @torch.no_grad()
 def test_a_shipped_network_gives_its_pinned_outputs(agent):
-    network = load_policy(*agent.split())._network
+    network = load_policy(*agent.replace(" ", "-v0 ").split())._network
     network.precision = torch.float32
     cards, _, whole = network(from_observations(released.fixed_positions()))
     by_slot = cards * torch.linspace(-1, 1, 35)[:, None]  # so that the slots' order counts

@@ -12,7 +12,7 @@ from golf_agents.policies.tips import TERMS
 from golf_agents.pretrained import SHIPPED, shipped_folder
 from golf_env import DRAW, RULES, Board, Game, GolfEnv, positions, write_board
 from golf_env.positions import STROKES
-from support import any_rules, assert_same, boards, rows_of
+from support import any_rules, assert_same, boards, rows_of, trimmed
 
 AGENTS = [name for name in BUILT_IN if name != "optimal"]  # which has its own, smaller tests
 
@@ -101,20 +101,32 @@ def test_a_mirrored_position_is_that_of_the_mirrored_cards(board):
 
 @pytest.mark.parametrize("rules", RULES)
 def test_looking_ahead_is_exact_with_one_card_in_the_stock(rules):
-    policy = load_policy("afterstate-search", rules)
+    policy = load_policy("afterstate-deep", rules)
     for deal in range(20_001, 20_011):
         game = Game.from_deal(deal, rules)
         while game.stock_left > 1:
             game.step(DRAW)
         ends = positions.from_boards([game.board()])[0]
         exact = solve_hidden(game.board(), rules).action_values[DRAW]
-        assert policy._expectimax(ends).tolist() == [pytest.approx(exact)]
+        for depth in (1, 2, 3):
+            assert policy._expectimax(depth, ends).tolist() == [pytest.approx(exact)]
+
+
+def test_each_further_draw_brings_the_estimate_nearer_to_the_exact_value():
+    policy, boards = (
+        load_policy("afterstate-deep"),
+        [trimmed(d, 3, 5) for d in range(20_001, 20_041)],
+    )
+    exact = [solve_hidden(board).action_values[DRAW] for board in boards]
+    ends = positions.from_boards(boards)[0]
+    errors = [np.abs(estimate(ends) - exact).mean() for estimate in policy._after_draws]
+    assert (np.diff(errors) < 0).all()
 
 
 def test_a_stretched_correction_never_outbids_holing_out():
     policy = load_policy("afterstate-search")
     policy._learned = lambda ends: 0.1 * ends[:, STROKES]
-    policy._after_a_draw = lambda ends: np.zeros(len(ends))
+    policy._after_draws = [policy._learned, lambda ends: np.zeros(len(ends))]
     game = Game.from_text("Talon: 2C 3C 4C 9C TC JC QC\nFoundations: 5C\n6C\n" + ":\n" * 6)
     assert choice(policy, game) == 0
 
@@ -123,7 +135,7 @@ def test_a_stretched_correction_never_outbids_holing_out():
 @pytest.mark.parametrize("name", SHIPPED)
 def test_a_shipped_agent_carries_its_story(name, rules):
     manifest = json.loads((shipped_folder(name, rules) / "manifest.json").read_text())
-    assert manifest["config"]["rules"] == ("wrap" if name == "afterstate-win" else rules)
+    assert manifest["config"]["rules"] == ("wrap" if "-win" in name else rules)
     assert manifest["cost"]["seconds"] > 0
     assert manifest["result"]["deals"] == "1-10000"
 

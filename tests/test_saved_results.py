@@ -44,7 +44,7 @@ def test_a_game_shows_as_its_picture():
 
 
 def test_the_figures_hold_the_results_and_a_users_own_curve(comparison):
-    Path("curve.csv").write_text("Strokes, steps\r\n9.5,200\r\n\r\n12,1e2\r\n", "utf-16")
+    Path("curve.csv").write_text("Strokes; steps\r\n9.5;200\r\n\r\n12;1e2\r\n", "utf-16")
     figures = comparison.figures(curves={"mine": "curve.csv"})
     assert figures.keys() == {"ladder", "regret", "strokes", "nine_holes", "curves"}
     assert all(isinstance(each, Figure) for each in figures.values())

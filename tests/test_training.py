@@ -16,7 +16,7 @@ from sb3_contrib import MaskablePPO
 
 import golf_agents
 from golf_agents import BASELINES, compare, load_policy, sb3_vec_env, sweep
-from golf_agents.learners.config import load_config, shipped_configs
+from golf_agents.learners.config import in_stages, load_config, shipped_configs
 from golf_agents.learners.folder import TrainingFolder
 from golf_agents.networks.card_network import CardNetwork
 from golf_agents.pretrained import shipped_folder
@@ -217,13 +217,15 @@ def test_a_bad_config_is_refused_by_name_before_anything_is_written(change, caus
 
 
 def test_the_shipped_configs_made_the_shipped_agents():
-    for config, agent in (("ppo", "ppo"), ("afterstate", "afterstate"), ("afterstate-win",) * 2):
-        assert load_config(config) == TrainingFolder(shipped_folder(agent, "strict")).config()
-    later_stages = {"afterstate-win-deep": 1, "afterstate-win": 2}  # each plays new hands
+    for rules in ("strict", "queens", "wrap"):
+        for learner in ("ppo", "afterstate"):
+            name = f"{learner}-{rules}".removesuffix("-strict").replace("state-wrap", "state-win")
+            shipped = TrainingFolder(shipped_folder(learner, rules)).config()
+            assert in_stages(load_config(name))[-1] == in_stages(shipped)[-1].model_copy(
+                update={"start_from": ""}
+            )
     for name in shipped_configs().keys() - {"sweep"}:
-        config = load_config(name)
-        assert config.learner == ("afterstate" if "afterstate" in name else "ppo")
-        assert config.seed == later_stages.get(name, 0)
+        assert load_config(name).seed == 0
 
 
 def test_the_command_trains_and_then_compares():
@@ -306,3 +308,29 @@ def test_our_zip_trains_on_with_the_default_environment_through_truncations(rele
     assert buffer.rewards.max() > 1  # a truncation adds the value of what was left
     assert buffer._card_returns.sum(axis=1) == pytest.approx(buffer.returns.ravel(), abs=1e-3)
     assert model.policy.predict_values(torch.tensor(env.reset()[0][None])).shape == (1, 35)
+
+
+@both
+def test_stages_are_the_same_as_trainings_that_start_from_each_other(config):
+    first = train(config | {"size": "small", "seed": 5})
+    chained = train(config | {"layers": 2, "seed": 6, "start_from": str(first)})
+    staged = config | {"layers": 2, "seed": 5, "stages": [{"size": "small", "layers": 1}]}
+    interrupted(staged, "staged", after=3)
+    with pytest.raises(ValueError, match="already holds"):
+        train(staged, "staged")
+    train("staged/config.toml", "staged", resume=True)
+    assert (weights("staged/stage-1"), weights("staged")) == (weights(first), weights(chained))
+
+
+@pytest.mark.parametrize(
+    ("stage", "cause"),
+    [
+        ({"width": 16}, "stage 2 cannot start from the one before: it has width = 16"),
+        ({"step": 5}, "stage 1: unknown key 'step'"),
+        ({"seed": 1}, "stage 1: seed belongs above"),
+        ({"deals": 7}, "stage 1: deals = 7"),
+    ],
+)
+def test_a_bad_stage_is_refused_before_any_training(stage, cause):
+    with pytest.raises(ValueError, match=cause):
+        load_config(PPO | {"stages": [stage]})

@@ -54,7 +54,7 @@ def losses() -> str:
 
 def labels() -> None:
     """Make the labelled positions."""
-    players = ["random", "greedy", "longest-chain", "rollouts", "afterstate"]
+    players = ["random", "greedy", "longest-chain", "rollouts", "afterstate-v0"]
     reviewed = kept_review(players, "strict", LABELLED_DEALS, shuffles=8)
     save_labels(reviewed, LABELLED_DEALS)
     _table_pars(reviewed, LABELLED_DEALS)

@@ -45,11 +45,13 @@ def _checked(curve: ArrayLike) -> Curve:
 def _read(path: str | os.PathLike[str]) -> list[list[float]]:
     if os.path.getsize(path) > _LARGEST_FILE:
         raise ValueError(f"{path} is larger than 64 MiB")
-    lines = enumerate(csv.reader(decode(Path(path).read_bytes()).splitlines()), start=1)
+    text = decode(Path(path).read_bytes())
+    delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
+    lines = enumerate(csv.reader(text.splitlines(), delimiter=delimiter), start=1)
     rows = [(number, row) for number, row in lines if "".join(row).strip()]
     header = [cell.strip().lower() for cell in rows[0][1]] if rows else []
     if not set(_COLUMNS) <= set(header):
-        raise ValueError(f"{path} must start with the columns steps and strokes, split by commas")
+        raise ValueError(f"{path} must start with the columns steps and strokes")
     points = []
     for number, row in rows[1:]:
         try:

@@ -69,9 +69,9 @@ Policies = Annotated[
     Argument(
         metavar="POLICY",
         help="random, greedy, deepest, longest-chain, tips, rollouts, ppo, afterstate, "
-        "afterstate-search, afterstate-win, optimal, a training folder, an SB3 .zip, module:name, "
-        "file.py:name, or a .jsonl of records. label=POLICY names one, and policies that share a "
-        "label are pooled as seeds.",
+        "afterstate-search, afterstate-deep, afterstate-win, optimal, a training folder, an SB3 "
+        ".zip, module:name, file.py:name, a .jsonl of records, or what --save wrote. label=POLICY "
+        "names one, and policies that share a label are pooled as seeds.",
     ),
 ]
 Record = Annotated[

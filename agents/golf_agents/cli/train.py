@@ -15,10 +15,7 @@ from golf_agents.cli.results import show
 if TYPE_CHECKING:
     from golf_agents.learners.folder import CurvePoint
 
-_CONFIG = (
-    "A TOML file, or a shipped one: demo, small, ppo, afterstate, afterstate-short, "
-    "or the three stages afterstate-win-base, afterstate-win-deep and afterstate-win."
-)
+_CONFIG = "A TOML file, or a shipped one, such as small, demo, afterstate-short, ppo or afterstate."
 
 
 def train(

@@ -160,7 +160,7 @@ def _grid(
         label = " ".join(f"{key}={value}" for key, value in read.items() if key != "seed")
         name = re.sub(r"[^\w.+-]+", "-", f"{label} seed={config.seed}".strip().replace(" ", "_"))
         trainings.append(_Training(label or Path(source).stem, config, root / name))
-    if len({training.config for training in trainings}) < len(trainings):
+    if len({training.config.model_dump_json() for training in trainings}) < len(trainings):
         raise ValueError(f"{source}: each list under [sweep] must have distinct values")
     return trainings
 

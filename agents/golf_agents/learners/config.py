@@ -76,6 +76,8 @@ class _Common(BaseModel):
     precision: Literal["auto", "float32", "bfloat16"] = "auto"  # bfloat16 where it is native
     tensorboard: bool = False
     checkpoint_seconds: Annotated[float, Field(ge=0, le=60)] = 20.0
+    # Trainings that come first. Each has this config's settings, but for the keys that it gives.
+    stages: Annotated[list[dict[str, Any]], Field(max_length=20)] = []
 
     @model_validator(mode="after")
     def _something_to_reshuffle(self) -> Self:
@@ -170,10 +172,37 @@ def parse_config(fields: Mapping[str, Any], source: object = "config") -> Config
         raise ValueError(f'{source}: learner must be "ppo" or "afterstate", {found}')
     model = _LEARNERS[learner]
     try:
-        return model.model_validate(dict(fields))
+        config = model.model_validate(dict(fields))
     except ValidationError as error:
         faults = "; ".join(_describe(fault, list(model.model_fields)) for fault in error.errors())
         raise ValueError(f"{source}: {faults}") from None
+    if config.stages:
+        in_stages(config, source)
+    return config
+
+
+def in_stages(config: Config, source: object = "config") -> list[Config]:
+    """Each stage in order, with the config's own training last. Stage `i` has `seed + i`."""
+    shared, stages = config.model_dump(exclude={"stages"}), list[Config]()
+    for index, own in enumerate([*config.stages, {}]):
+        name = f"{source}, stage {index + 1}"
+        if fixed := own.keys() & {"stages", "seed", "start_from"}:
+            raise ValueError(f"{name}: {min(fixed)} belongs above the stages")
+        later = {"seed": config.seed + index, "start_from": ""} if index else {}
+        stages.append(parse_config(shared | own | later, name))
+        if index and (cause := why_not_start_from(stages[-2], stages[-1])):
+            raise ValueError(f"{name} cannot start from the one before: {cause}")
+    return stages
+
+
+def why_not_start_from(earlier: Config, config: Config) -> str | None:
+    """Why one training's network does not fit into another's."""
+    for key in ("learner", "objective", "width"):
+        if (theirs := getattr(earlier, key)) != (ours := getattr(config, key)):
+            return f"it has {key} = {theirs!r}, not {ours!r}"
+    if earlier.layers > config.layers:
+        return f"it has {earlier.layers} layers, so layers cannot be {config.layers}"
+    return None
 
 
 def load_config(source: ConfigSource, **overrides: Any) -> Config:

@@ -6,6 +6,7 @@ weights.safetensors     the agent, once training has finished
 checkpoint.safetensors  all that resuming needs, until then
 curve.csv, curve.png    the learning curve
 model.zip               for PPO, SB3's own format
+stage-1/, ...           the training folders of any earlier stages
 """
 
 import contextlib
@@ -23,7 +24,7 @@ from filelock import FileLock, Timeout
 
 from golf_agents._support.files import PARTIAL, write_atomically
 from golf_agents._support.versions import library_versions
-from golf_agents.learners.config import Config, parse_config
+from golf_agents.learners.config import Config, in_stages, parse_config, why_not_start_from
 from golf_env.checks import NewerFormat, check_format
 
 FOLDER_FORMAT = 1
@@ -46,11 +47,8 @@ def starting_folder(config: Config) -> "TrainingFolder":
         earlier = folder.config()
         if not folder.manifest()["finished"]:
             raise ValueError("its training has not finished")
-        for key in ("learner", "objective", "width"):
-            if (theirs := getattr(earlier, key)) != (ours := getattr(config, key)):
-                raise ValueError(f"it has {key} = {theirs!r}, not {ours!r}")
-        if earlier.layers > config.layers:
-            raise ValueError(f"it has {earlier.layers} layers, so layers cannot be {config.layers}")
+        if cause := why_not_start_from(earlier, in_stages(config)[0]):
+            raise ValueError(cause)
     except ValueError as error:
         raise ValueError(f"start_from = {config.start_from!r}: {error}") from None
     return folder
@@ -85,6 +83,9 @@ class TrainingFolder:
     def _numbers(parent: Path, name: str) -> list[int]:
         names = (path.name.rpartition("-") for path in parent.glob("*-*"))
         return [int(number) for stem, _, number in names if stem == name and number.isdecimal()]
+
+    def stage(self, number: int) -> "TrainingFolder":
+        return TrainingFolder(self.path / f"stage-{number}")
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:

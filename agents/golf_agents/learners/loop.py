@@ -64,12 +64,14 @@ def learning_rate(config: Config, index: int, rounds: int) -> float:
     return config.learning_rate * min(1, (index + 1) / _WARM_UP_ROUNDS) * (1 - index / rounds)
 
 
-def train_to_the_end(config: Config, folder: TrainingFolder, watch: Watcher | None = None) -> None:
-    """Train in a folder that has been begun, from its checkpoint if it has one."""
+def train_to_the_end(
+    config: Config, folder: TrainingFolder, watch: Watcher | None, earlier: TrainingFolder | None
+) -> None:
+    """Train in a folder that has been begun: from its checkpoint, or else `earlier`'s weights."""
     with plain_interrupts(), _plain_memory_errors(), torch_threads(config.threads):
         learner = build_learner(config)
         resuming = folder.checkpoint_file.exists()
-        tally = _restore(learner, folder) if resuming else _start(learner, config)
+        tally = _restore(learner, folder) if resuming else _start(learner, config, earlier)
         _checkpoint(learner, tally, folder)
         saved_at, rounds_per_point = time.monotonic(), -(-learner.rounds // _CURVE_POINTS)
         with _logger(config, folder, tally.steps) as log:
@@ -110,12 +112,14 @@ def holds_work(folder: TrainingFolder) -> bool:
     """Whether a round has been saved. If none has, starting afresh loses nothing."""
     if folder.manifest()["finished"] or folder.weights_file.exists():
         return True
+    if folder.stage(1).manifest_file.exists() and holds_work(folder.stage(1)):
+        return True
     return folder.checkpoint_file.exists() and load_tensors(folder.checkpoint_file)[1]["rounds"] > 0
 
 
-def _start(learner: Learner, config: Config) -> Tally:
-    if config.start_from:
-        path = starting_folder(config).weights_file
+def _start(learner: Learner, config: Config, earlier: TrainingFolder | None) -> Tally:
+    if earlier or config.start_from:
+        path = (earlier or starting_folder(config)).weights_file
         # Layers beyond the earlier network's stay as built, and so change nothing yet.
         fill(learner.network, learner.network.state_dict() | load_tensors(path)[0], path)
     return Tally()

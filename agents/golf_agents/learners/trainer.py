@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from golf_agents._support.deal_lists import VALIDATION_DEALS, format_deals, parse_deals
 from golf_agents._support.extras import require
-from golf_agents.learners.config import Config, ConfigSource, load_config
+from golf_agents.learners.config import Config, ConfigSource, in_stages, load_config
 from golf_agents.learners.folder import TrainingFolder, starting_folder
 
 if TYPE_CHECKING:
@@ -35,12 +35,14 @@ def config_to_train(config: ConfigSource, out: Out, *, resume: bool, **overrides
     require("train", "training")
     from golf_agents.learners.learner import device_of
 
-    device_of(settings)
+    for stage in in_stages(settings):
+        device_of(stage)
     return settings
 
 
 def warn_of_validation_deals(config: Config) -> None:
-    if config.deals and min(parse_deals(config.deals)) in VALIDATION_DEALS:
+    listed = [stage.deals for stage in in_stages(config) if stage.deals]
+    if any(min(parse_deals(deals)) in VALIDATION_DEALS for deals in listed):
         warnings.warn(
             f"deals {format_deals(VALIDATION_DEALS)} are for validation: an agent that trains on "
             "them gets too good a score from `grade` and in sweeps",
@@ -60,8 +62,14 @@ def choose_folder(
 
 
 def train_in(
-    folder: TrainingFolder, config: Config, *, resume: bool, watch: "Watcher | None" = None
+    folder: TrainingFolder,
+    config: Config,
+    *,
+    resume: bool,
+    watch: "Watcher | None" = None,
+    earlier: TrainingFolder | None = None,
 ) -> None:
+    """Each of the config's stages in a folder inside this one, and then its own training."""
     from golf_agents.learners.loop import holds_work, train_to_the_end
 
     if not folder.is_empty() and not folder.manifest_file.exists():
@@ -77,8 +85,14 @@ def train_in(
                 f"{folder.path} already holds a training: resume it, or choose a new folder"
             )
         check_same_training(folder, config)
-        if not folder.manifest()["finished"]:
-            train_to_the_end(config, folder, watch)
+        if folder.manifest()["finished"]:
+            return
+        *stages, last = in_stages(config)
+        for number, stage in enumerate(stages, start=1):
+            inner = folder.stage(number)
+            train_in(inner, stage, resume=inner.path.exists(), watch=watch, earlier=earlier)
+            earlier = inner
+        train_to_the_end(last, folder, watch, earlier)
 
 
 def check_same_training(folder: TrainingFolder, config: Config) -> None:

@@ -14,7 +14,7 @@ from golf_agents.policies.specs import (
     Trained,
     UserCode,
 )
-from golf_agents.pretrained import SHIPPED, shipped_folder
+from golf_agents.pretrained import RELEASED, SHIPPED, shipped_folder
 from golf_env.checks import integer
 from golf_env.rules import check_objective, check_rules
 
@@ -28,10 +28,12 @@ _BASELINES = {
 }
 BASELINES = tuple(_BASELINES)
 OPTIMAL = "optimal"
-BUILT_IN = (*BASELINES, *SHIPPED, OPTIMAL)
+BUILT_IN = (*BASELINES, *(name for name in SHIPPED if not name.endswith(RELEASED)), OPTIMAL)
 
 _PLAYED_HANDS = (RECORDS, COMPARISON_JSON, REVIEW_JSON)
 _TIPS_WITHOUT = "tips-without-"  # and terms joined by +
+# Names that were free in the first release, so a user may have a file or folder of that name.
+_YIELDING = {OPTIMAL, "afterstate-deep", *(name for name in SHIPPED if name.endswith(RELEASED))}
 _SEARCH = "+search"  # after an afterstate training folder
 
 
@@ -64,7 +66,7 @@ def parse_policy(
         if not label or not text:
             raise ValueError(f"cannot read {name!r}: write label=POLICY")
     # A user's file or folder comes before any name but a baseline's or a shipped agent's own.
-    if text == OPTIMAL or text != text.lower():
+    if text in _YIELDING or text != text.lower():
         if os.path.exists(text) or not (spec := _built_in(text.lower(), rules, objective)):
             return label, _users_own(text, rules)
         return spec.name if label == name else label, spec
@@ -90,7 +92,7 @@ def _users_own(name: str, rules: str) -> PolicySpec:
     suffix = name[-len(_SEARCH) :]
     for folder in (name, name.removesuffix(suffix) if suffix.lower() == _SEARCH else name):
         if os.path.isdir(folder):
-            return Trained(name, rules, Path(folder).absolute(), lookahead=folder != name)
+            return Trained(name, rules, Path(folder).absolute(), lookahead=int(folder != name))
     path = Path(name).absolute()
     if name.lower().endswith(".zip"):
         return SavedModel(name, rules, path)

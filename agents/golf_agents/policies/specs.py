@@ -18,6 +18,7 @@ from golf_agents.learners.folder import TrainingFolder
 from golf_agents.policies.optimal import Optimal
 from golf_agents.policies.protocol import Policy
 from golf_agents.policies.user_code import import_policy, instantiate, source_file
+from golf_agents.pretrained import RELEASED
 
 
 class RulesWarning(UserWarning):
@@ -96,7 +97,7 @@ class Trained(PolicySpec):
     """The agent in a training folder, be it the user's or one that ships with the package."""
 
     path: Path
-    lookahead: bool = False
+    lookahead: int = 0  # in draws
     objective: str | None = None  # if not the one that it was trained for
     shipped: bool = False
 
@@ -118,7 +119,8 @@ class Trained(PolicySpec):
         return policy
 
     def fingerprint(self) -> str:
-        return _hash(self.name if self.shipped else str(self.lookahead), self.folder.weights_file)
+        identity = self.name.removesuffix(RELEASED) if self.shipped else str(bool(self.lookahead))
+        return _hash(identity, self.folder.weights_file)
 
     def moved_to(self, folder: Path) -> Self:
         return replace(self, path=folder)

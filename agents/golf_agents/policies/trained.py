@@ -9,7 +9,8 @@ from golf_agents.learners.learner import precision_of
 from golf_agents.networks import actor, afterstate_value
 from golf_agents.networks.card_network import CardNetwork, in_cache_sized_parts
 from golf_agents.networks.weights import fill, load_tensors
-from golf_agents.policies.afterstate import AfterstateAgent, LookaheadAgent
+from golf_agents.policies.afterstate import AfterstateAgent
+from golf_agents.policies.lookahead import LookaheadAgent
 from golf_agents.policies.protocol import (
     Actions,
     Masks,
@@ -50,9 +51,9 @@ class PPOAgent:
 
 
 def load_agent(
-    folder: TrainingFolder, rules: str, lookahead: bool, objective: str | None = None
+    folder: TrainingFolder, rules: str, lookahead: int, objective: str | None = None
 ) -> Policy:
-    """The agent in a finished training folder. It plays on the CPU."""
+    """The agent in a finished training folder. It plays on the CPU, `lookahead` draws ahead."""
     config = folder.config()
     if not folder.manifest()["finished"]:
         raise ValueError(
@@ -74,5 +75,6 @@ def load_agent(
         return PPOAgent(network, rules)
     # It values a hundred positions a hand, so it keeps the speed of the precision it trained in.
     network.precision = precision_of(config, torch.device("cpu"))
-    agent = LookaheadAgent if lookahead else AfterstateAgent
-    return agent(network, objective or config.objective, rules)
+    if lookahead:
+        return LookaheadAgent(network, objective or config.objective, rules, lookahead)
+    return AfterstateAgent(network, objective or config.objective, rules)
