@@ -24,9 +24,9 @@ SECTIONS: dict[str, Callable[[], str | None]] = {
         for section in (
             ladders.holing_out, ladders.tips, ladders.animation,
             exact.review, exact.losses, exact.labels, exact.grades, exact.review_picture,
-            exact.drawing,
+            exact.deep, exact.regret_and_time, exact.drawing,
             training.training_costs, training.seeds, training.short_trainings, training.passing,
-            sizes.curriculum, networks.networks,
+            training.two_cores, sizes.curriculum, networks.networks,
             timing.speed, timing.scaling, timing.known_stock, timing.hidden_stock,
             timing.exact_costs,
         )

@@ -1,6 +1,7 @@
 """Each learner gets clearly better on a tiny budget, so a loss with the wrong sign fails here."""
 
 import numpy as np
+import pytest
 
 from golf_agents import compare, train
 from golf_agents.learners.folder import TrainingFolder
@@ -8,8 +9,9 @@ from golf_agents.learners.folder import TrainingFolder
 SMALL = {"width": 16, "precision": "float32", "learning_rate": 0.015}
 
 
-def test_ppo_leaves_random_play_far_behind():
-    budget = {"steps": 20_000, "envs": 64, "rollout_steps": 16, "batch_size": 256}
+@pytest.mark.parametrize("cores", [1, 2])
+def test_ppo_leaves_random_play_far_behind(cores):
+    budget = {"steps": 20_000, "envs": 64, "rollout_steps": 16, "batch_size": 256, "cores": cores}
     folder = train(SMALL | budget | {"learner": "ppo", "layers": 1}, deals=None)
     strokes = [point.strokes for point in TrainingFolder(folder).curve()]
     assert strokes[0] > 20  # random play scores 24

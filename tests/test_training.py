@@ -9,6 +9,7 @@ import subprocess
 from pathlib import Path
 
 import gymnasium as gym
+import psutil
 import pytest
 import tomli_w
 import torch
@@ -334,3 +335,19 @@ def test_stages_are_the_same_as_trainings_that_start_from_each_other(config):
 def test_a_bad_stage_is_refused_before_any_training(stage, cause):
     with pytest.raises(ValueError, match=cause):
         load_config(PPO | {"stages": [stage]})
+
+
+@both
+def test_two_cores_give_the_same_weights_every_time_and_resume_exactly(config):
+    config = config | {"cores": 2}
+    whole = train(config)
+    interrupted(config, "resumed")
+    assert not [each for each in psutil.Process().children() if "shards" in str(each.cmdline())]
+    train(config, "resumed", resume=True)
+    assert (weights("resumed"), curve("resumed")) == (weights(whole), curve(whole))
+    assert weights(whole) != weights(train(load_config(config).shard(0)))  # the helper counts
+    cost = TrainingFolder(whole).manifest()["cost"]
+    assert config.get("steps", cost["steps"]) == cost["steps"]
+    assert config.get("hands", cost["hands"]) == cost["hands"]
+    with pytest.raises(ValueError, match="cores = 3 must divide"):
+        load_config(config, cores=3)

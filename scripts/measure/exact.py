@@ -12,6 +12,7 @@ import numpy as np
 
 from golf_agents import (
     BASELINES,
+    Estimate,
     Review,
     compare,
     grade,
@@ -20,6 +21,9 @@ from golf_agents import (
     solve_hidden,
 )
 from golf_agents.benchmark.statistics import share
+from golf_agents.display import plots
+from golf_agents.display.tables import marked
+from golf_agents.policies.registry import parse_policy
 from golf_agents.reviews.labels import LABELS_FILE, save_labels
 from golf_agents.solvers.many import OptimumJob
 from golf_agents.solvers.optima import SHIPPED_TABLE, read_table, write_table
@@ -28,6 +32,7 @@ from golf_env.records import Record
 from measure.common import (
     DOCS,
     LEARNERS,
+    RUNS,
     WORKERS,
     kept_review,
     markdown,
@@ -42,6 +47,60 @@ def strict_review() -> Review:
     reviewed = kept_review(LADDER, "strict", REVIEWED_DEALS, shuffles=4)
     _table_pars(reviewed, REVIEWED_DEALS)
     return reviewed
+
+
+@functools.cache
+def deep_review() -> Review:
+    """On one stock of each layout, since the deep search is slow."""
+    record = (
+        RUNS / f"results-deep-{parse_policy('afterstate-deep', 'strict')[1].fingerprint()}.jsonl"
+    )
+    names = ["afterstate-search", "afterstate-deep"]
+    return kept_review(names, "strict", REVIEWED_DEALS, shuffles=1, record=record)
+
+
+def deep() -> str:
+    return deep_review().table().markdown()
+
+
+def regret_and_time() -> str:
+    """The time is processor time of one core, for a batch of hands on validation deals."""
+    regrets = {
+        name: each.regret
+        for review in (deep_review(), strict_review())
+        for name, each in review.items()
+    }
+    regrets = {name: regrets[name] for name in (*LADDER[1:], "afterstate-deep")}
+    regrets["optimal"] = Estimate(0.0, 0.0, 0.0)
+    times = {name: _seconds_a_hand(name) for name in regrets}
+    figure, axes = plots.canvas(7.0, 4.2)
+    for name, (mean, low, high) in regrets.items():
+        colour, label = (plots.GOLD, marked(name)) if name == "optimal" else (plots.GREEN, name)
+        axes.errorbar(times[name], mean, [[mean - low], [high - mean]], fmt="o", color=colour)
+        shift = (7, -9) if name in ("deepest", "tips") else (7, 3)
+        axes.annotate(label, (times[name], mean), shift, textcoords="offset points", fontsize=9)
+    axes.set_yscale("symlog", linthresh=0.1, linscale=0.3)
+    axes.set_yticks(ticks := [0, 0.1, 0.2, 0.5, 1, 2, 5, 10], map(str, ticks))
+    axes.set(xscale="log", xlabel="seconds a hand, on one core", ylabel="regret, in strokes")
+    axes.set(ylim=(-0.03, 10), xlim=(None, 8 * times["optimal"]))
+    (DOCS / "regret-and-time.png").write_bytes(plots.png(figure))
+    rows = [
+        [
+            marked(name, name == "optimal"),
+            f"{1000 * each:,.2f}",
+            f"{each / times['afterstate']:.2f}×",
+        ]
+        for name, each in times.items()
+    ]
+    return markdown(["policy", "ms a hand", "against afterstate"], rows)
+
+
+def _seconds_a_hand(name: str) -> float:
+    deals = range(10_001, 10_001 + {"optimal": 6, "afterstate-deep": 60}.get(name, 250))
+    compare(name, deals=deals[:2], size="small")  # compiles and imports
+    began = time.process_time()
+    compare(name, deals=deals)
+    return (time.process_time() - began) / len(deals)
 
 
 def review() -> str:

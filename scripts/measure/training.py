@@ -65,3 +65,18 @@ def passing() -> str:
         for each in times_to_pass_deepest(limit=120)
     ]
     return markdown(["trainer", "passed", "seconds", "strokes then"], rows)
+
+
+def two_cores() -> str:
+    """The time that the rounds take, without starting up. It needs a quiet machine."""
+    rows = []
+    for name, budget in (("demo", {"steps": 120_000}), ("afterstate-short", {"hands": 4000})):
+        seconds = []
+        for cores in (1, 2):
+            with tempfile.TemporaryDirectory() as folder:
+                train(load_config(name, cores=cores, **budget), folder, deals=None)
+                first, *_, last = TrainingFolder(folder).curve()
+            seconds.append(last.seconds - first.seconds)  # the first round loads the kernels
+        one, two = seconds
+        rows.append([f"`{name}`, cut short", f"{one:.1f}", f"{two:.1f}", f"{one / two:.2f}×"])
+    return markdown(["config", "seconds on one core", "on two", "ratio"], rows)

@@ -65,11 +65,11 @@ def sweep(
     root = Path(out) if out is not None else RUNS / f"sweep-{Path(config).stem}"
     trainings, numbers = _grid(config, seeds, size, root), parse_deals(deals)
     require("train", "a sweep")
-    most_threads = max(training.config.threads for training in trainings)
+    most_threads = max(training.config.threads * training.config.cores for training in trainings)
     if workers and workers > 1 and most_threads > 1 and workers * most_threads > cores():
         raise ValueError(
-            f"{workers} workers with threads = {most_threads} need more than the {cores()} cores "
-            "here: set threads = 1, or use fewer workers"
+            f"{workers} workers that use {most_threads} cores each need more than the {cores()} "
+            "here: set cores = 1 and threads = 1, or use fewer workers"
         )
     waiting = [training for training in trainings if not _is_finished(training)]
     for training in waiting:

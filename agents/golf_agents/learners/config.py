@@ -7,8 +7,9 @@ import tomllib
 from collections.abc import Iterator, Mapping
 from importlib import resources
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
+import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from golf_agents._support.deal_lists import (
@@ -59,6 +60,9 @@ def _as_value_errors() -> Iterator[None]:
 class _Common(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False)
 
+    _SHARED_OUT: ClassVar[tuple[str, ...]]  # the keys that are split between cores
+    _LENGTH: ClassVar[str]
+
     format: Literal[1] = 1
     learner: str
     rules: Literal["strict", "queens", "wrap"] = "strict"
@@ -71,6 +75,7 @@ class _Common(BaseModel):
     start_from: str = ""  # a finished training folder, whose weights replace the random ones
     learning_rate: Annotated[float, Field(gt=0, le=1)] = 0.008  # falls linearly to zero
     weight_decay: Share = 0.01
+    cores: Annotated[int, Field(ge=1, le=64)] = 1  # processes; the weights depend on it
     threads: Annotated[int, Field(ge=1, le=1024)] = 1  # torch's; the weights depend on it
     device: Annotated[str, Field(pattern=r"^(cpu|auto|mps|cuda(:\d+)?)$")] = "cpu"
     precision: Literal["auto", "float32", "bfloat16"] = "auto"  # bfloat16 where it is native
@@ -85,6 +90,21 @@ class _Common(BaseModel):
             raise ValueError("reshuffle needs deals: without them every hand is a shuffle")
         return self
 
+    @model_validator(mode="after")
+    def _equal_shards(self) -> Self:
+        for key in self._SHARED_OUT:
+            if getattr(self, key) % self.cores:
+                raise ValueError(f"cores = {self.cores} must divide {key} = {getattr(self, key)}")
+        return self
+
+    def shard(self, number: int) -> Self:
+        """One core's part of the training. It has as many rounds, on hands of its own."""
+        shares = {
+            key: -(-getattr(self, key) // self.cores) for key in (*self._SHARED_OUT, self._LENGTH)
+        }
+        seed = np.random.SeedSequence([self.seed, number]).generate_state(1, np.uint64)[0] // 2
+        return self.model_copy(update=shares | {"seed": int(seed), "cores": 1})
+
     def environment(self) -> dict[str, Any]:
         """The keywords of the environment that it trains in."""
         deals = parse_deals(self.deals) if self.deals else None
@@ -92,6 +112,8 @@ class _Common(BaseModel):
 
 
 class PPOConfig(_Common):
+    _SHARED_OUT, _LENGTH = ("envs", "batch_size"), "steps"
+
     learner: Literal["ppo"] = "ppo"
     objective: Literal["strokes"] = "strokes"
     steps: Count = 1_000_000
@@ -108,10 +130,14 @@ class PPOConfig(_Common):
     def _whole_batches(self) -> Self:
         if (rollout := self.envs * self.rollout_steps) % self.batch_size:
             raise ValueError(f"batch_size must divide envs * rollout_steps, which is {rollout}")
+        if self.batch_size < 2 * self.cores:
+            raise ValueError("batch_size must be at least 2 for each core")
         return self
 
 
 class AfterstateConfig(_Common):
+    _SHARED_OUT, _LENGTH = ("hands_per_round", "batch_size"), "hands"
+
     learner: Literal["afterstate"] = "afterstate"
     objective: Literal["strokes", "win"] = "strokes"
     hands: Count = 50_000

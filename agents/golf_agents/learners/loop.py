@@ -14,6 +14,7 @@ from golf_agents._support.interrupts import plain_interrupts
 from golf_agents.learners.config import Config, PPOConfig
 from golf_agents.learners.folder import CurvePoint, TrainingFolder, starting_folder
 from golf_agents.learners.learner import Learner, Round, torch_threads
+from golf_agents.learners.shards import sharded
 from golf_agents.networks.weights import fill, load_tensors, save_tensors
 
 Watcher = Callable[[int, int, CurvePoint | None], None]  # rounds done, rounds in all, last point
@@ -68,8 +69,12 @@ def train_to_the_end(
     config: Config, folder: TrainingFolder, watch: Watcher | None, earlier: TrainingFolder | None
 ) -> None:
     """Train in a folder that has been begun: from its checkpoint, or else `earlier`'s weights."""
-    with plain_interrupts(), _plain_memory_errors(), torch_threads(config.threads):
-        learner = build_learner(config)
+    with (
+        plain_interrupts(),
+        _plain_memory_errors(),
+        torch_threads(config.threads),
+        sharded(config, build_learner) as learner,
+    ):
         resuming = folder.checkpoint_file.exists()
         tally = _restore(learner, folder) if resuming else _start(learner, config, earlier)
         _checkpoint(learner, tally, folder)
