@@ -10,11 +10,17 @@ from golf_env.rules import DRAW
 LONGEST_ANSWER = 2**16
 
 _THINKING = re.compile(r".*</think(?:ing)?>", re.DOTALL)
-_MARKUP = re.compile(r"\\text|[*_`\"$]")
-# Whatever follows the last of these, to the end of its line, is the answer.
-_MARKER = re.compile(
-    r"\b(?:move|answer|action)(?: is\b ?:?| ?[:=])|\\boxed|<(?:move|answer|action)>"
+_MARKUP = re.compile(r"\\text|[*_`$]")
+_WORD = "(?:move|answer|action)"
+# The ways to mark an answer. The last mark of the first pattern that has any is taken.
+_MARKS = (
+    re.compile(
+        rf"\\boxed\{{+([^{{}}]*)|<{_WORD}>([^<]*)"
+        rf'|"{_WORD}" ?: ?("[^"]*"|[^,}}\n]*)|\b{_WORD} ?[:=]\s*(.*)'
+    ),
+    re.compile(rf"\b{_WORD} is:?\s+(?=(?:to )?(?:play|col|draw|\d))(.*)"),
 )
+_REASON = re.compile(r"(?<=\S) (?:because|since)\b")
 _NUMBER = r"-?\d{1,9}(?:\.\d+)?\b"
 _ALSO = r"(?: ?(?:,|/|&|\bor\b|\band\b|\bthen\b))+ ?"
 _COLUMNS = re.compile(rf"\b(?:col|column|pile)s?[ .:#]{{0,3}}({_NUMBER}(?:{_ALSO}{_NUMBER})*)")
@@ -24,22 +30,27 @@ _RANKS = {name.replace("t", "10"): rank for rank, name in enumerate(RANK_NAMES.l
 _CARD = re.compile(
     rf"\b(on(?:to)? )?(?:(?:the|an?) (10|[2-9ajqk])|(?:(?:the|an?) )?({'|'.join(_FACES)}))s?\b"
 )
+# A rank, as in "7 of hearts", "7♥", "(7)" and "7 from column 3".
+_RANK = re.compile(
+    r"\b(?:the )?(10|[2-9])(?: of \w+| ?[♣♠♥♦♧♤♡♢]|(?= (?:from|in|on|off) col))|(?<=\d) \(\w{1,2}\)"
+)
 _DRAW = re.compile(r"\bdraw(?:ing)?\b")
-_DENIAL = re.compile(r"(?:\bnot|\bcannot|\bnever|\bavoid|n['\u2019]t) (?:\w+ )?(?:draw|play|col)")
+_DENIAL = re.compile(
+    r"(?:\b(?:no|not|cannot|never|avoid\w*|without)|n['\u2019]t) (?:\w+ )?(?:draw|col|\d|the )"
+)
 
 
 def read_move(answer: str, game: Game) -> int:
     """The one action that an answer names, legal or not. Otherwise a `ValueError` says why."""
     if len(answer) > LONGEST_ANSWER:
         raise ValueError(f"it is longer than {LONGEST_ANSWER:,} characters")
-    text = _final_part(answer)
+    text = _RANK.sub(lambda found: f"the {found[1]}" if found[1] else "", _final_part(answer))
     if _DENIAL.search(text):
         raise ValueError("it says what not to do: name only the move that you choose")
     columns = [each for listed in _COLUMNS.findall(text) for each in _NUMBERS.findall(listed)]
     if wrong := [each for each in columns if each not in map(str, range(COLUMNS))]:
         raise ValueError(f"there is no column {wrong[0]:.9}: the columns are 0 to {COLUMNS - 1}")
-    # Beside a named column, other numbers are the ranks of cards.
-    numbers = columns or _NUMBERS.findall(_CARD.sub("", text))
+    numbers = _NUMBERS.findall(_CARD.sub("", text))  # any that is not a card's rank is a move
     if wrong := [each for each in numbers if each not in map(str, range(DRAW + 1))]:
         raise ValueError(f"{wrong[0]:.9} is no move: the columns are 0 to {COLUMNS - 1}")
     moves = {*map(int, numbers), *[DRAW] * bool(_DRAW.search(text))} or _by_card(text, game)
@@ -58,8 +69,9 @@ def _final_part(answer: str) -> str:
     text = _MARKUP.sub("", unicodedata.normalize("NFKC", answer).lower())
     if thinking := _THINKING.match(text):
         text = text[thinking.end() :]
-    *before, last = _MARKER.split(text)
-    return " ".join((last.strip().partition("\n")[0] if before else last).split())
+    if marked := next(filter(None, (pattern.findall(text) for pattern in _MARKS)), None):
+        text = "".join(marked[-1])
+    return _REASON.split(" ".join(text.split()))[0]
 
 
 def _by_card(text: str, game: Game) -> set[int]:

@@ -25,6 +25,7 @@ from golf_env.cards import (
 )
 from golf_env.checks import integer, one_of
 from golf_env.deals import numbered_deal
+from golf_env.sizes import SizeLike, as_size
 
 BOARD_STYLES = ("clean", "black-hole-solver")
 _LAST_CARD = make_card(RANKS - 1, NO_SUIT)
@@ -37,8 +38,11 @@ class _InPlay(Protocol):
 Position = int | Board | _InPlay | str | bytes | os.PathLike[str]
 
 
-def as_board(position: Any) -> Board:
-    """A deal number, `Board`, `Game`, board text or board file's `Path`, as a sound `Board`."""
+def as_board(position: Any, size: SizeLike = "full") -> Board:
+    """A deal number, `Board`, `Game`, board text or board file's `Path`, as a sound `Board`.
+
+    `size` is for a deal number.
+    """
     if isinstance(position, Board):
         return _checked(position)
     if isinstance(position, str | bytes):
@@ -47,8 +51,9 @@ def as_board(position: Any) -> Board:
         return load_board(position)
     if callable(getattr(position, "board", None)):
         return _checked(position.board())
+    size = as_size(size)
     try:
-        return numbered_deal(position)
+        return numbered_deal(position, size)
     except TypeError:
         raise TypeError(
             f"a position must be a deal number, a Board, a Game or board text, not {position!r:.60}"
@@ -62,7 +67,7 @@ def is_listing(value: Any) -> bool:
     return isinstance(value, Sequence) and not isinstance(value, Board | str | bytes)
 
 
-def as_boards(positions: Any) -> tuple[Board, ...]:
+def as_boards(positions: Any, size: SizeLike = "full") -> tuple[Board, ...]:
     if not is_listing(positions):
         raise TypeError("boards must be a list of Boards or board texts, even if there is only one")
     if not len(positions):
@@ -70,7 +75,7 @@ def as_boards(positions: Any) -> tuple[Board, ...]:
     boards = []
     for index, position in enumerate(positions):
         try:
-            boards.append(as_board(position))
+            boards.append(as_board(position, size))
         except (TypeError, ValueError) as error:
             raise type(error)(f"boards[{index}]: {error}") from None
     return tuple(boards)

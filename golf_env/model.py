@@ -34,7 +34,7 @@ class Successors(NamedTuple):
 
 
 class Afterstates(NamedTuple):
-    """A row for each run. A position's rows lie together, and its empty run comes first."""
+    """A row for each run. A position's rows lie together, and any empty run comes first."""
 
     observations: NDArray[Any]  # where the run stops
     rewards: NDArray[np.float64]  # the cards that it plays
@@ -72,16 +72,18 @@ def successors(
 
 
 def afterstates(observations: ArrayLike, rules: str = "strict") -> Afterstates:
-    """Wherever each position can stop before its next draw. Equal ends are listed once."""
+    """Wherever each position can stop before its next draw. Equal ends are listed once.
+
+    With an empty stock a run cannot stop early, so only the ends of the hand are listed.
+    """
     positions = from_observations(observations)
     runs = Runs.of(positions, adjacency(rules))
-    played = positions[runs.owners, STROKES] - runs.afterstates[:, STROKES]
-    return Afterstates(
-        _like(observations, runs.afterstates),
-        played.astype(float),
-        runs.first_actions.astype(np.int64),
-        runs.owners,
-    )
+    legal = legal_actions(runs.afterstates, adjacency(rules))
+    can_stop = legal[:, DRAW] | ~legal.any(axis=1)
+    ends, owners = runs.afterstates[can_stop], runs.owners[can_stop]
+    played = (positions[owners, STROKES] - ends[:, STROKES]).astype(float)
+    first_actions = runs.first_actions[can_stop].astype(np.int64)
+    return Afterstates(_like(observations, ends), played, first_actions, owners)
 
 
 def _by_row(name: str, values: ArrayLike, positions: Bytes) -> Ints:

@@ -54,14 +54,16 @@ class RecordHands(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, Info]:
         observation, info = self.env.reset(seed=seed, options=options)
-        self._first_deal = options.get("deal") if options else None
+        self._first_deal, self._ended = options.get("deal") if options else None, False
         self._begin(info)
         return observation, info
 
     def step(self, action: Any) -> tuple[Any, Any, bool, bool, Info]:
         observation, reward, terminated, truncated, info = self.env.step(action)
-        hand = self._hand
-        if hand and not info["illegal"] and hand.take(info.get("action", action), info):
+        hand, was_reset, self._ended = self._hand, self._ended, terminated or truncated
+        if was_reset:  # only a wrapper that resets by itself lets a step follow the end
+            self._begin(info)
+        elif hand and not info["illegal"] and hand.take(info.get("action", action), info):
             self._file.append([hand])
             self._hand = None
             if not terminated:  # a course has gone on to its next hole

@@ -45,7 +45,7 @@ class Settings:
         if self.boards is not None:
             if self.deals is not None:
                 raise ValueError("give either deals or boards, not both")
-            self.boards = as_boards(self.boards)
+            self.boards = as_boards(self.boards, self.size)
         if self.reshuffle not in (True, False):
             raise TypeError(f"reshuffle must be True or False, not {self.reshuffle!r}")
         if self.reshuffle and self.starts is None:
@@ -102,9 +102,11 @@ def chosen_start(options: Mapping[str, Any] | None, size: Size) -> Board | None:
         one_of("a reset option", key, ("deal", "board"))
     if len(options) > 1:
         raise ValueError("give reset either a deal or a board, not both")
+    if any(map(is_listing, options.values())):
+        raise TypeError("a list of starts is for the native vector alone: give this one start")
     if "deal" in options:
         return numbered_deal(options["deal"], size)
-    return as_board(options["board"]) if options else None
+    return as_board(options["board"], size) if options else None
 
 
 def chosen_starts(options: Mapping[str, Any] | None, size: Size, count: int) -> list[Board | None]:

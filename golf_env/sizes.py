@@ -42,10 +42,14 @@ class Size(_Fields):
     def deck(self) -> int:
         return RANKS * self.suits
 
-    def could_deal(self, board: Board) -> bool:
-        """Whether a board has the shape of a fresh deal of this size."""
-        heights = [self.depth] * self.columns + [0] * (COLUMNS - self.columns)
-        return [*map(len, board.columns)] == heights and len(board.stock) == self.stock
+    def allows(self, board: Board) -> bool:
+        """Whether a board fits into this size, and is no untouched tableau of a smaller one."""
+        heights = [len(column) for column in board.columns if column]
+        untouched = len(set(heights)) == 1 and all(board.columns[: len(heights)])
+        if untouched and (len(heights), heights[0]) != (self.columns, self.depth):
+            return False
+        inside = not any(board.columns[self.columns :]) and max(heights, default=0) <= self.depth
+        return inside and len(board.stock) <= self.stock
 
     def __str__(self) -> str:
         """As commands and files write it."""

@@ -63,6 +63,7 @@ class TextInterface(gymnasium.Wrapper[str, str, Any, Any], RecordConstructorArgs
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[str, Info]:
         observation, info = self.env.reset(seed=seed, options=options)
+        self._hole = info.get("hole", 0)  # on a course
         return self._describe(observation, info, ended=False), info
 
     def step(self, action: str) -> tuple[str, Any, bool, bool, Info]:
@@ -78,6 +79,9 @@ class TextInterface(gymnasium.Wrapper[str, str, Any, Any], RecordConstructorArgs
         observation, reward, terminated, truncated, info = self.env.step(move)
         info["action"], info["reason"] = -1 if isinstance(move, NoMove) else move, ""
         text = self._describe(observation, info, ended=terminated or truncated)
+        if info.get("hole", 0) > self._hole:
+            text = f"That hand left {info['scorecard'][-1]} cards. A new one begins.\n{text}"
+        self._hole = info.get("hole", 0)
         if info["illegal"]:
             info["reason"] = move.reason if isinstance(move, NoMove) else _why_not(move, seen)
             text = f"Your answer was refused: {info['reason']}.\n{text}"

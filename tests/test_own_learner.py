@@ -99,7 +99,7 @@ def counting_cards(hands):
         grids[:, 36] = unseen
         assert (action_masks(observations) == masks).all()
         last_actions = optimal(observations, masks)
-        return last_actions
+        return np.where(masks.all(axis=1), -1, last_actions)  # a finished hand's is ignored
 
     return act
 

@@ -56,7 +56,8 @@ def test_the_batched_model_equals_game(board, rules):
 
     def ends(columns, waste):
         later = plays(columns, waste, rules).values()
-        return {(columns, waste % 13)}.union(*(ends(*each) for each in later))
+        here = {(columns, waste % 13)} if board.stock or not later else set()
+        return here.union(*(ends(*each) for each in later))
 
     if game.strokes <= 16:
         runs = model.afterstates(np.vstack([seen, seen]).astype(np.int8), rules)

@@ -114,3 +114,12 @@ def test_a_saved_comparison_is_replayed_and_checked(spoil, cause):
     Path("saved.json").write_text(json.dumps(saved, indent=2))
     with pytest.raises(ValueError, match=cause):
         load_comparison("saved.json")
+
+
+def test_a_solver_and_a_baseline_keep_their_marks_when_opened_as_records():
+    save_json(
+        compare(["optimal", "deepest"], deals="1-9", size="small", record="r.jsonl"), "s.json"
+    )
+    again = compare("s.json", deals="1-5")
+    assert (again["s.json:optimal"].is_solver, again.reference.name) == (True, "s.json:deepest")
+    assert review_policies("r.jsonl")["r.jsonl:optimal"].is_solver

@@ -46,7 +46,7 @@ def test_a_sized_deal_is_the_full_one_without_its_last_suits(size, deal):
         ((2.5, 1, 1, 1), "columns must be an integer"),
         ("tiny", "full, medium, small"),
         ("6,3,2", "6,3,2,7"),
-        (None, "full, medium, small"),
+        (5, "full, medium, small"),
     ],
 )
 def test_a_size_that_cannot_be_dealt_is_refused_with_the_reason(size, cause):
@@ -116,7 +116,9 @@ def test_a_policy_is_never_scored_on_records_of_another_size():
         compare("small.jsonl", deals="1-5")
     with pytest.raises(PolicyError, match="pass --size full"):
         compare("full.jsonl", deals="1-5", size="small")
-    for files, size in ((["small.jsonl", "full.jsonl"], None), ("small.jsonl", "medium")):
+    compare("tips", boards=[numbered_deal(1, (4, 2, 1, 4))], record="tiny.jsonl")
+    mixtures = [(["small.jsonl", other], None) for other in ("full.jsonl", "tiny.jsonl")]
+    for files, size in (*mixtures, ("small.jsonl", "medium")):
         with pytest.raises(ValueError, match="is not of size"):
             review_policies(files, size=size)
     resumed = compare("tips", deals="1-5", size="small", record="full.jsonl")
@@ -182,3 +184,9 @@ def test_a_sweep_compares_each_size_by_itself():
     Path("s.toml").write_text("\n".join([*lines, "[sweep]", 'size = ["small", "medium"]']))
     result = golf_agents.sweep("s.toml", seeds=[0], deals="10001-10010")
     assert [str(each.size) for each in result.comparisons] == ["small", "medium"]
+
+
+def test_a_number_among_boards_has_the_size_and_regret_is_on_the_boards():
+    assert gym.make("GolfSmall-v0", boards=[7]).reset()[1]["strokes"] == 18
+    result = compare("tips", boards=[1, 2], size="small", regret=True, shuffles=3)
+    assert list(result.layouts) == [numbered_deal(deal, "small") for deal in (1, 2)]

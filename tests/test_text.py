@@ -41,7 +41,10 @@ def text_env(**keywords):
         (3, ["<think>column 2? Move: draw</think>3", "<answer>3</answer>", '{"move": 3}']),
         (1, ["the Ace", "Play the A onto the King", "My move is column 1"]),
         (7, ["draw", "7", "Draw!", "I draw, since the 5 fits nowhere", '{"action": "draw"}']),
-        (7, ["I can't play column 2.\nMove: draw a card"]),
+        (3, ["Move: column 3\nThis move is good: it avoids a draw.", "3 because it uncovers 5"]),
+        (3, ['{"action": 3, "why": "column 5"}', "<answer>3</answer> column 5", r"\boxed{3} or 2"]),
+        (3, ["Move: 7 of hearts", "Move: 7♥", "7 from column 3", r"\boxed{\text{column 3}}"]),
+        (7, ["I can't play, so I draw", "I can't play column 2.\nMove: draw a card"]),
     ],
 )
 def test_a_move_is_read_as_a_model_would_write_it(action, answers):
@@ -53,9 +56,9 @@ def test_a_move_is_read_as_a_model_would_write_it(action, answers):
     [
         ("no move", ["", "pass", "withdraw", "the Queen", "3rd", "Move:", "8", "-1", "2.5", "35"]),
         ("several", ["1 2", "column 1 or 2", "3 or draw", "columns 0, 2, and 6", "play the 4"]),
-        ("several", ["Move: column 3, then draw"]),
+        ("several", ["Move: column 3, then draw", "3, which frees column 5"]),
         ("no column", ["column 7", "column -1", "Move: column 12"]),
-        ("what not to do", ["Do not draw", "don't play column 3"]),
+        ("what not to do", ["Do not draw", "No draw", "don't play column 3"]),
         ("longer than", ["draw " * 20_000]),
     ],
 )

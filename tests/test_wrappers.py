@@ -135,3 +135,13 @@ def test_recording_never_spoils_another_kind_of_file():
     assert Path("notes.txt").read_text() == "my notes"
     with pytest.raises(FileNotFoundError):
         RecordHands(gym.make("Golf-v0"), "nowhere/hands.jsonl")
+
+
+def test_hands_are_recorded_through_a_wrapper_that_resets_by_itself():
+    env, expected = RecordHands(gym.wrappers.Autoreset(gym.make("GolfSmall-v0")), "hands.jsonl"), []
+    _, info = env.reset(seed=0)
+    for _ in range(200):
+        _, _, terminated, _, info = env.step(info["action_mask"].argmax())
+        expected += [info["strokes"]] * terminated
+    assert len(expected) > 5
+    assert [final_strokes(each) for each in records()] == expected

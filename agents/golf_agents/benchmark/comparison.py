@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
@@ -20,8 +21,6 @@ from golf_agents.benchmark.policy_result import PolicyResult
 from golf_agents.benchmark.record_files import Recorder, recording, saved_deals
 from golf_agents.benchmark.results import Comparison
 from golf_agents.benchmark.starts import DEFAULT_SHUFFLES, Deals, Reshuffles, StartList, Starts
-from golf_agents.policies.registry import BASELINES
-from golf_agents.policies.specs import BuiltIn
 from golf_agents.solvers.hidden import position_of
 from golf_agents.solvers.hidden.jobs import say_how_long
 from golf_agents.solvers.hidden.plan import seconds
@@ -30,7 +29,7 @@ from golf_env.boards import Position, as_boards
 from golf_env.cards import TABLEAU
 from golf_env.checks import integer
 from golf_env.rules import check_objective, check_rules
-from golf_env.sizes import FULL, Size, SizeLike
+from golf_env.sizes import FULL, SizeLike, as_size
 
 
 def compare(
@@ -39,7 +38,7 @@ def compare(
     deals: StartList = BENCHMARK_DEALS,
     seed: int = 0,
     *,
-    size: SizeLike = "full",
+    size: SizeLike | None = None,
     boards: Sequence[Position] | None = None,
     objective: str = "strokes",
     regret: bool = False,
@@ -61,11 +60,11 @@ def compare(
         deals: deal numbers, or text such as `1-10,42`. A list may also hold boards. By default
             1-10000, or the deals of a saved comparison among the policies.
         seed: for stochastic policies.
-        size: of the numbered deals and layouts.
-        boards: `Board`s, board texts or paths, in place of `deals`.
+        size: of the numbered deals and layouts; by default full, or a saved comparison's.
+        boards: `Board`s, board texts or `Path`s, in place of `deals`.
         objective: `strokes` or `win`; what differences and regret are measured in.
         regret: also play `shuffles` reshuffled stocks of each layout.
-        layouts: the deals whose layouts regret is measured on; by default 1-48.
+        layouts: the deals whose layouts regret is measured on; by default 1-48, or the boards.
         table: a file from `golf table`. Optima that neither it nor the package has are solved.
         ceilings: also find the best possible results, with the stock hidden and known.
         record: a `.jsonl` file that keeps each hand as it ends. A second call goes on from it.
@@ -78,12 +77,16 @@ def compare(
     if boards is not None and deals is not BENCHMARK_DEALS:
         raise ValueError("give either deals or boards, not both")
     seed = integer("seed", seed, 0)
-    dealt = Deals.of(deals if boards is None else as_boards(boards), size)
+    dealt_size = FULL if size is None else as_size(size)
+    dealt = Deals.of(deals if boards is None else as_boards(boards, dealt_size), dealt_size)
     check_placement(workers, cluster)
     record, table = (path and os.path.abspath(path) for path in (record, table))  # before user code
     entrants = enter(policies, rules, objective)
-    if deals is BENCHMARK_DEALS and boards is None:
-        dealt = _as_saved(entrants, dealt.size) or dealt
+    if saved := _first_saved(entrants):
+        chosen = saved if deals is BENCHMARK_DEALS and boards is None else dealt
+        dealt = replace(chosen, size=saved.size if size is None else dealt_size)
+    if layouts is None and regret and dealt.numbers is None:
+        layouts = cast(StartList, dealt.deals)
     sets: list[Starts] = [dealt]
     untabled = dealt.size == FULL and (rules, objective) not in TABLED
     if regret and untabled and layouts is None and table is None:
@@ -96,7 +99,7 @@ def compare(
     if regret:
         sets.append(Reshuffles.of(solved, shuffles))
     known = read_tables(table) if regret else {}
-    if solvers := sum(entrant.is_solver for entrant in entrants):
+    if solvers := sum(entrant.is_solver and entrant.can_play for entrant in entrants):
         hands = solvers * sum(map(len, sets))
         say_how_long(hands, hands * seconds(position_of(sets[0].start(0))[None])[0])
     played = play_entrants(entrants, sets, seed, record, workers, cluster, progress)
@@ -112,7 +115,7 @@ def compare(
             rules,
             dealt.deals,
             [played[index][0] for index in own],
-            is_baseline=all(isinstance(spec, BuiltIn) and spec.name in BASELINES for spec in specs),
+            is_baseline=all(entrants[index].is_baseline for index in own),
             regret=None if regrets is None else statistics.mean(regrets).within(-most, most),
             curves=[spec.folder.curve() for spec in specs if spec.folder],
             regret_by_layout=None if regrets is None else regrets.mean(axis=0),
@@ -132,11 +135,10 @@ def compare(
     )  # fmt: skip
 
 
-def _as_saved(entrants: Sequence[Entrant], size: Size) -> Deals | None:
-    """The deals of the first saved comparison among them, unless another size was asked for."""
+def _first_saved(entrants: Sequence[Entrant]) -> Deals | None:
+    """The deals of the first saved comparison among them."""
     files = dict.fromkeys(each.spec.files[0] for each in entrants if not each.can_play)
-    saved = next(filter(None, map(saved_deals, files)), None)
-    return saved if saved and size in (FULL, saved.size) else None
+    return next(filter(None, map(saved_deals, files)), None)
 
 
 def warn_of_sight(label: str) -> None:
@@ -203,6 +205,7 @@ def _recorders(path: Path, entrants: Sequence[Entrant], seed: int) -> dict[int, 
                 "run": entrant.replica,
                 "seed": seed,
                 "fingerprint": entrant.fingerprint,
+                **({"solver": True} if entrant.is_solver else {}),
             },
         )
         for index, entrant in enumerate(entrants)

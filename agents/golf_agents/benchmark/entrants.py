@@ -8,11 +8,18 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from golf_agents.benchmark.record_files import read_records
+from golf_agents.benchmark.record_files import Player, read_records
 from golf_agents.benchmark.starts import hand_key
 from golf_agents.policies.protocol import Policy
-from golf_agents.policies.registry import parse_policy
-from golf_agents.policies.specs import InMemory, PolicySpec, RecordsFile, RulesWarning, Solver
+from golf_agents.policies.registry import BASELINES, parse_policy
+from golf_agents.policies.specs import (
+    BuiltIn,
+    InMemory,
+    PolicySpec,
+    RecordsFile,
+    RulesWarning,
+    Solver,
+)
 from golf_env import Board
 from golf_env.records import Record
 
@@ -27,6 +34,7 @@ class Entrant:
     replica: int = 0  # which of the policies that share this label, as a training's seeds do
     fingerprint: str = ""  # as it entered, so that two versions of a policy are never mixed
     records: Sequence[Record] = ()  # hands that it has played already
+    player: Player = Player()  # noqa: RUF009  (what a file says of whoever played them)
 
     @functools.cached_property
     def recorded(self) -> dict[Board, Record]:
@@ -35,7 +43,13 @@ class Entrant:
 
     @property
     def is_solver(self) -> bool:
-        return isinstance(self.spec, Solver)
+        return isinstance(self.spec, Solver) or self.player.solver
+
+    @property
+    def is_baseline(self) -> bool:
+        return self.player.baseline or (
+            isinstance(self.spec, BuiltIn) and self.spec.name in BASELINES
+        )
 
     @property
     def can_play(self) -> bool:
@@ -70,7 +84,12 @@ def _entrants_of(label: str, spec: PolicySpec) -> list[Entrant]:
         players = read_records(spec.path, spec.rules)
         several = len({player.policy for player in players}) > 1
         return [
-            Entrant(f"{label}:{player.policy}" if several else label, spec, records=records)
+            Entrant(
+                f"{label}:{player.policy}" if several else label,
+                spec,
+                records=records,
+                player=player,
+            )
             for player, records in players.items()
         ]
     spec.load()

@@ -63,7 +63,9 @@ def play(
             break
         shown = batch.everyone if remembers else ~over
         namer = _among(np.flatnonzero(shown), name)
-        answer = ask(choose, batch.observations(shown), batch.masks()[shown], label, namer)
+        answer = ask(
+            choose, batch.observations(shown), batch.masks()[shown], label, namer, over[shown]
+        )
         actions[~over, turn] = answer[~over[shown]]
         done = batch.step(np.where(over, DRAW, actions[:, turn]), over).done
         if finished and done.any():
@@ -76,9 +78,14 @@ def _among(hands: NDArray[np.intp], name: Namer) -> Namer:
 
 
 def ask(
-    policy: Policy, observations: np.ndarray, masks: Flags, label: str, name: Namer
+    policy: Policy,
+    observations: np.ndarray,
+    masks: Flags,
+    label: str,
+    name: Namer,
+    ignored: Flags | bool = False,
 ) -> np.ndarray:
-    """The policy's answer, once it is known to be one legal action for each row."""
+    """The policy's answer, once it is known to be one legal action for each row that counts."""
     rows = len(masks)
     where = name(0) + (f" and {rows - 1} more" if rows > 1 else "")
     try:
@@ -103,7 +110,7 @@ def ask(
             f"policy {label} returned {found} on {where}: expected integers of shape ({rows},)"
         )
     clipped = actions.clip(0, DRAW)
-    legal = (actions == clipped) & masks[np.arange(rows), clipped]
+    legal = (actions == clipped) & masks[np.arange(rows), clipped] | ignored
     if not legal.all():
         row = int(legal.argmin())
         raise PolicyError(

@@ -26,6 +26,8 @@ class Player(NamedTuple):
 
     policy: str = ""
     replica: int = 0  # stored as "run"
+    solver: bool = False
+    baseline: bool = False
 
 
 def records_in(path: Path, *, torn_end_ok: bool = False) -> Iterator[tuple[Record, dict[str, Any]]]:
@@ -86,7 +88,8 @@ def _is_torn(line: str) -> bool:
 
 def player_of(fields: Mapping[str, Any]) -> Player:
     replica = fields.get("run", 0)
-    return Player(str(fields.get("policy", "")), replica if isinstance(replica, int) else 0)
+    marks = (fields.get(key) is True for key in ("solver", "baseline"))
+    return Player(str(fields.get("policy", "")), replica if isinstance(replica, int) else 0, *marks)
 
 
 def read_records(path: Path, rules: str) -> dict[Player, list[Record]]:

@@ -141,7 +141,7 @@ class Comparison(Mapping[str, PolicyResult], Tabular):
         if self.shuffles:
             notes.append(
                 f"Regret is the shortfall from best play with the stock hidden, on {self.shuffles} "
-                f"stocks for each layout of {Deals(self.layouts or LAYOUTS).describe()}."
+                f"stocks for each layout of {Deals(self.layouts or LAYOUTS, self.size).describe()}."
             )
         notes += [SOLVER_NOTE] * any(result.is_solver for result in self.values())
         return notes + [

@@ -51,10 +51,14 @@ def _compared(saved: dict[str, Any]) -> Iterator[dict[str, Any]]:
                 raise ValueError(f"{policy['name']} does not have one hand for each deal")
             for heading, digits, strokes in zip(headings, *hands, strict=True):
                 played = {"actions": [*map(int, digits)], "strokes": strokes}
-                yield heading | played | {"policy": policy["name"], "run": run}
+                yield heading | played | _tags(policy) | {"run": run}
 
 
 def _reviewed(saved: dict[str, Any]) -> Iterator[dict[str, Any]]:
     for policy in saved["policies"]:
         for hand in policy["reviews"]:
-            yield hand | {"policy": policy["name"]}
+            yield hand | _tags(policy)
+
+
+def _tags(policy: dict[str, Any]) -> dict[str, Any]:
+    return {"policy": policy["name"], **{key: policy.get(key) for key in ("solver", "baseline")}}

@@ -91,7 +91,8 @@ class Deals:
         if numbers := sorted({name["deal"] for name in names}):
             return f"to use the deals that it has, pass --deals {format_deals(numbers):.60}"
         if size := next(filter(None, map(size_of, recorded)), None):
-            return f"they are of another size, so pass --size {size}"
+            note = '; a smaller game\'s record has "format": 2 and a "size"' * (size == FULL)
+            return f"they are of another size, so pass --size {size}{note}"
         return "it holds no numbered deal; `golf review` takes whatever hands a file has"
 
 

@@ -20,7 +20,7 @@ def compare(
     rules: options.Rules = "strict",
     deals: options.Deals = "1-10000",
     boards: options.BoardFiles = None,
-    size: options.Size = "full",
+    size: options.SizeIfGiven = None,
     seed: options.Seed = 0,
     objective: options.Objective = "strokes",
     regret: Annotated[

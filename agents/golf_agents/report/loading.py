@@ -10,7 +10,7 @@ import numpy as np
 
 from golf_agents.benchmark.hands import pad, score
 from golf_agents.benchmark.policy_result import PolicyResult
-from golf_agents.benchmark.record_files import Player, read_records, text_of
+from golf_agents.benchmark.record_files import read_records, text_of
 from golf_agents.benchmark.results import Ceiling, Comparison
 from golf_agents.benchmark.saved import saved_in, saved_starts
 from golf_agents.benchmark.starts import Deals
@@ -32,7 +32,10 @@ def load_comparison(path: str | os.PathLike[str]) -> Comparison:
             f"{path} is not a saved comparison: give records to compare, and a saved review to "
             "review_policies"
         )
-    played = read_records(Path(path), saved.get("rules", ""))
+    played = {
+        (player.policy, player.replica): records
+        for player, records in read_records(Path(path), saved.get("rules", "")).items()
+    }
     try:
         deals = saved_starts(saved)
         return Comparison(
@@ -54,11 +57,11 @@ def load_comparison(path: str | os.PathLike[str]) -> Comparison:
 
 
 def _result(
-    fields: dict[str, Any], rules: str, deals: Deals, played: dict[Player, list[Record]]
+    fields: dict[str, Any], rules: str, deals: Deals, played: dict[tuple[str, int], list[Record]]
 ) -> PolicyResult:
     name, runs = fields["name"], []
     for run, strokes in enumerate(fields["strokes"]):
-        actions = np.stack([pad(record.actions) for record in played[Player(name, run)]])
+        actions = np.stack([pad(record.actions) for record in played[name, run]])
         runs.append(hands := score(actions, deals.starts, rules, name, deals.name))
         if (wrong := np.flatnonzero(hands.strokes != strokes)).size:
             raise ValueError(

@@ -80,10 +80,11 @@ def _recorded_starts(files: Sequence[Entrant], size: SizeLike | None) -> Deals:
     """The first file's hands. No file may hold a hand of another size."""
     hands = [(file.label, record.start) for file in files for record in file.records]
     numbered = (size_of(start) for _, start in hands)
-    wanted = next(filter(None, numbered), FULL) if size is None else as_size(size)
+    known = next(filter(None, numbered), None) if size is None else as_size(size)
+    wanted = known or FULL
     for label, start in hands:
         if isinstance(start, Board):
-            fits = size is None or wanted.could_deal(start)
+            fits = known is None or known.allows(start)
         else:
             fits = size_of(start) == wanted
         if not fits:
@@ -115,7 +116,7 @@ def play_and_price(
     hands: dict[int, Sequence[Record | Unplayed]] = {}
     every_start = [starts.start(index) for index in range(len(starts))]
     for index, entrant in enumerate(entrants):
-        if entrant.is_solver:
+        if entrant.is_solver and entrant.can_play:
             hands[index] = [Unplayed(rules, start) for start in every_start]
         elif as_recorded and not entrant.can_play:
             check_records(entrant.records, entrant.label)

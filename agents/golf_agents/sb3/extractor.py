@@ -15,7 +15,7 @@ from torch import Tensor
 from golf_agents.networks.actor_critic import CardActorCritic
 from golf_env import action_masks
 from golf_env.observation import SIZE
-from golf_env.rules import ACTIONS
+from golf_env.rules import ACTIONS, DRAW
 
 # SB3's action head starts near zero, so it needs large features to learn from. The value must be
 # small beside them, or every step of the head shakes all the logits.
@@ -23,7 +23,7 @@ _SCALE = 10
 
 
 class CardExtractor(BaseFeaturesExtractor):
-    """`CardActorCritic`'s outputs as nine features: one for each legal action, and the value.
+    """`CardActorCritic`'s outputs as nine features: one for each action, and the value.
 
     Give `rules`, `width` and `layers` as `features_extractor_kwargs`. It takes raw observations.
     """
@@ -41,11 +41,13 @@ class CardExtractor(BaseFeaturesExtractor):
                 f"not {observation_space!s:.80}"
             )
         super().__init__(observation_space, ACTIONS + 1)
-        self.cards, self._rules = CardActorCritic(rules, width, layers), rules
+        self.cards = CardActorCritic(rules, width, layers)
 
     def forward(self, observations: Tensor) -> Tensor:
         logits, values = self.cards(observations)
-        legal = torch.from_numpy(action_masks(observations.detach().cpu().numpy(), self._rules))
+        # A column that no rules could play is zero, which spares the head its noise.
+        legal = torch.from_numpy(action_masks(observations.detach().cpu().numpy(), "wrap"))
+        legal[:, DRAW] = True
         return torch.column_stack([_SCALE * logits * legal.to(logits.device), values / _SCALE - 1])
 
     def apply(self, fn: Callable[[torch.nn.Module], None]) -> Self:
