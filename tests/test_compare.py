@@ -8,7 +8,8 @@ import pytest
 from golf_agents import Optimum, PolicyError, compare, regret_boards, solve
 from golf_agents._support import machine
 from golf_agents.benchmark import statistics
-from golf_agents.benchmark.ceilings import _hidden_ceiling
+from golf_agents.benchmark.ceilings import _anchored_ceiling
+from golf_agents.benchmark.starts import Deals
 from golf_agents.report.exports import as_dict
 from golf_agents.solvers import many
 from golf_agents.solvers.optima import read_tables
@@ -208,7 +209,7 @@ def test_ceilings_are_marked_and_say_their_hands():
 
 @pytest.mark.parametrize("rules", RULES)
 def test_the_hidden_ceiling_is_for_the_benchmarks_deals_and_agrees_with_the_optima(rules):
-    ceiling = _hidden_ceiling(range(1, 10_001), rules).mean_strokes
+    ceiling = _anchored_ceiling(Deals(range(1, 10_001)), rules).mean_strokes
     optima = statistics.mean([v for k, v in read_tables().items() if k[1:] == (rules, "strokes")])
     assert optima.low < ceiling.mean < optima.high
     assert ceiling.high - ceiling.mean < (0.1 if rules == "strict" else 0.15)
@@ -228,7 +229,7 @@ def test_regret_on_other_layouts_comes_from_a_table_or_a_solve(monkeypatch):
     assert asked == [numbered_deal(20_002)]
     assert result["leftmost"].regret_by_layout == pytest.approx(expected)
     assert as_dict(result)["policies"][0]["regret_by_layout"] == pytest.approx(expected)
-    assert "each layout of deals 10001,20001-20002" in str(result)
+    assert "each layout of deals 10001, 20001-20002" in str(result)
 
 
 LEFT, RIGHT = "def act(o, m): return m.argmax(1)", "def act(o, m): return 7 - m[:, ::-1].argmax(1)"
