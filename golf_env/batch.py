@@ -16,7 +16,7 @@ from golf_env.dealing import shuffler_for, starts_of
 from golf_env.deals import after_one_hand, numbered_deal, stream_key
 from golf_env.game import Game
 from golf_env.observation import MASK_OF_BITS, SIZE
-from golf_env.positions import ROW, Bytes, Flags, Ints, from_boards, to_observations
+from golf_env.positions import Bytes, Flags, Ints, aligned_rows, from_boards, to_observations
 from golf_env.render import render
 from golf_env.rules import ACTIONS, DRAW, adjacency
 from golf_env.settings import ILLEGAL_LIMIT, ILLEGAL_MODES, Settings
@@ -47,7 +47,7 @@ class Batch:
     def __init__(self, size: int, settings: Settings, time_limit: int | None = None) -> None:
         self.size = size = integer("the number of environments", size, 1)
         self.settings, self.time_limit = settings, time_limit
-        self.positions = np.zeros((size, ROW), np.uint8)
+        self.positions = aligned_rows(size)
         self.stocks = np.zeros((size, STOCK), np.uint8)
         self.tallies = np.zeros((4, size), np.int64)
         self.streams = np.random.PCG64().random_raw(size)
@@ -77,7 +77,7 @@ class Batch:
         settings = self.settings
         options = np.array([
             settings.reward == "win", ILLEGAL_MODES.index(settings.illegal), ILLEGAL_LIMIT,
-            min(self.time_limit or 2**62, 2**62), settings.size.deck, settings.reshuffle,
+            min(self.time_limit or 0, 2**62), settings.size.deck, settings.reshuffle,
         ], np.int64)  # fmt: skip
         return self.positions, self.stocks, self.tallies, self.episodes, self._adjacency, options
 

@@ -1,4 +1,4 @@
-"""How kernels are compiled, and two vector operations that Numba does not find by itself.
+"""How kernels are compiled, and three vector operations that Numba does not find by itself.
 
 The operations are plain LLVM, so they run on any processor. They check no bounds.
 """
@@ -90,6 +90,34 @@ def move_bytes(typing: Any, target: Any, to: Any, source: Any, start: Any, count
         builder.store(builder.load(read, align=1), write, align=1)
 
     return types.void(target, types.intp, source, types.intp, count), generate
+
+
+@intrinsic(prefer_literal=True)
+def flags_at(typing: Any, table: Any, start: Any, source: Any, stride: Any, count: Any) -> Any:
+    """An integer whose bit `i` is `table.flat[start + source[i * stride]]`, for `i < count`.
+
+    It reads 16 flags from `start` and 32 bytes of `source`, so nothing past those can be meant.
+    The last two arguments are constants.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        step, lanes = stride.literal_value, count.literal_value
+        words, zero = ir.VectorType(ir.IntType(32), lanes), context.get_constant(types.intp, 0)
+
+        def as_bits(vector: Any, width: int) -> Any:
+            flags = builder.icmp_unsigned("!=", vector, vector.type(None))
+            bits = builder.bitcast(flags, ir.IntType(vector.type.count))
+            return builder.zext(bits, ir.IntType(width))
+
+        row = builder.load(vector_pointer(context, builder, table, args[0], args[1], 16), align=1)
+        values = builder.load(vector_pointer(context, builder, source, args[2], zero, 32), align=1)
+        in_first_lane = builder.insert_element(words(None), as_bits(row, 32), zero)
+        in_every_lane = builder.shuffle_vector(in_first_lane, in_first_lane, words(None))
+        keys = builder.shuffle_vector(values, values, words([step * i for i in range(lanes)]))
+        found = builder.lshr(in_every_lane, builder.zext(keys, words))
+        return as_bits(builder.and_(found, words([1] * lanes)), 64)
+
+    return types.int64(table, types.intp, source, stride, count), generate
 
 
 @intrinsic(prefer_literal=True)

@@ -7,7 +7,7 @@ of a `Batch` under their own names.
 import numpy as np
 from numpy.typing import NDArray
 
-from golf_env.cards import COLUMNS, STOCK
+from golf_env.cards import STOCK
 from golf_env.compiled import compiled_in_place, inlined, move_bytes
 from golf_env.dealing import deal_shuffle, deal_start, next_hand, pick_start, reshuffle_stock
 from golf_env.observation import MASK_OF_BITS
@@ -20,8 +20,10 @@ from golf_env.positions import (
     Ints,
     legal_bits,
     move,
-    update_observation,
+    observe,
+    write_column,
     write_observation,
+    write_waste_and_counts,
 )
 from golf_env.rules import ACTIONS, DRAW
 
@@ -122,15 +124,21 @@ def step(
             position = positions[hand]
             next_rank = stocks[hand, np.uint64((position[STOCK_LEFT] - 1) & (STOCK - 1))]
             move(position, np.uint8(actions[hand]), next_rank)
-            legal[hand] = legal_bits(position, adjacency)
+    for hand in range(hands):  # apart, since a wide read must wait for narrow writes to land
+        if moved[hand]:
+            legal[hand] = legal_bits(positions[hand], adjacency)
     if options[REWARD_WINS]:
         for hand in range(hands):
             rewards[hand] *= positions[hand, STROKES] == 0
 
     steps, time_limit = episodes[STEPS], options[TIME_LIMIT]
-    for hand in range(hands):
-        steps[hand] += not skipped[hand]
-        truncated[hand] = (steps[hand] >= time_limit) & (not skipped[hand])
+    if time_limit:
+        for hand in range(hands):
+            steps[hand] += not skipped[hand]
+            truncated[hand] = (steps[hand] >= time_limit) & (not skipped[hand])
+    else:
+        for hand in range(hands):
+            truncated[hand] = False
     if any_illegal:
         for hand in range(hands):
             if illegal[hand] and options[ON_ILLEGAL] == TERMINATE:
@@ -207,13 +215,30 @@ def step_and_report(
     if fault != ACCEPTED:
         return fault
     deal(positions, stocks, tallies, episodes, adjacency, options, streams, shuffler, starts, ended)
+    if kept:
+        _update_observations(positions, observations, actions, ended, counts[0])
+    else:
+        observe(positions, observations)
     describe(positions, tallies, masks, counts, outcomes[HOLED_OUT])
     for row in range(HOLED_OUT + 1, len(outcomes)):
         for hand in range(len(positions)):
             outcomes[row, hand] = True
-    for hand in range(len(positions)):
-        if kept and not ended[hand]:
-            update_observation(positions[hand], observations[hand], min(actions[hand], COLUMNS - 1))
-        else:
-            write_observation(positions[hand], observations[hand])
     return ACCEPTED
+
+
+@inlined
+def _update_observations(
+    positions: Bytes, observations: Cells, actions: Ints, dealt: Flags, scratch: Ints
+) -> None:
+    """Rewrite only what the step can have changed, since memory is what limits this."""
+    played = 0
+    for hand in range(len(positions)):  # listing the plays saves a branch that is hard to predict
+        scratch[np.uint64(played)] = hand
+        played += actions[hand] != DRAW
+    for hand in scratch[:played]:
+        write_column(positions[hand], observations[hand], actions[hand])
+    for hand in range(len(positions)):
+        if dealt[hand]:
+            write_observation(positions[hand], observations[hand])
+        else:
+            write_waste_and_counts(positions[hand], observations[hand])

@@ -44,47 +44,51 @@ _ONE_HOT = {  # by dtype, then by card: its row, as bytes
     dtype: [row.tobytes() for row in np.eye(RANKS, dtype=dtype)] * (NO_SUIT + 1)
     for dtype in ("float32", "int8")
 }
+_WHOLE = slice(None)  # `[:]` would build one each time
 
 
 class Encoder:
     """Keeps one hand's observation up to date, by changing only the rows that a move touches."""
 
-    __slots__ = ("_bytes", "_empty", "_items", "_row", "_rows", "_waste", "cells")
+    __slots__ = ("_bytes", "_columns", "_counts", "_empty", "_rows", "_waste", "cells")
 
     def __init__(self, dtype: str, cells: ArrayLike = 0) -> None:
         self.cells = np.full(SIZE, cells, dtype)
-        self._items = self.cells.data
-        self._bytes = self._items.cast("B")
-        self._rows = _ONE_HOT[dtype]
-        self._row = row = RANKS * self.cells.itemsize
+        self._bytes = self.cells.data.cast("B")
+        self._counts = self.cells.data[UNSEEN_ROW * RANKS :]
+        self._rows, row = _ONE_HOT[dtype], RANKS * self.cells.itemsize
         self._empty = bytes(row)
-        self._waste = slice(WASTE_ROW * row, UNSEEN_ROW * row)
+        self._waste = self._bytes[WASTE_ROW * row : UNSEEN_ROW * row]
+        # A view costs more to make than to fill. For each column: all its rows but the last,
+        # all but the first, and the last.
+        columns = [self._bytes[DEPTH * row * c : DEPTH * row * (c + 1)] for c in range(COLUMNS)]
+        self._columns = [(view[:-row], view[row:], view[-row:]) for view in columns]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Encoder, (self.cells.dtype.name, self.cells)  # memory views cannot be copied
 
     def load(self, columns: Sequence[Sequence[Card]], waste: Card, stock: Sequence[Card]) -> None:
-        rows, empty = self._rows, self._empty
+        rows, empty, counts = self._rows, self._empty, self._counts
         parts = []
         for column in columns:
-            for card in reversed(column):
+            for card in column[::-1]:
                 parts.append(rows[card])
-            parts.append(empty * (DEPTH - len(column)))
-        self._bytes[:] = b"".join([*parts, rows[waste], empty])
+            if len(column) < DEPTH:
+                parts.append(empty * (DEPTH - len(column)))
+        parts += rows[waste], empty
+        self._bytes[_WHOLE] = b"".join(parts)
         for card in stock:
-            self._items[UNSEEN_ROW * RANKS + card % RANKS] += 1
+            counts[card % RANKS] += 1
 
     def play(self, column: int, card: Card) -> None:
-        view, row = self._bytes, self._row
-        top = DEPTH * row * column
-        bottom = top + (DEPTH - 1) * row
-        view[top:bottom] = view[top + row : bottom + row]
-        view[bottom : bottom + row] = self._empty
-        view[self._waste] = self._rows[card]
+        upper, lower, last = self._columns[column]
+        upper[_WHOLE] = lower
+        last[_WHOLE] = self._empty
+        self._waste[_WHOLE] = self._rows[card]
 
     def draw(self, card: Card) -> None:
-        self._bytes[self._waste] = self._rows[card]
-        self._items[UNSEEN_ROW * RANKS + card % RANKS] -= 1
+        self._waste[_WHOLE] = self._rows[card]
+        self._counts[card % RANKS] -= 1
 
 
 def why_not_an_observation(cells: NDArray[Any]) -> str | None:

@@ -30,7 +30,7 @@ from golf_env.cards import (
     make_card,
     rank_of,
 )
-from golf_env.compiled import compiled, compiled_in_place, expand, inlined, move_bytes
+from golf_env.compiled import compiled, compiled_in_place, expand, flags_at, inlined, move_bytes
 from golf_env.observation import SIZE, why_not_an_observation
 from golf_env.rules import ACTIONS, DRAW
 
@@ -48,6 +48,12 @@ ROW = 64
 
 ONE_HOT_ROWS = WASTE + 1  # the bytes that an observation spreads into one-hot rows
 _COVERED = DEPTH - 1
+
+
+def aligned_rows(count: int) -> Bytes:
+    """Zeroed positions, each of which is one cache line. NumPy aligns to 16 bytes at most."""
+    spare = np.zeros((count + 1) * ROW, np.uint8)
+    return spare[-spare.ctypes.data % ROW :][: count * ROW].reshape(count, ROW)
 
 
 def from_boards(boards: Iterable[Board]) -> tuple[Bytes, Bytes]:
@@ -149,11 +155,9 @@ def move(position: Bytes, action: np.uint8, next_rank: np.uint8) -> None:
 @inlined
 def legal_bits(position: Bytes, adjacency: Flags) -> int:
     """Bit `a` is set where action `a` is legal, so zero means that the hand is over."""
-    waste = position[WASTE]
-    bits = int((position[STOCK_LEFT] > 0) & (position[STROKES] > 0)) << DRAW
-    for column in range(COLUMNS):
-        bits |= int(adjacency[waste, position[DEPTH * column]]) << column
-    return bits
+    can_draw = (position[STOCK_LEFT] > 0) & (position[STROKES] > 0)
+    wastes_row = position[WASTE] * (RANKS + 1)
+    return flags_at(adjacency, wastes_row, position, DEPTH, COLUMNS) | int(can_draw) << DRAW
 
 
 @compiled
@@ -249,7 +253,10 @@ def write_observation(position: Bytes, observation: Cells) -> None:
 
 
 @inlined
-def update_observation(position: Bytes, observation: Cells, column: int) -> None:
-    """Rewrite only what a move can change: one column, the waste and the counts."""
+def write_column(position: Bytes, observation: Cells, column: int) -> None:
     expand(observation, DEPTH * RANKS * column, position, DEPTH * column, DEPTH, RANKS, 0, 16)
+
+
+@inlined
+def write_waste_and_counts(position: Bytes, observation: Cells) -> None:
     expand(observation, WASTE * RANKS, position, WASTE, 1, RANKS, RANKS, 16)
