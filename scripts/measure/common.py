@@ -2,6 +2,7 @@
 
 import os
 import time
+import zlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -43,5 +44,9 @@ def recorded_comparison(
 
 
 def kept_review(names: Sequence[str], rules: str, deals: range, **options: Any) -> Review:
-    """Its solves stay in `runs/`, so that an interruption loses nothing."""
-    return review_policies(names, rules, deals, keep=RUNS / "solved", workers=WORKERS, **options)
+    """Its hands and solves stay in `runs/`, so that an interruption loses nothing."""
+    RUNS.mkdir(exist_ok=True)
+    versions = [parse_policy(name, rules)[1].fingerprint() for name in names]
+    digest = zlib.crc32(repr((names, versions, deals, options)).encode())
+    kept = {"record": RUNS / f"review-{rules}-{digest:08x}.jsonl", "keep": RUNS / "solved"}
+    return review_policies(names, rules, deals, workers=WORKERS, **kept | options)

@@ -23,20 +23,12 @@ from golf_agents import (
 from golf_agents.benchmark.statistics import share
 from golf_agents.display import plots
 from golf_agents.display.tables import marked
-from golf_agents.policies.registry import parse_policy
 from golf_agents.reviews.labels import LABELS_FILE, save_labels
 from golf_agents.solvers.many import OptimumJob
 from golf_agents.solvers.optima import SHIPPED_TABLE, read_table, write_table
 from golf_env import DRAW
 from golf_env.records import Record
-from measure.common import (
-    DOCS,
-    LEARNERS,
-    RUNS,
-    WORKERS,
-    kept_review,
-    markdown,
-)
+from measure.common import DOCS, LEARNERS, WORKERS, kept_review, markdown
 
 LADDER = (*BASELINES, *LEARNERS, "afterstate-search")
 REVIEWED_DEALS, LABELLED_DEALS = range(1, 501), range(10_001, 10_101)
@@ -52,11 +44,8 @@ def strict_review() -> Review:
 @functools.cache
 def deep_review() -> Review:
     """On one stock of each layout, since the deep search is slow."""
-    record = (
-        RUNS / f"results-deep-{parse_policy('afterstate-deep', 'strict')[1].fingerprint()}.jsonl"
-    )
     names = ["afterstate-search", "afterstate-deep"]
-    return kept_review(names, "strict", REVIEWED_DEALS, shuffles=1, record=record)
+    return kept_review(names, "strict", REVIEWED_DEALS, shuffles=1)
 
 
 def deep() -> str:
@@ -154,7 +143,7 @@ def review_picture() -> None:
 
 def drawing(sample: int = 250) -> str:
     """Turns from strong play on which both a play and a draw were legal, each solved exactly."""
-    played = compare("afterstate", deals="1-250").best()
+    played = compare("afterstate-v0", deals="1-250").best()
     games = (game for i in range(250) for game in Record.parse(played.record(i)).games())
     turns = [game for game in games if DRAW in game.legal_actions()[1:]]
     gains = []
@@ -166,6 +155,6 @@ def drawing(sample: int = 250) -> str:
     rows = [
         ["drawing is strictly best", share(better).text(1, percent=True)],
         ["strokes that it then saves, on average", f"{np.array(gains)[better].mean():.2f}"],
-        ["`afterstate` draws", f"{played.voluntary_draw_rate:.1%}"],
+        ["`afterstate-v0` draws", f"{played.voluntary_draw_rate:.1%}"],
     ]
     return markdown([f"on {sample} such turns", "figure"], rows)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import golf_agents
-from golf_agents import BASELINES, Comparison, Review, compare
+from golf_agents import Comparison, Review, compare
 from golf_agents.benchmark.ceilings import (
     Anchor,
     anchor_key,
@@ -31,17 +31,13 @@ from measure.exact import LADDER, strict_review
 
 
 def ladder(rules: str) -> str:
-    if rules == "strict":
-        comparison, reviewed = recorded_comparison(LADDER, rules), strict_review()
-        anchor = "afterstate-search"
-    else:
-        comparison, anchor = recorded_comparison([*BASELINES, *LEARNERS], rules), "afterstate"
-        reviewed = kept_review([anchor], rules, LAYOUTS, shuffles=16)
-    comparison = with_ceilings(comparison, anchor, reviewed)
+    anchor, strict = "afterstate-search", rules == "strict"
+    reviewed = strict_review() if strict else kept_review([anchor], rules, LAYOUTS, shuffles=16)
+    comparison = with_ceilings(recorded_comparison(LADDER, rules), anchor, reviewed)
     for name in LEARNERS:
         _note(name, "result", comparison, reviewed)
-    if rules == "strict":
-        _note(anchor, "search_result", comparison, reviewed)
+    _note(anchor, "search_result", comparison, reviewed)
+    if strict:
         (DOCS / "ladder.png").write_bytes(plots.png(comparison.figures()["ladder"]))
     return comparison.table().markdown()
 

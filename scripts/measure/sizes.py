@@ -15,7 +15,7 @@ from measure.common import DOCS, LEARNERS, RUNS, WORKERS, kept_review, markdown,
 from measure.ladders import with_ceilings
 
 _SEEDS = range(3)
-# Hands for each stage. A small hand costs about a sixth of a full one.
+# The hands of each stage, chosen so that both take about the same time.
 _CURRICULA = {
     "full alone": {"full": 15_000},
     "small, then full": {"small": 30_000, "full": 10_000},
