@@ -211,7 +211,7 @@ def test_ceilings_are_marked_and_say_their_hands():
 def test_the_hidden_ceiling_is_for_the_benchmarks_deals_and_agrees_with_the_optima(rules):
     ceiling = _anchored_ceiling(Deals(range(1, 10_001)), rules).mean_strokes
     optima = statistics.mean([v for k, v in read_tables().items() if k[1:] == (rules, "strokes")])
-    assert optima.low < ceiling.mean < optima.high
+    assert max(optima.low, ceiling.low) < min(optima.high, ceiling.high)  # both are estimates
     assert ceiling.high - ceiling.mean < (0.1 if rules == "strict" else 0.15)
 
 

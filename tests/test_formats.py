@@ -22,7 +22,9 @@ STORED = DATA / "format-1"
 RESULT = json.loads((STORED / "result.json").read_text())
 STROKES = {each["name"]: each["strokes"][0] for each in RESULT["policies"]}
 ENVIRONMENTS = pickle.loads(gzip.decompress((STORED / "environments.pickle.gz").read_bytes()))
-OUTPUTS = json.loads((STORED / "network-outputs.json").read_text())
+FIRST_OUTPUTS = json.loads((STORED / "network-outputs.json").read_text())
+OUTPUTS = {agent.replace(" ", "-v0 "): outputs for agent, outputs in FIRST_OUTPUTS.items()}
+OUTPUTS |= json.loads((DATA / "network-outputs.json").read_text())
 
 
 @pytest.mark.parametrize(
@@ -70,7 +72,7 @@ def test_an_environment_pickled_in_mid_play_goes_on_as_it_would_have(name):
 @pytest.mark.parametrize("agent", OUTPUTS)
 @torch.no_grad()
 def test_a_shipped_network_gives_its_pinned_outputs(agent):
-    network = load_policy(*agent.replace(" ", "-v0 ").split())._network
+    network = load_policy(*agent.split())._network
     network.precision = torch.float32
     cards, _, whole = network(from_observations(released.fixed_positions()))
     by_slot = cards * torch.linspace(-1, 1, 35)[:, None]  # so that the slots' order counts

@@ -225,6 +225,8 @@ def test_the_shipped_configs_made_the_shipped_agents():
             assert in_stages(load_config(name))[-1] == in_stages(shipped)[-1].model_copy(
                 update={"start_from": ""}
             )
+    first_release = TrainingFolder(shipped_folder("afterstate-v0", "strict")).config()
+    assert load_config("afterstate-v0") == first_release == in_stages(load_config("afterstate"))[0]
     for name in shipped_configs().keys() - {"sweep"}:
         assert load_config(name).seed == 0
 
