@@ -12,8 +12,8 @@ from golf_env.checks import integer
 from golf_env.positions import Bytes, Ints, heights, unseen
 
 _MOST_THREADS = 4  # memory's speed is the limit
-_VALUES_A_SECOND, _OVERHEAD_SECONDS = 7e8, 0.002  # roughly, on one core
-BRIEF_SECONDS = 0.05
+_VALUES_A_SECOND, _OVERHEAD_SECONDS = 3.5e8, 0.002  # roughly, while the other cores solve too
+BRIEF_SECONDS = 0.1
 
 
 def seconds(roots: Bytes) -> NDArray[np.float64]:
