@@ -1,4 +1,4 @@
-"""How kernels are compiled, and three vector operations that Numba does not find by itself.
+"""How kernels are compiled, and the vector operations that Numba does not find by itself.
 
 The operations are plain LLVM, so they run on any processor. They check no bounds.
 """
@@ -14,13 +14,15 @@ from typing import Any, TypeVar, cast
 
 import numba
 from llvmlite import ir
-from numba.core import types
+from numba.core import cgutils, types
 from numba.extending import intrinsic
 
 if numba.config.DISABLE_JIT:  # the kernels use vector instructions that Python cannot run
     raise ValueError("NUMBA_DISABLE_JIT is not supported: unset it, or step a golf_env.Game")
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+_CACHE_LINE = 64
 
 
 def compiled(function: Function, **options: bool) -> Function:
@@ -90,6 +92,47 @@ def move_bytes(typing: Any, target: Any, to: Any, source: Any, start: Any, count
         builder.store(builder.load(read, align=1), write, align=1)
 
     return types.void(target, types.intp, source, types.intp, count), generate
+
+
+@intrinsic(prefer_literal=True)
+def shift_and_add(typing: Any, row: Any, kept: Any, shifted: Any, added: Any, count: Any) -> Any:
+    """`row[i] = (row[i] & kept[i] | row[i + 1] & shifted[i]) + added[i]`; `count` is a constant."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        lanes, zero = count.literal_value, context.get_constant(types.intp, 0)
+        pointers = [
+            vector_pointer(context, builder, array_type, array, zero, lanes)
+            for array_type, array in zip(signature.args[:-1], args, strict=False)
+        ]
+        old, keep, shift, add = (builder.load(pointer, align=1) for pointer in pointers)
+        order = ir.VectorType(ir.IntType(32), lanes)([*range(1, lanes), 0])
+        following = builder.shuffle_vector(old, old, order)
+        merged = builder.or_(builder.and_(old, keep), builder.and_(following, shift))
+        builder.store(builder.add(merged, add), pointers[0], align=1)
+
+    return types.void(row, kept, shifted, added, count), generate
+
+
+@intrinsic(prefer_literal=True)
+def prefetch(typing: Any, array: Any, start: Any, count: Any) -> Any:
+    """Begin to fetch a constant `count` of items from a flat `start`, in order to write them.
+
+    It is only a hint to the processor, so it may reach past the array's end.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        word, address = ir.IntType(32), ir.IntType(8).as_pointer()
+        item = vector_pointer(context, builder, array, args[0], args[1], 1)
+        first = builder.bitcast(item, address)
+        kind = ir.FunctionType(ir.VoidType(), [address, word, word, word])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        to_write, nearest_cache, data = word(1), word(3), word(1)
+        last = count.literal_value * array.dtype.bitwidth // 8 - 1
+        for offset in [*range(0, last, _CACHE_LINE), last]:
+            line = builder.gep(first, [word(offset)])
+            builder.call(function, [line, to_write, nearest_cache, data])
+
+    return types.void(array, types.intp, count), generate
 
 
 @intrinsic(prefer_literal=True)

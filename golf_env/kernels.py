@@ -21,9 +21,7 @@ from golf_env.positions import (
     legal_bits,
     move,
     observe,
-    write_column,
-    write_observation,
-    write_waste_and_counts,
+    observe_changes,
 )
 from golf_env.rules import ACTIONS, DRAW
 
@@ -116,7 +114,7 @@ def step(
     for hand in range(hands):
         played = moved[hand] & (actions[hand] != DRAW)
         rewards[hand] = played
-        streak[hand] = (streak[hand] + played) * (played | (not moved[hand]))
+        streak[hand] = (streak[hand] + played) & -np.int64(played | (not moved[hand]))
         longest[hand] = max(longest[hand], streak[hand])
 
     for hand in range(hands):
@@ -124,8 +122,8 @@ def step(
             position = positions[hand]
             next_rank = stocks[hand, np.uint64((position[STOCK_LEFT] - 1) & (STOCK - 1))]
             move(position, np.uint8(actions[hand]), next_rank)
-    for hand in range(hands):  # apart, since a wide read must wait for narrow writes to land
-        if moved[hand]:
+    for hand in range(hands):  # apart, so that it need not wait for each move's write to land
+        if legal[hand]:  # which is easier to predict than `moved`
             legal[hand] = legal_bits(positions[hand], adjacency)
     if options[REWARD_WINS]:
         for hand in range(hands):
@@ -216,7 +214,7 @@ def step_and_report(
         return fault
     deal(positions, stocks, tallies, episodes, adjacency, options, streams, shuffler, starts, ended)
     if kept:
-        _update_observations(positions, observations, actions, ended, counts[0])
+        observe_changes(positions, observations, actions, ended, counts[0])
     else:
         observe(positions, observations)
     describe(positions, tallies, masks, counts, outcomes[HOLED_OUT])
@@ -224,21 +222,3 @@ def step_and_report(
         for hand in range(len(positions)):
             outcomes[row, hand] = True
     return ACCEPTED
-
-
-@inlined
-def _update_observations(
-    positions: Bytes, observations: Cells, actions: Ints, dealt: Flags, scratch: Ints
-) -> None:
-    """Rewrite only what the step can have changed, since memory is what limits this."""
-    played = 0
-    for hand in range(len(positions)):  # listing the plays saves a branch that is hard to predict
-        scratch[np.uint64(played)] = hand
-        played += actions[hand] != DRAW
-    for hand in scratch[:played]:
-        write_column(positions[hand], observations[hand], actions[hand])
-    for hand in range(len(positions)):
-        if dealt[hand]:
-            write_observation(positions[hand], observations[hand])
-        else:
-            write_waste_and_counts(positions[hand], observations[hand])

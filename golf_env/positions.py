@@ -30,7 +30,16 @@ from golf_env.cards import (
     make_card,
     rank_of,
 )
-from golf_env.compiled import compiled, compiled_in_place, expand, flags_at, inlined, move_bytes
+from golf_env.compiled import (
+    compiled,
+    compiled_in_place,
+    expand,
+    flags_at,
+    inlined,
+    move_bytes,
+    prefetch,
+    shift_and_add,
+)
 from golf_env.observation import SIZE, why_not_an_observation
 from golf_env.rules import ACTIONS, DRAW
 
@@ -48,6 +57,10 @@ ROW = 64
 
 ONE_HOT_ROWS = WASTE + 1  # the bytes that an observation spreads into one-hot rows
 _COVERED = DEPTH - 1
+_COLUMN_CELLS, _WASTE_AND_COUNT_CELLS = DEPTH * RANKS, 2 * RANKS
+_LANES = 16  # the cells of a partial write
+_COUNTS_TO_FILL_LANES = _LANES - RANKS
+_AHEAD = 8  # rows: cells are fetched this long before they are written, since memory is the limit
 
 
 def aligned_rows(count: int) -> Bytes:
@@ -139,17 +152,29 @@ def draw_card(position: Bytes, rank: int) -> None:
     position[STOCK_LEFT] -= 1
 
 
+def _move_tables() -> tuple[Bytes, Bytes, Bytes]:
+    """Which bytes each action keeps and shifts up, and what it then adds for each new waste."""
+    kept, shifted = np.full((ACTIONS, ROW), 0xFF, np.uint8), np.zeros((ACTIONS, ROW), np.uint8)
+    added = np.zeros((ACTIONS, RANKS, ROW), np.int8)
+    kept[:, WASTE], added[:, :, WASTE] = 0, np.arange(RANKS)
+    for column in range(COLUMNS):
+        top, bottom = DEPTH * column, DEPTH * column + _COVERED
+        kept[column, top : bottom + 1], shifted[column, top:bottom] = 0, 0xFF
+        added[column][:, [bottom, HEIGHTS + column, STROKES]] = NO_CARD, -1, -1
+    added[DRAW, :, STOCK_LEFT] = -1
+    unseen(added[DRAW])[:] = -np.eye(RANKS)
+    return kept, shifted, added.view(np.uint8)
+
+
+_KEPT, _SHIFTED, _ADDED = _move_tables()
+
+
 @inlined
 def move(position: Bytes, action: np.uint8, next_rank: np.uint8) -> None:
-    """`play_card` or `draw_card` without a branch, which random actions would mispredict."""
-    u = np.uint64  # unsigned indices skip the test for negative ones
-    plays, top = action != DRAW, u(DEPTH) * u(action)  # a draw's `top` is the waste
-    card, last = position[top], position[top + u(_COVERED)]
-    move_bytes(position, top, position, top + u(plays), _COVERED)
-    position[top + u(_COVERED)] = NO_CARD if plays else last
-    position[WASTE] = card if plays else next_rank
-    position[u(HEIGHTS + action if plays else UNSEEN + next_rank)] -= 1
-    position[u(STROKES if plays else STOCK_LEFT)] -= 1
+    """`play_card` or `draw_card` in one write, and with no branch for random play to mispredict."""
+    exposed = position[np.uint64(DEPTH * action)]  # unsigned, to skip the test for a negative index
+    waste = next_rank if action == DRAW else exposed
+    shift_and_add(position, _KEPT[action], _SHIFTED[action], _ADDED[action, waste], ROW)
 
 
 @inlined
@@ -244,6 +269,7 @@ def to_observations(positions: Bytes, dtype: str = "float32") -> NDArray[Any]:
 @compiled_in_place
 def observe(positions: Bytes, observations: Cells) -> None:
     for hand in range(len(positions)):
+        prefetch(observations, (hand + _AHEAD) * SIZE, SIZE)
         write_observation(positions[hand], observations[hand])
 
 
@@ -253,10 +279,31 @@ def write_observation(position: Bytes, observation: Cells) -> None:
 
 
 @inlined
-def write_column(position: Bytes, observation: Cells, column: int) -> None:
-    expand(observation, DEPTH * RANKS * column, position, DEPTH * column, DEPTH, RANKS, 0, 16)
+def observe_changes(
+    positions: Bytes, observations: Cells, actions: Ints, dealt: Flags, scratch: Ints
+) -> None:
+    """Bring observations from before a step up to date, where it can have changed them."""
+    u, hands, plays = np.uint64, len(positions), 0
+    for hand in range(hands):
+        scratch[u(plays)] = hand  # listing the plays saves a branch that is hard to predict
+        plays += actions[hand] != DRAW
+        prefetch(observations, (hand + _AHEAD) * SIZE + WASTE * RANKS, _WASTE_AND_COUNT_CELLS)
+        if dealt[u(min(hand + _AHEAD, hands - 1))]:
+            prefetch(observations, (hand + _AHEAD) * SIZE, SIZE)
+        if dealt[hand]:
+            write_observation(positions[hand], observations[hand])
+        else:
+            _write_waste(positions[hand], observations[hand])
+    for index in range(plays):
+        player, later = u(scratch[index]), u(scratch[u(min(index + _AHEAD, plays - 1))])
+        prefetch(observations[later], _COLUMN_CELLS * actions[later], _COLUMN_CELLS)
+        cell, slot = _COLUMN_CELLS * actions[player], DEPTH * actions[player]
+        expand(observations[player], cell, positions[player], slot, DEPTH, RANKS, 0, _LANES)
 
 
 @inlined
-def write_waste_and_counts(position: Bytes, observation: Cells) -> None:
-    expand(observation, WASTE * RANKS, position, WASTE, 1, RANKS, RANKS, 16)
+def _write_waste(position: Bytes, observation: Cells) -> None:
+    """And the count of its rank, which is the only one that a draw can have changed."""
+    expand(observation, WASTE * RANKS, position, WASTE, 1, RANKS, _COUNTS_TO_FILL_LANES, _LANES)
+    rank = position[WASTE]
+    observation[np.uint64(UNSEEN * RANKS + rank)] = position[np.uint64(UNSEEN + rank)]

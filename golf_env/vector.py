@@ -29,6 +29,8 @@ from golf_env.settings import (
 Array = NDArray[Any]
 Infos = dict[str, Any]
 
+_SAME_STEP, _DISABLED = AutoresetMode.SAME_STEP, AutoresetMode.DISABLED  # slow to look up
+
 
 class GolfVectorEnv(VectorEnv[Array, Any, Array]):
     """`num_envs` hands that step in compiled code. It takes `GolfEnv`'s keywords.
@@ -94,12 +96,12 @@ class GolfVectorEnv(VectorEnv[Array, Any, Array]):
 
     def step(self, actions: ArrayLike) -> tuple[Array, Array, Flags, Flags, Infos]:
         batch, mode = self._batch, self.autoreset_mode
-        if mode is AutoresetMode.DISABLED and self._ended.any():
+        if mode is _DISABLED and self._ended.any():
             raise ResetNeeded(
                 f"environment {self._ended.argmax()} has ended: "
                 "reset it with options={'reset_mask': ...}"
             )
-        if mode is AutoresetMode.SAME_STEP or batch.deals_in_python:
+        if mode is _SAME_STEP or batch.deals_in_python:
             return self._step_in_parts(actions)
         observations, rewards, terminated, truncated, self._ended, infos = batch.step_and_report(
             actions, self._ended, self._kept
@@ -111,7 +113,7 @@ class GolfVectorEnv(VectorEnv[Array, Any, Array]):
     def _step_in_parts(self, actions: ArrayLike) -> tuple[Array, Array, Flags, Flags, Infos]:
         batch, finals = self._batch, {}
         rewards, terminated, truncated, illegal, done = batch.step(actions, self._ended)
-        if self.autoreset_mode is not AutoresetMode.SAME_STEP:
+        if self.autoreset_mode is not _SAME_STEP:
             batch.deal(self._ended)
             self._ended = done
         elif done.any():
