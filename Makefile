@@ -8,7 +8,7 @@ LIBRARIES ?= .venv-libraries
 
 # Train an agent, and compare it with the baselines and the shipped agents.
 demo: $(VENV)/.train
-	$(BIN)/golf train demo --deals 1-2000 --workers 2 \
+	$(BIN)/golf train demo --deals 1-1000 --workers 2 \
 		--against ppo --against afterstate --against afterstate-search
 
 test: lint

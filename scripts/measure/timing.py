@@ -45,11 +45,7 @@ def scaling() -> str:
             job("rollouts", 30_000),
             job("rollouts", 30_000, workers=2),
         ),
-        "250 deals: `afterstate-search` against `afterstate`": (
-            job("afterstate-search", 250),
-            job("afterstate", 250),
-        ),
-        "the same under `wrap`, for `afterstate-win`": (
+        "250 deals under `wrap`: `afterstate-win` against `afterstate`": (
             job("afterstate-win", 250, rules="wrap"),
             job("afterstate", 250, rules="wrap"),
         ),
