@@ -212,6 +212,8 @@ def test_the_hidden_ceiling_is_for_the_benchmarks_deals_and_agrees_with_the_opti
     ceiling = _anchored_ceiling(Deals(range(1, 10_001)), rules).mean_strokes
     optima = statistics.mean([v for k, v in read_tables().items() if k[1:] == (rules, "strokes")])
     assert max(optima.low, ceiling.low) < min(optima.high, ceiling.high)  # both are estimates
+    if rules != "wrap":  # whose 48 tabled layouts average two standard errors below the ceiling
+        assert optima.low < ceiling.mean < optima.high
     assert ceiling.high - ceiling.mean < (0.1 if rules == "strict" else 0.15)
 
 
