@@ -40,7 +40,7 @@ from golf_env.compiled import (
     prefetch,
     shift_and_add,
 )
-from golf_env.observation import SIZE, why_not_an_observation
+from golf_env.observation import SIZE, UNSEEN_ROW, WASTE_ROW, why_not_an_observation
 from golf_env.rules import ACTIONS, DRAW
 
 Bytes = NDArray[np.uint8]
@@ -58,6 +58,7 @@ ROW = 64
 ONE_HOT_ROWS = WASTE + 1  # the bytes that an observation spreads into one-hot rows
 _COVERED = DEPTH - 1
 _COLUMN_CELLS, _WASTE_AND_COUNT_CELLS = DEPTH * RANKS, 2 * RANKS
+_WASTE_CELL, _UNSEEN_CELL = WASTE_ROW * RANKS, UNSEEN_ROW * RANKS
 _LANES = 16  # the cells of a partial write
 _COUNTS_TO_FILL_LANES = _LANES - RANKS
 _AHEAD = 8  # rows: cells are fetched this long before they are written, since memory is the limit
@@ -287,7 +288,7 @@ def observe_changes(
     for hand in range(hands):
         scratch[u(plays)] = hand  # listing the plays saves a branch that is hard to predict
         plays += actions[hand] != DRAW
-        prefetch(observations, (hand + _AHEAD) * SIZE + WASTE * RANKS, _WASTE_AND_COUNT_CELLS)
+        prefetch(observations, (hand + _AHEAD) * SIZE + _WASTE_CELL, _WASTE_AND_COUNT_CELLS)
         if dealt[u(min(hand + _AHEAD, hands - 1))]:
             prefetch(observations, (hand + _AHEAD) * SIZE, SIZE)
         if dealt[hand]:
@@ -304,6 +305,6 @@ def observe_changes(
 @inlined
 def _write_waste(position: Bytes, observation: Cells) -> None:
     """And the count of its rank, which is the only one that a draw can have changed."""
-    expand(observation, WASTE * RANKS, position, WASTE, 1, RANKS, _COUNTS_TO_FILL_LANES, _LANES)
+    expand(observation, _WASTE_CELL, position, WASTE, 1, RANKS, _COUNTS_TO_FILL_LANES, _LANES)
     rank = position[WASTE]
-    observation[np.uint64(UNSEEN * RANKS + rank)] = position[np.uint64(UNSEEN + rank)]
+    observation[np.uint64(_UNSEEN_CELL + rank)] = position[np.uint64(UNSEEN + rank)]
