@@ -34,8 +34,9 @@ def scaling() -> str:
     def job(name: str, deals: int, workers: int = 1, rules: str = "strict") -> Callable[[], object]:
         return lambda: compare(name, rules, range(1, deals + 1), workers=workers)
 
-    for name in ("longest-chain", "rollouts", "afterstate-search"):
+    for name in ("longest-chain", "rollouts"):
         job(name, 1)()  # compiles and imports
+    job("afterstate-win", 1, rules="wrap")()
     pairs = {
         "`longest-chain`: 50,000 deals against 5,000": (
             job("longest-chain", 50_000),
