@@ -1,6 +1,7 @@
 """What rests on the exact value of every move, and the shipped files that hold such values."""
 
 import functools
+import itertools
 import os
 import shutil
 import subprocess
@@ -37,7 +38,7 @@ REVIEWED_DEALS, LABELLED_DEALS = range(1, 501), range(10_001, 10_101)
 @functools.cache
 def strict_review() -> Review:
     reviewed = kept_review(LADDER, "strict", REVIEWED_DEALS, shuffles=4)
-    _table_pars(reviewed, REVIEWED_DEALS)
+    table_pars(reviewed, REVIEWED_DEALS)
     return reviewed
 
 
@@ -61,12 +62,12 @@ def regret_and_time() -> str:
     }
     regrets = {name: regrets[name] for name in (*LADDER[1:], "afterstate-deep")}
     regrets["optimal"] = Estimate(0.0, 0.0, 0.0)
-    times = {name: _seconds_a_hand(name) for name in regrets}
+    times = _seconds_a_hand([*regrets])
     figure, axes = plots.canvas(7.0, 4.2)
     for name, (mean, low, high) in regrets.items():
         colour, label = (plots.GOLD, marked(name)) if name == "optimal" else (plots.GREEN, name)
         axes.errorbar(times[name], mean, [[mean - low], [high - mean]], fmt="o", color=colour)
-        shift = (7, -11) if name in ("longest-chain", "ppo") else (7, 1)
+        shift = {"longest-chain": (-32, -19), "ppo": (7, -11)}.get(name, (7, 1))
         axes.annotate(label, (times[name], mean), shift, textcoords="offset points", fontsize=9)
     axes.set_yscale("symlog", linthresh=0.1, linscale=0.3)
     axes.set_yticks(ticks := [0, 0.1, 0.2, 0.5, 1, 2, 5, 10], map(str, ticks))
@@ -84,12 +85,18 @@ def regret_and_time() -> str:
     return markdown(["policy", "ms a hand", "against afterstate"], rows)
 
 
-def _seconds_a_hand(name: str) -> float:
-    deals = range(10_001, 10_001 + {"optimal": 6, "afterstate-deep": 60}.get(name, 250))
-    compare(name, deals=deals[:2], size="small")  # compiles and imports
-    began = time.process_time()
-    compare(name, deals=deals)
-    return (time.process_time() - began) / len(deals)
+def _seconds_a_hand(names: list[str], turns: int = 6) -> dict[str, float]:
+    """The policies take turns, so that a drift in the machine's speed leaves their ratios alone."""
+    seconds = dict.fromkeys(names, 0.0)
+    for name in names:
+        compare(name, deals="10001-10002", size="small")  # compiles and imports
+    for turn, name in itertools.product(range(turns), names):
+        hands = {"optimal": 1, "afterstate-deep": 30}.get(name, 120)
+        first = 10_001 + turn * hands
+        began = time.process_time()
+        compare(name, deals=range(first, first + hands))
+        seconds[name] += (time.process_time() - began) / (turns * hands)
+    return seconds
 
 
 def review() -> str:
@@ -105,11 +112,11 @@ def labels() -> None:
     players = ["random", "greedy", "longest-chain", "rollouts", "afterstate-v0"]
     reviewed = kept_review(players, "strict", LABELLED_DEALS, shuffles=8)
     save_labels(reviewed, LABELLED_DEALS)
-    _table_pars(reviewed, LABELLED_DEALS)
+    table_pars(reviewed, LABELLED_DEALS)
     print(f"{len(labelled_positions().masks):,} positions in {LABELS_FILE.stat().st_size:,} bytes")
 
 
-def _table_pars(reviewed: Review, deals: range) -> None:
+def table_pars(reviewed: Review, deals: range) -> None:
     """A layout's par is its optimum, so a review saves `golf table` the same solves."""
     hands = zip(deals, reviewed.reference.hands, strict=False)
     pars = {OptimumJob(deal, reviewed.rules, reviewed.objective): hand.par for deal, hand in hands}

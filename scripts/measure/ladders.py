@@ -27,7 +27,9 @@ from measure.common import (
     markdown,
     recorded_comparison,
 )
-from measure.exact import LADDER, strict_review
+from measure.exact import LADDER, strict_review, table_pars
+
+WRAP_LAYOUTS = range(1, 101)
 
 
 def ladder(rules: str) -> str:
@@ -43,10 +45,13 @@ def ladder(rules: str) -> str:
 
 
 def holing_out() -> str:
-    name = "afterstate-win"
-    reviewed = kept_review([name], "wrap", LAYOUTS, shuffles=16, objective="win")
-    comparison = with_ceilings(recorded_comparison([name], "wrap", "win"), name, reviewed)
-    _note(name, "win_result", comparison, reviewed)
+    """`afterstate-win` is too slow for 10,000 deals, so its first release anchors the ceiling."""
+    anchor = "afterstate-win-v0"
+    names = [anchor, "afterstate-win"]
+    reviewed = kept_review(names, "wrap", WRAP_LAYOUTS, shuffles=8, objective="win")
+    table_pars(reviewed, WRAP_LAYOUTS)
+    comparison = with_ceilings(recorded_comparison([anchor], "wrap", "win"), anchor, reviewed)
+    _note(anchor, "win_result", comparison, reviewed)
     return comparison.table().markdown() + "\n\n" + reviewed.table().markdown()
 
 

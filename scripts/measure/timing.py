@@ -36,7 +36,7 @@ def scaling() -> str:
 
     for name in ("longest-chain", "rollouts"):
         job(name, 1)()  # compiles and imports
-    job("afterstate-win", 1, rules="wrap")()
+    job("afterstate-win-v0", 1, rules="wrap")()
     pairs = {
         "`longest-chain`: 50,000 deals against 5,000": (
             job("longest-chain", 50_000),
@@ -46,8 +46,8 @@ def scaling() -> str:
             job("rollouts", 30_000),
             job("rollouts", 30_000, workers=2),
         ),
-        "250 deals under `wrap`: `afterstate-win` against `afterstate`": (
-            job("afterstate-win", 250, rules="wrap"),
+        "250 deals under `wrap`: `afterstate-win-v0` against `afterstate`": (
+            job("afterstate-win-v0", 250, rules="wrap"),
             job("afterstate", 250, rules="wrap"),
         ),
     }

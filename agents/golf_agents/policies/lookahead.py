@@ -56,6 +56,15 @@ _SEARCHES = {  # by depth and objective
         ],
         shortlist=6,
     ),
+    (3, "win"): _Search(
+        [
+            _Pass((0.2, 0.08), [0.3]),
+            _Pass((0.08, 0.04), [-0.2, 0.8]),
+            _Pass((0.045, 0.012), [0.0, 0.0, 0.7]),
+        ],
+        shortlist=6,
+        in_doubt=(0.02, 1.1),
+    ),
 }
 
 

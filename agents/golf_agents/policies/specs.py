@@ -18,7 +18,7 @@ from golf_agents.learners.folder import TrainingFolder
 from golf_agents.policies.optimal import Optimal
 from golf_agents.policies.protocol import Policy
 from golf_agents.policies.user_code import import_policy, instantiate, source_file
-from golf_agents.pretrained import RELEASED
+from golf_agents.pretrained import RELEASED, SHIPPED
 
 
 class RulesWarning(UserWarning):
@@ -119,7 +119,12 @@ class Trained(PolicySpec):
         return policy
 
     def fingerprint(self) -> str:
-        identity = self.name.removesuffix(RELEASED) if self.shipped else str(bool(self.lookahead))
+        if not self.shipped:
+            return _hash(str(bool(self.lookahead)), self.folder.weights_file)
+        # An agent that is still its first release's shares that one's fingerprint.
+        identity = self.name.removesuffix(RELEASED)
+        if (first := SHIPPED.get(identity + RELEASED)) and first.lookahead != self.lookahead:
+            identity += f" {self.lookahead}"
         return _hash(identity, self.folder.weights_file)
 
     def moved_to(self, folder: Path) -> Self:

@@ -20,6 +20,7 @@ _FIRST_RELEASE = {
 }
 SHIPPED = {
     **_FIRST_RELEASE,
+    "afterstate-win": _FIRST_RELEASE["afterstate-win"]._replace(lookahead=3),
     "afterstate-deep": Shipped("afterstate-{rules}", lookahead=3),
     **{name + RELEASED: agent for name, agent in _FIRST_RELEASE.items()},
 }
