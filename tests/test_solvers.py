@@ -12,6 +12,7 @@ from golf_agents.solvers import hidden, many, optima
 from golf_agents.solvers.hidden import lattice, pipeline
 from golf_env import RULES, Game, numbered_deal, replay
 from golf_env.records import Record
+from golf_env.rules import OBJECTIVES
 from support import any_rules, boards, plain_action_values, rows_of
 
 
@@ -61,6 +62,7 @@ def test_the_shipped_table_is_complete_and_agrees_with_the_reference():
     shipped = optima.read_table(optima.SHIPPED_TABLE)
     assert set(shipped) == {
         *((deal, *goal) for deal in range(1, 49) for goal in optima.TABLED),
+        *((deal, "wrap", objective) for deal in range(1, 101) for objective in OBJECTIVES),
         *((deal, "strict", "strokes") for deal in [*range(1, 501), *range(10_001, 10_101)]),
     }
     reference = {

@@ -19,6 +19,7 @@ import golf_agents
 from golf_agents import BASELINES, compare, load_policy, sb3_vec_env, sweep
 from golf_agents.learners.config import in_stages, load_config, shipped_configs
 from golf_agents.learners.folder import TrainingFolder
+from golf_agents.learners.trainer import config_to_train
 from golf_agents.networks.card_network import CardNetwork
 from golf_agents.pretrained import shipped_folder
 from support import DATA, GOLF, golf, wait_until
@@ -225,10 +226,23 @@ def test_the_shipped_configs_made_the_shipped_agents():
             assert in_stages(load_config(name))[-1] == in_stages(shipped)[-1].model_copy(
                 update={"start_from": ""}
             )
-    first_release = TrainingFolder(shipped_folder("afterstate-v0", "strict")).config()
-    assert load_config("afterstate-v0") == first_release == in_stages(load_config("afterstate"))[0]
+    for learner, rules in (("afterstate", "strict"), ("ppo", "queens"), ("ppo", "wrap")):
+        name = f"{learner}-{rules}-v0".replace("-strict", "")
+        assert load_config(name) == TrainingFolder(shipped_folder(f"{learner}-v0", rules)).config()
+    firsts = {"afterstate": "afterstate-v0", "ppo-queens": "ppo", "ppo-wrap": "ppo-wrap-v0"}
+    for name, first in firsts.items():
+        assert in_stages(load_config(name))[0] == load_config(first)
     for name in shipped_configs().keys() - {"sweep"}:
         assert load_config(name).seed == 0
+
+
+@pytest.mark.parametrize("name", ["demo", "afterstate", "ppo-queens", "ppo-wrap"])
+def test_a_first_releases_training_resumes_under_the_name_that_began_it(name):
+    begun = load_config(f"{name}-v0", seed=3)
+    os.mkdir("run")
+    TrainingFolder("run").begin(begun)
+    assert config_to_train(name, "run", resume=True, seed=None) == begun
+    assert config_to_train(name, "new", resume=False, seed=3) == load_config(name, seed=3) != begun
 
 
 def test_the_command_trains_and_then_compares():

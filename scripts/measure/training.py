@@ -31,9 +31,9 @@ def training_costs() -> str:
 
 
 def seeds() -> str:
-    """The agents for queens rules, which are the cheapest to train again."""
+    """The shipped agents that are the cheapest to train again."""
     rows = []
-    for name in LEARNERS:
+    for name in ("ppo-v0", "afterstate"):
         config = TrainingFolder(shipped_folder(name, "queens")).config()
         out = RUNS / f"{name}-queens-seed-1"
         train(config, out, seed=1, resume=out.exists(), deals=None)

@@ -7,8 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 from golf_agents._support.deal_lists import VALIDATION_DEALS, format_deals, parse_deals
 from golf_agents._support.extras import require
-from golf_agents.learners.config import Config, ConfigSource, in_stages, load_config
+from golf_agents.learners.config import (
+    Config,
+    ConfigSource,
+    in_stages,
+    load_config,
+    shipped_configs,
+)
 from golf_agents.learners.folder import TrainingFolder, starting_folder
+from golf_agents.pretrained import RELEASED
 
 if TYPE_CHECKING:
     from golf_agents.learners.loop import Watcher
@@ -29,6 +36,8 @@ def config_to_train(config: ConfigSource, out: Out, *, resume: bool, **overrides
         begun = folder.config()
         kept = {key: getattr(begun, key) for key, value in overrides.items() if value is None}
         settings = load_config(settings, **kept)
+        if earlier := _first_release_of(config, overrides | kept):
+            settings = settings if _differences(begun, earlier) else earlier
     warn_of_validation_deals(settings)
     if settings.start_from and not resume:
         starting_folder(settings)
@@ -38,6 +47,13 @@ def config_to_train(config: ConfigSource, out: Out, *, resume: bool, **overrides
     for stage in in_stages(settings):
         device_of(stage)
     return settings
+
+
+def _first_release_of(config: ConfigSource, overrides: dict[str, Any]) -> Config | None:
+    """What a shipped config's name meant then, so that a training begun with it still resumes."""
+    if isinstance(config, str) and (name := config.lower() + RELEASED) in shipped_configs():
+        return load_config(name, **overrides)
+    return None
 
 
 def warn_of_validation_deals(config: Config) -> None:
@@ -96,10 +112,17 @@ def train_in(
 
 
 def check_same_training(folder: TrainingFolder, config: Config) -> None:
-    stored = folder.config().model_dump()
-    for key, value in config.model_dump().items():
-        if key not in _MAY_CHANGE_ON_RESUME and stored.get(key) != value:
-            raise ValueError(
-                f"{folder.path} was begun with {key} = {stored.get(key)!r}, not {value!r}: "
-                f"to go on, use the same settings, which are in {folder.path / 'config.toml'}"
-            )
+    if differences := _differences(folder.config(), config):
+        raise ValueError(
+            f"{folder.path} was begun with {differences[0]}: "
+            f"to go on, use the same settings, which are in {folder.path / 'config.toml'}"
+        )
+
+
+def _differences(begun: Config, config: Config) -> list[str]:
+    stored = begun.model_dump()
+    return [
+        f"{key} = {stored.get(key)!r}, not {value!r}"
+        for key, value in config.model_dump().items()
+        if key not in _MAY_CHANGE_ON_RESUME and stored.get(key) != value
+    ]

@@ -75,7 +75,7 @@ def times_to_pass_deepest(limit: float) -> list[Passing]:
 
 
 def _demo() -> _Trainer:
-    config = load_config("demo")
+    config = load_config("demo", cores=1)  # as its peer has
     learner = build_learner(config)
     rounds = itertools.cycle(range(learner.rounds))
 
