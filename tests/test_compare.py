@@ -210,11 +210,23 @@ def test_ceilings_are_marked_and_say_their_hands():
 @pytest.mark.parametrize("rules", RULES)
 def test_the_hidden_ceiling_is_for_the_benchmarks_deals_and_agrees_with_the_optima(rules):
     ceiling = _anchored_ceiling(Deals(range(1, 10_001)), rules).mean_strokes
-    optima = statistics.mean([v for k, v in read_tables().items() if k[1:] == (rules, "strokes")])
-    assert max(optima.low, ceiling.low) < min(optima.high, ceiling.high)  # both are estimates
-    if rules != "wrap":  # whose 48 tabled layouts average two standard errors below the ceiling
+    tabled = {job.start: v for job, v in read_tables().items() if job[1:] == (rules, "strokes")}
+    optima = statistics.mean([*tabled.values()])
+    if rules == "wrap":  # its tabled layouts are easier than most
+        optima = at_the_benchmarks_difficulty(tabled, rules)
+    else:
         assert optima.low < ceiling.mean < optima.high
+    assert max(optima.low, ceiling.low) < min(optima.high, ceiling.high)  # both are estimates
     assert ceiling.high - ceiling.mean < (0.1 if rules == "strict" else 0.15)
+
+
+def at_the_benchmarks_difficulty(tabled, rules):
+    """The mean optimum, with a baseline's score as a control variate."""
+    baseline = compare("longest-chain", rules, shuffles=200, layouts=[*tabled]).best()
+    optima = np.array([*tabled.values()])
+    scores = optima + baseline.regret_by_layout
+    slope = np.polyfit(scores, optima, 1)[0]
+    return statistics.mean(optima + slope * (baseline.mean_strokes.mean - scores))
 
 
 def test_regret_on_other_layouts_comes_from_a_table_or_a_solve(monkeypatch):
