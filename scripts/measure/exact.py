@@ -67,7 +67,7 @@ def regret_and_time() -> str:
     for name, (mean, low, high) in regrets.items():
         colour, label = (plots.GOLD, marked(name)) if name == "optimal" else (plots.GREEN, name)
         axes.errorbar(times[name], mean, [[mean - low], [high - mean]], fmt="o", color=colour)
-        shift = {"longest-chain": (-32, -19), "ppo": (7, -11)}.get(name, (7, 1))
+        shift = {"longest-chain": (-14, -17), "ppo": (7, -11)}.get(name, (7, 1))
         axes.annotate(label, (times[name], mean), shift, textcoords="offset points", fontsize=9)
     axes.set_yscale("symlog", linthresh=0.1, linscale=0.3)
     axes.set_yticks(ticks := [0, 0.1, 0.2, 0.5, 1, 2, 5, 10], map(str, ticks))
