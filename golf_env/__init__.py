@@ -1,8 +1,11 @@
 """Golf solitaire as a Gymnasium environment. Importing this package registers its ids."""
 
+import sys
+
 import gymnasium
 import lazy_loader
 
+from golf_env._native.masks import action_masks
 from golf_env.board_text import load_board, read_board
 from golf_env.boards import as_board, write_board
 from golf_env.cards import Board
@@ -10,8 +13,7 @@ from golf_env.course import GolfCourseEnv
 from golf_env.deals import numbered_deal
 from golf_env.env import GolfEnv
 from golf_env.game import Game
-from golf_env.masks import action_masks
-from golf_env.recording import RecordHands
+from golf_env.record_hands import RecordHands
 from golf_env.records import Transition, replay
 from golf_env.rules import DRAW, RULES
 from golf_env.sizes import Size
@@ -21,7 +23,10 @@ from golf_env.wrappers import ActionMaskObservation, GridObservation, HideCounts
 # These load Numba and JAX, so they are imported on first use.
 __getattr__, _, _ = lazy_loader.attach(__name__, submodules=["jax", "model"])
 
-__version__ = "0.1.0"
+# Pickled wrappers and stored specs name this module by its earlier path.
+sys.modules["golf_env.recording"] = sys.modules[RecordHands.__module__]
+
+__version__ = "0.2.0"
 __all__ = [
     "DRAW",
     "RULES",

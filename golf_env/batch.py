@@ -9,15 +9,22 @@ from gymnasium.error import ResetNeeded
 from gymnasium.utils import seeding
 from numpy.typing import ArrayLike, NDArray
 
-from golf_env import kernels
+from golf_env._native import kernels
+from golf_env._native.dealer import shuffler_for, starts_of
+from golf_env._native.positions import (
+    Bytes,
+    Flags,
+    Ints,
+    aligned_rows,
+    from_boards,
+    to_observations,
+)
+from golf_env._views.render import render
 from golf_env.cards import STOCK, Board
 from golf_env.checks import integer
-from golf_env.dealing import shuffler_for, starts_of
 from golf_env.deals import after_one_hand, numbered_deal, stream_key
 from golf_env.game import Game
-from golf_env.observation import MASK_OF_BITS, SIZE
-from golf_env.positions import Bytes, Flags, Ints, aligned_rows, from_boards, to_observations
-from golf_env.render import render
+from golf_env.observation import CELLS, MASK_OF_BITS
 from golf_env.rules import ACTIONS, DRAW, adjacency
 from golf_env.settings import ILLEGAL_LIMIT, ILLEGAL_MODES, Settings
 
@@ -153,7 +160,7 @@ class Batch:
         observations, rewards, terminated, truncated, done and infos. It cannot deal in Python.
         """
         moves, size = self._checked(actions), self.size
-        observations = np.empty((size, SIZE), self.settings.dtype) if kept is None else kept
+        observations = np.empty((size, CELLS), self.settings.dtype) if kept is None else kept
         rewards, outcomes = np.empty(size), np.empty((12, size), bool)
         masks, counts = np.empty((size, ACTIONS), np.int8), np.empty((4, size), np.int64)
         fault = kernels.step_and_report(

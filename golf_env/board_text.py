@@ -22,7 +22,7 @@ from golf_env.cards import (
     rank_of,
     suit_of,
 )
-from golf_env.text import decode, plain_lines
+from golf_env.encodings import decode, plain_lines
 
 MAX_BOARD_BYTES = 64 * 1024
 _MAX_JSON_BRACKETS = 100  # a board needs ten

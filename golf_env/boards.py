@@ -35,7 +35,8 @@ class _InPlay(Protocol):
     def board(self) -> Board: ...
 
 
-Position = int | Board | _InPlay | str | bytes | os.PathLike[str]
+# Whatever a user may give for a board.
+BoardLike = int | Board | _InPlay | str | bytes | os.PathLike[str]
 
 
 def as_board(position: Any, size: SizeLike = "full") -> Board:
@@ -118,7 +119,7 @@ def _all_cards(board: Board) -> tuple[Card, ...]:
     return (*sum(board.columns, ()), board.waste, *board.stock)
 
 
-def write_board(board: Position, style: str = "clean") -> str:
+def write_board(board: BoardLike, style: str = "clean") -> str:
     """Board text, which reads back as the same position. It tells the stock's order.
 
     The style `black-hole-solver` is for that program, which wants a blank line for an empty

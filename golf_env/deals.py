@@ -65,7 +65,7 @@ def numbered_deal(number: int, size: SizeLike = "full") -> Board:
 
 
 # A stream is SplitMix64: word i is a mix of key + i * GAMMA, so NumPy can make many at once.
-# Each hand takes 52 words. `kernels` has the compiled twin, and tests hold the two equal.
+# Each hand takes 52 words. `_native.dealer` is the compiled twin, and tests hold the two equal.
 GAMMA = 0x9E3779B97F4A7C15
 MIXERS = (0xBF58476D1CE4E5B9, 0x94D049BB133111EB)
 _HAND_STRIDE = DECK * GAMMA

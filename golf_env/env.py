@@ -8,13 +8,13 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
-from golf_env.boards import Position
+from golf_env._views.render import render
+from golf_env.boards import BoardLike
 from golf_env.cards import Board
 from golf_env.checks import integer
 from golf_env.deals import stream_key
 from golf_env.game import Game
 from golf_env.observation import MASK_OF_BITS, Encoder
-from golf_env.render import render
 from golf_env.rules import ACTIONS, DRAW
 from golf_env.settings import (
     ILLEGAL_LIMIT,
@@ -83,7 +83,7 @@ class GolfEnv(gymnasium.Env[Observation, Any]):
         dtype: Any = "float32",
         render_mode: str | None = None,
         size: SizeLike = "full",
-        boards: Sequence[Position] | None = None,
+        boards: Sequence[BoardLike] | None = None,
         reshuffle: bool = False,
     ) -> None:
         self._settings = settings = Settings(

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from golf_env.board_text import read_board
-from golf_env.boards import Position, as_board
+from golf_env.boards import BoardLike, as_board
 from golf_env.cards import RANKS, Board, Card, rank_of
 from golf_env.checks import integer
 from golf_env.deals import numbered_deal
@@ -32,7 +32,7 @@ class Game:
         "stock_left", "streak", "strokes", "waste",
     )  # fmt: skip
 
-    def __init__(self, board: Position, rules: str = "strict") -> None:
+    def __init__(self, board: BoardLike, rules: str = "strict") -> None:
         """Start from a deal number, a `Board`, board text or another game's position."""
         self._start(as_board(board), check_rules(rules))
 
@@ -199,7 +199,7 @@ class Game:
 
     def _repr_png_(self) -> bytes:
         """How a notebook shows it."""
-        from golf_env.picture import png  # Pillow is slow to import
+        from golf_env._views.picture import png  # Pillow is slow to import
 
         return png(self)
 

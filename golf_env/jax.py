@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from golf_env.cards import COLUMNS, DEPTH, NO_CARD, RANKS, TABLEAU
 from golf_env.deals import lay_out
-from golf_env.observation import GRID, SIZE, UNSEEN_ROW, WASTE_ROW, decode
+from golf_env.observation import CELLS, GRID, UNSEEN_ROW, WASTE_ROW, decode
 from golf_env.rules import ACTIONS, DRAW, adjacency, check_rules
 from golf_env.sizes import as_size
 
@@ -61,8 +61,8 @@ class Golf:
 
     def from_observation(self, observation: Any) -> State:
         """The state that an observation shows. Its values are checked unless they are traced."""
-        if jnp.shape(observation) != (SIZE,):
-            raise ValueError(f"an observation has shape ({SIZE},), not {jnp.shape(observation)}")
+        if jnp.shape(observation) != (CELLS,):
+            raise ValueError(f"an observation has shape ({CELLS},), not {jnp.shape(observation)}")
         if not isinstance(observation, jax.core.Tracer):
             decode(observation)
         grid = jnp.asarray(observation).reshape(GRID).astype(jnp.int8)

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from golf_env.cards import RANKS
-from golf_env.positions import (
+from golf_env._native.positions import (
     STOCK_LEFT,
     STROKES,
     Bytes,
@@ -21,8 +20,9 @@ from golf_env.positions import (
     to_observations,
     unseen,
 )
+from golf_env._native.runs import Runs
+from golf_env.cards import RANKS
 from golf_env.rules import DRAW, adjacency
-from golf_env.runs import Runs
 
 __all__ = ["Afterstates", "Successors", "afterstates", "draw_probabilities", "successors"]
 

@@ -26,7 +26,7 @@ from golf_env.rules import ACTIONS
 
 WASTE_ROW, UNSEEN_ROW = TABLEAU, TABLEAU + 1
 GRID = (TABLEAU + 2, RANKS)
-SIZE = GRID[0] * GRID[1]
+CELLS = GRID[0] * GRID[1]  # 481
 
 # The mask for each set of legal actions, given as bits. With none legal it is all ones.
 MASK_OF_BITS = ((np.arange(2**ACTIONS)[:, None] >> np.arange(ACTIONS)) & 1).astype(np.int8)
@@ -37,7 +37,7 @@ MASK_OF_BITS.flags.writeable = False
 def upper_bounds(dtype: str) -> NDArray[Any]:
     high = np.ones(GRID, dtype)
     high[UNSEEN_ROW] = SUITS
-    return high.reshape(SIZE)
+    return high.reshape(CELLS)
 
 
 _ONE_HOT = {  # by dtype, then by card: its row, as bytes
@@ -53,7 +53,7 @@ class Encoder:
     __slots__ = ("_bytes", "_columns", "_counts", "_empty", "_rows", "_waste", "cells")
 
     def __init__(self, dtype: str, cells: ArrayLike = 0) -> None:
-        self.cells = np.full(SIZE, cells, dtype)
+        self.cells = np.full(CELLS, cells, dtype)
         self._bytes = self.cells.data.cast("B")
         self._counts = self.cells.data[UNSEEN_ROW * RANKS :]
         self._rows, row = _ONE_HOT[dtype], RANKS * self.cells.itemsize
@@ -109,8 +109,8 @@ def why_not_an_observation(cells: NDArray[Any]) -> str | None:
 def decode(observation: ArrayLike) -> Board:
     """What an observation shows, as cards without suits and with the stock sorted by rank."""
     cells = np.asarray(observation)
-    if cells.shape not in ((SIZE,), GRID):
-        raise ValueError(f"an observation has shape ({SIZE},) or {GRID}, not {cells.shape}")
+    if cells.shape not in ((CELLS,), GRID):
+        raise ValueError(f"an observation has shape ({CELLS},) or {GRID}, not {cells.shape}")
     grid = cells.reshape(GRID)
     if cause := why_not_an_observation(grid):
         raise ValueError(cause)

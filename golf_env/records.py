@@ -2,66 +2,21 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from golf_env.board_text import read_board
-from golf_env.boards import write_board
-from golf_env.cards import Board
 from golf_env.checks import as_typed, check_format, integer
-from golf_env.deals import check_deal, numbered_deal
+from golf_env.deals import check_deal
 from golf_env.env import GolfEnv, Info, Observation
 from golf_env.game import Game
 from golf_env.rules import DRAW, MOST_MOVES, check_rules
-from golf_env.sizes import FULL, Size, as_size
+from golf_env.sizes import FULL, as_size
+from golf_env.starts import SizedDeal, Start, board_of, name_start, sized
 
 # Format 2 adds "size" to a deal. Format 1 is still written wherever it can say the same, and its
 # readers ignore that key, so they would take a smaller game's deal for the full one.
 RECORD_FORMAT = 2
 LONGEST_RECORD = 2**20  # in characters
-
-
-@dataclass(frozen=True)
-class SizedDeal:
-    """A numbered deal of a smaller game."""
-
-    number: int
-    size: Size
-
-    def board(self) -> Board:
-        return numbered_deal(self.number, self.size)
-
-
-Start = int | SizedDeal | Board  # a deal of the full game, of a smaller one, or any position
-
-
-def sized(start: Start, size: Size) -> Start:
-    """A deal's number, as a start at this size. Any other start stays as it is."""
-    return SizedDeal(start, size) if isinstance(start, int) and size != FULL else start
-
-
-def size_of(start: Start) -> Size | None:
-    """A board says what is on the table, and not what it was dealt from."""
-    return FULL if isinstance(start, int) else start.size if isinstance(start, SizedDeal) else None
-
-
-def board_of(start: Start) -> Board:
-    if isinstance(start, Board):
-        return start
-    return start.board() if isinstance(start, SizedDeal) else numbered_deal(start)
-
-
-def name_start(start: Start) -> dict[str, Any]:
-    """The fields that name it in a record."""
-    if isinstance(start, SizedDeal):
-        return {"deal": start.number, "size": str(start.size)}
-    return {"board": write_board(start)} if isinstance(start, Board) else {"deal": start}
-
-
-def describe_start(start: Start) -> str:
-    if isinstance(start, SizedDeal):
-        return f"deal {start.number} ({start.size})"
-    return "a board" if isinstance(start, Board) else f"deal {start}"
 
 
 def _start_in(fields: Mapping[str, Any], version: int) -> Start:

@@ -12,7 +12,7 @@ from golf_env.boards import as_board, as_boards, is_listing
 from golf_env.cards import Board
 from golf_env.checks import integer, one_of
 from golf_env.deals import Dealer, check_deals, numbered_deal
-from golf_env.observation import SIZE, upper_bounds
+from golf_env.observation import CELLS, upper_bounds
 from golf_env.rules import ACTIONS, check_rules
 from golf_env.sizes import FULL, Size, as_size
 
@@ -68,7 +68,9 @@ class Settings:
 
     def observation_space(self) -> gymnasium.spaces.Box:
         return gymnasium.spaces.Box(
-            np.zeros(SIZE, self.dtype), upper_bounds(self.dtype), dtype=np.dtype(self.dtype).type
+            np.zeros(CELLS, self.dtype),
+            upper_bounds(self.dtype),
+            dtype=np.dtype(self.dtype).type,
         )
 
 

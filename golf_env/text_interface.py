@@ -7,12 +7,12 @@ import gymnasium
 from gymnasium import spaces
 from gymnasium.utils import RecordConstructorArgs
 
-from golf_env.answers import LONGEST_ANSWER, move_name, read_move
+from golf_env._views.render import card_face
 from golf_env.cards import Card, make_card, rank_of
 from golf_env.env import Info, NoMove
 from golf_env.game import Game
-from golf_env.observation import GRID, SIZE, decode
-from golf_env.render import card_face
+from golf_env.language.answers import LONGEST_ANSWER, move_name, read_move
+from golf_env.observation import CELLS, GRID, decode
 
 _LONGEST_TEXT = 2**10
 _ON_A_KING = {
@@ -49,7 +49,7 @@ class TextInterface(gymnasium.Wrapper[str, str, Any, Any], RecordConstructorArgs
         RecordConstructorArgs.__init__(self)
         if not isinstance(env, gymnasium.Env):
             raise TypeError("TextInterface wraps a single environment: make one for each player")
-        if env.observation_space.shape not in ((SIZE,), GRID):
+        if env.observation_space.shape not in ((CELLS,), GRID):
             raise TypeError("TextInterface needs the plain observation: apply it first")
         super().__init__(env)
         settings = env.get_wrapper_attr("settings")

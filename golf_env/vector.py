@@ -11,11 +11,11 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
+from golf_env._native.positions import Flags, observe, to_boards
 from golf_env.batch import Batch
 from golf_env.cards import Board
 from golf_env.deals import stream_key
-from golf_env.observation import SIZE
-from golf_env.positions import Flags, observe, to_boards
+from golf_env.observation import CELLS
 from golf_env.rules import ACTIONS
 from golf_env.settings import (
     RENDER_FPS,
@@ -69,7 +69,7 @@ class GolfVectorEnv(VectorEnv[Array, Any, Array]):
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self._ended = self._batch.nobody  # hands whose episode is over and not yet reset
         if not copy:
-            self._kept = np.zeros((self.num_envs, SIZE), settings.dtype)
+            self._kept = np.zeros((self.num_envs, CELLS), settings.dtype)
 
     def reset(
         self,

@@ -11,7 +11,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from golf_env.cards import RANKS
-from golf_env.observation import GRID, SIZE
+from golf_env.observation import CELLS, GRID
 from golf_env.rules import ACTIONS
 
 Array = NDArray[Any]
@@ -79,7 +79,7 @@ class GridObservation(_View):
 
     def __init__(self, env: AnyEnv) -> None:
         super().__init__(env)
-        flat = self._box((SIZE,))
+        flat = self._box((CELLS,))
         self.observation_space = spaces.Box(
             flat.low.reshape(GRID), flat.high.reshape(GRID), dtype=flat.low.dtype.type
         )
@@ -96,7 +96,7 @@ class HideCounts(_View):
 
     def __init__(self, env: AnyEnv) -> None:
         super().__init__(env)
-        self._box((SIZE,), GRID)
+        self._box((CELLS,), GRID)
 
     def show(self, observations: Array, masks: Array) -> Array:
         return without_counts(observations)
@@ -104,7 +104,7 @@ class HideCounts(_View):
 
 def without_counts(observations: Array) -> Array:
     hidden = observations.copy()
-    hidden.reshape(-1, SIZE)[:, -RANKS:] = 0
+    hidden.reshape(-1, CELLS)[:, -RANKS:] = 0
     return hidden
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from support import python
 
 KERNEL = """
-from golf_env.compiled import compiled
+from golf_env._native.compiled import compiled
 from mine.helpers import scaled
 
 @compiled
@@ -13,7 +13,7 @@ def kernel():
     return scaled(2)
 """
 HELPERS = """
-from golf_env.compiled import inlined
+from golf_env._native.compiled import inlined
 from mine.sizes import SCALE
 
 @inlined

@@ -16,8 +16,8 @@ from golf_env import (
     read_board,
     write_board,
 )
+from golf_env._native.positions import from_observations
 from golf_env.observation import why_not_an_observation
-from golf_env.positions import from_observations
 from support import DATA, assert_same, boards, golf, trimmed
 
 BOARD = trimmed(10)

@@ -15,7 +15,7 @@ from golf_agents.learners.folder import TrainingFolder
 from golf_agents.report import review_exports
 from golf_agents.report.exports import as_csv, as_dict
 from golf_agents.solvers.optima import read_table
-from golf_env.positions import from_observations
+from golf_env._native.positions import from_observations
 from support import DATA
 
 STORED = DATA / "format-1"

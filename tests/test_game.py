@@ -5,10 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from golf_env import Game, action_masks, positions
-from golf_env.positions import WASTE
+from golf_env import Game, action_masks
+from golf_env._native import positions
+from golf_env._native.positions import WASTE
+from golf_env._native.runs import Runs
 from golf_env.rules import adjacency
-from golf_env.runs import Runs
 from support import any_rules, boards, plays
 
 

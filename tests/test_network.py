@@ -10,7 +10,7 @@ from golf_agents.networks.afterstate_value import cards_left
 from golf_agents.networks.card_network import CardNetwork, Gather
 from golf_agents.networks.graph import Edges
 from golf_env import numbered_deal
-from golf_env.positions import from_boards
+from golf_env._native.positions import from_boards
 
 
 def read(rules, *boards):

@@ -10,8 +10,9 @@ from golf_agents.policies.registry import BUILT_IN, parse_policy
 from golf_agents.policies.rollouts import Rollouts
 from golf_agents.policies.tips import TERMS
 from golf_agents.pretrained import SHIPPED, shipped_folder
-from golf_env import DRAW, RULES, Board, Game, GolfEnv, positions, write_board
-from golf_env.positions import STROKES
+from golf_env import DRAW, RULES, Board, Game, GolfEnv, write_board
+from golf_env._native import positions
+from golf_env._native.positions import STROKES
 from support import any_rules, assert_same, boards, rows_of, trimmed
 
 AGENTS = [name for name in BUILT_IN if name != "optimal"]  # which has its own, smaller tests

@@ -3,8 +3,8 @@ import numpy as np
 from gymnasium.wrappers import HumanRendering, RecordVideo
 
 from golf_env import Game, GolfEnv
-from golf_env.picture import picture
-from golf_env.render import printable
+from golf_env._views.picture import picture
+from golf_env._views.render import printable
 
 
 def test_the_text_shows_the_table():

@@ -19,8 +19,8 @@ from golf_agents import (
 )
 from golf_agents.reviews import kept, pricing
 from golf_env import replay
+from golf_env._views.render import table_text
 from golf_env.records import Record
-from golf_env.render import table_text
 from support import any_rules, boards, golf, random_hand, trimmed
 
 # The 9 goes only if the 8 comes second, so par is half a stroke.

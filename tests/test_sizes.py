@@ -16,7 +16,7 @@ from golf_agents.learners.config import load_config
 from golf_agents.learners.folder import TrainingFolder
 from golf_agents.learners.loop import build_learner
 from golf_env import Game, Size, numbered_deal, read_board, replay, write_board
-from golf_env.positions import from_boards
+from golf_env._native.positions import from_boards
 from support import golf, trimmed
 
 SIZES = {"medium": (7, 4, 3, 10), "small": (6, 3, 2, 7), Size(2, 3, 1, 4): (2, 3, 1, 4)}

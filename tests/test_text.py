@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from golf_agents import compare
 from golf_env import Game, HideCounts, RecordHands, TextInterface
-from golf_env.answers import read_move
+from golf_env.language.answers import read_move
 from support import ROOT, any_rules, boards
 
 DEAL_1 = Game(1)  # it shows 4 A 4 7 3 10 4, and the waste a 10

@@ -16,10 +16,10 @@ from golf_agents.benchmark.policy_result import PolicyResult
 from golf_agents.benchmark.results import Ceiling
 from golf_agents.benchmark.starts import Deals
 from golf_agents.benchmark.statistics import Estimate
-from golf_agents.solvers.hidden import position_of
 from golf_agents.solvers.hidden.plan import seconds
 from golf_agents.solvers.many import solve_on
 from golf_agents.solvers.optima import optima_of
+from golf_env._native.positions import position_of
 from golf_env.cards import TABLEAU
 from golf_env.checks import check_format
 from golf_env.rules import OBJECTIVES

@@ -20,8 +20,8 @@ from golf_agents.benchmark.hands import (
 from golf_agents.benchmark.record_files import Recorder
 from golf_agents.benchmark.starts import Reshuffles, Starts, hand_key
 from golf_env import Board
-from golf_env.records import board_of, describe_start
 from golf_env.rules import MOST_MOVES
+from golf_env.starts import board_of, describe_start
 
 CHUNK = 250  # a seeded policy's results depend on it
 

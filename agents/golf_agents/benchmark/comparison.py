@@ -21,11 +21,11 @@ from golf_agents.benchmark.policy_result import PolicyResult
 from golf_agents.benchmark.record_files import Recorder, recording, saved_deals
 from golf_agents.benchmark.results import Comparison
 from golf_agents.benchmark.starts import DEFAULT_SHUFFLES, Deals, Reshuffles, StartList, Starts
-from golf_agents.solvers.hidden import position_of
 from golf_agents.solvers.hidden.jobs import say_how_long
 from golf_agents.solvers.hidden.plan import seconds
 from golf_agents.solvers.optima import LAYOUTS, TABLED, optima_of, read_tables
-from golf_env.boards import Position, as_boards
+from golf_env._native.positions import position_of
+from golf_env.boards import BoardLike, as_boards
 from golf_env.cards import TABLEAU
 from golf_env.checks import integer
 from golf_env.rules import check_objective, check_rules
@@ -39,7 +39,7 @@ def compare(
     seed: int = 0,
     *,
     size: SizeLike | None = None,
-    boards: Sequence[Position] | None = None,
+    boards: Sequence[BoardLike] | None = None,
     objective: str = "strokes",
     regret: bool = False,
     shuffles: int = DEFAULT_SHUFFLES,

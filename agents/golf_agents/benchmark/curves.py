@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from golf_env.cards import TABLEAU
-from golf_env.text import decode
+from golf_env.encodings import decode
 
 Curve = NDArray[np.float64]  # (points, 2): steps and mean strokes
 Curves = Mapping[str, ArrayLike | os.PathLike[str]]

@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 from golf_agents.policies.protocol import Policy
 from golf_agents.policies.stateful import Stateful
 from golf_agents.policies.user_code import USER_FAULTS, describe
+from golf_env._native.kernels import LONGEST_STREAK
+from golf_env._native.positions import STROKES, Bytes, Flags
 from golf_env.batch import Batch
 from golf_env.cards import Board
-from golf_env.kernels import LONGEST_STREAK
-from golf_env.positions import STROKES, Bytes, Flags
-from golf_env.records import Record, Start, board_of, describe_start
+from golf_env.records import Record
 from golf_env.rules import DRAW, MOST_MOVES
+from golf_env.starts import Start, board_of, describe_start
 
 NO_MOVE = 255  # pads the actions of a shorter hand
 

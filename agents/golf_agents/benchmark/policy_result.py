@@ -14,8 +14,9 @@ from golf_agents.display.tables import marked
 from golf_agents.learners.folder import CurvePoint
 from golf_env.cards import TABLEAU
 from golf_env.course import HOLES
-from golf_env.records import Record, Start, sized
+from golf_env.records import Record
 from golf_env.sizes import FULL, Size
+from golf_env.starts import Start, sized
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,8 +15,9 @@ from golf_agents._support.files import real_path, write_atomically
 from golf_agents._support.outputs import RECORDS, check_output
 from golf_agents.benchmark.saved import saved_in, saved_records, saved_starts
 from golf_agents.benchmark.starts import Deals
-from golf_env.records import LONGEST_RECORD, Record, Start, describe_start, parse_line
-from golf_env.text import decode
+from golf_env.encodings import decode
+from golf_env.records import LONGEST_RECORD, Record, parse_line
+from golf_env.starts import Start, describe_start
 
 _LARGEST_FILE = 2**32
 

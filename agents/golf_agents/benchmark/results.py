@@ -12,8 +12,8 @@ from golf_agents.display.tables import NOTHING, SOLVER_MARK, SOLVER_NOTE, Table,
 from golf_agents.solvers.optima import LAYOUTS
 from golf_env.cards import TABLEAU
 from golf_env.course import HOLES
-from golf_env.records import Start
 from golf_env.sizes import FULL, Size
+from golf_env.starts import Start
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -11,17 +11,17 @@ import numpy as np
 
 from golf_agents._support.deal_lists import MOST_DEALS, DealList, format_deals, parse_deals
 from golf_agents.solvers.optima import LAYOUTS
-from golf_env.boards import Position, as_boards
+from golf_env.boards import BoardLike, as_boards
 from golf_env.cards import Board, without_suits
 from golf_env.checks import integer
 from golf_env.game import Game
-from golf_env.records import Start, board_of, describe_start, name_start, size_of, sized
 from golf_env.sizes import FULL, Size, SizeLike, as_size
+from golf_env.starts import Start, board_of, describe_start, name_start, size_of, sized
 
 DEFAULT_SHUFFLES = 500
 MOST_SHUFFLES = 100_000
 
-StartList = DealList | Board | Sequence[Position]
+StartList = DealList | Board | Sequence[BoardLike]
 
 _board_of = functools.lru_cache(maxsize=2**12)(board_of)
 

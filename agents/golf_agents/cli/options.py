@@ -15,8 +15,8 @@ from golf_agents.display.words import INLINE_BREAK
 from golf_env import Board, load_board, read_board
 from golf_env.board_text import MAX_BOARD_BYTES
 from golf_env.checks import as_typed, integer
-from golf_env.records import Start
 from golf_env.sizes import as_size
+from golf_env.starts import Start
 
 
 def name(help: str) -> Any:

@@ -10,8 +10,9 @@ from golf_agents._support.deal_lists import parse_deals
 from golf_agents.cli import options
 from golf_agents.cli.output import Meter, print_json, say
 from golf_agents.display.words import strokes_text
-from golf_env.records import Record, Start, describe_start
+from golf_env.records import Record
 from golf_env.rules import DRAW, check_objective, check_rules
+from golf_env.starts import Start, describe_start
 
 if TYPE_CHECKING:
     from golf_agents import Optimum

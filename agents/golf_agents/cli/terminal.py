@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import typer
 
 from golf_env import Game
-from golf_env.render import printable, table_text
+from golf_env._views.render import printable, table_text
 
 _ESCAPE = "\x1b"
 # An arrow or function key is a sequence whose letters are not commands. Windows has the last two.

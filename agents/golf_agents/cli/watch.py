@@ -13,8 +13,9 @@ from golf_agents.cli.output import results_only, say
 from golf_agents.cli.terminal import show_table
 from golf_agents.display.words import strokes_text
 from golf_env import DRAW, Game, write_board
-from golf_env.records import Record, describe_start, sized
+from golf_env.records import Record
 from golf_env.sizes import FULL, as_size
+from golf_env.starts import describe_start, sized
 
 
 def watch(

@@ -4,10 +4,11 @@ import itertools
 import shlex
 
 from golf_env import Board, Game, write_board
-from golf_env.boards import Position
+from golf_env.boards import BoardLike
 from golf_env.cards import RANKS, rank_of
-from golf_env.records import Record, name_start
+from golf_env.records import Record
 from golf_env.rules import DRAW
+from golf_env.starts import name_start
 
 INLINE_BREAK = " / "  # for board text on the command line
 
@@ -25,7 +26,7 @@ def value_text(value: float, objective: str, *, signed: bool = False) -> str:
     return format(value, "+" * signed + ("z.1%" if objective == "win" else "z.2f"))
 
 
-def inline_board(position: Position) -> str:
+def inline_board(position: BoardLike) -> str:
     return INLINE_BREAK.join(write_board(position).splitlines())
 
 

@@ -24,11 +24,11 @@ from golf_agents.networks.afterstate_value import (
     is_open,
     predict,
 )
+from golf_env._native.positions import ROW, STROKES, Bytes, after_drawing
+from golf_env._native.runs import Runs
 from golf_env.batch import Batch
 from golf_env.cards import TABLEAU
-from golf_env.positions import ROW, STROKES, Bytes, after_drawing
 from golf_env.rules import adjacency
-from golf_env.runs import Runs
 from golf_env.settings import Settings
 
 # A learner that plays to hole out sees few wins at first, so it gives strokes more weight.

@@ -19,8 +19,8 @@ from golf_agents._support.deal_lists import (
     parse_deals,
 )
 from golf_env.checks import as_typed, check_format
+from golf_env.encodings import decode
 from golf_env.sizes import as_size
-from golf_env.text import decode
 
 CONFIG_FORMAT = 1
 _MAX_CONFIG_BYTES, _MAX_DEPTH = 2**20, 8

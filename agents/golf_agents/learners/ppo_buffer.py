@@ -11,8 +11,8 @@ import numpy as np
 from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer, MaskableRolloutBufferSamples
 from torch import Tensor
 
+from golf_env._native.positions import from_observations, heights
 from golf_env.cards import DEPTH, TABLEAU
-from golf_env.positions import from_observations, heights
 from golf_env.rules import ACTIONS, DRAW
 
 

@@ -12,7 +12,7 @@ from stable_baselines3.common.type_aliases import PyTorchObs, Schedule
 from torch import Tensor
 
 from golf_agents.networks.actor import build_network, logits_and_chances
-from golf_env.positions import from_observations
+from golf_env._native.positions import from_observations
 
 
 class CardValues(Tensor):

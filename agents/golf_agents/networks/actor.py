@@ -5,8 +5,8 @@ import torch
 from torch import Tensor
 
 from golf_agents.networks.card_network import CardNetwork, Reading
+from golf_env._native.positions import Bytes, heights
 from golf_env.cards import COLUMNS, DEPTH
-from golf_env.positions import Bytes, heights
 
 
 def build_network(rules: str, width: int, layers: int) -> CardNetwork:

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 
 from golf_agents.networks.actor import build_network, of_exposed_cards
+from golf_env._native.positions import from_observations
 from golf_env.checks import integer
-from golf_env.positions import from_observations
 from golf_env.rules import check_rules
 
 

@@ -9,8 +9,8 @@ import torch
 from numpy.typing import NDArray
 
 from golf_agents.networks.card_network import CardNetwork, in_cache_sized_parts
+from golf_env._native.positions import STOCK_LEFT, STROKES, Bytes, heights
 from golf_env.cards import DEPTH, TABLEAU
-from golf_env.positions import STOCK_LEFT, STROKES, Bytes, heights
 
 Chances = NDArray[np.float32]  # (..., 36): that each of the 35 cards is left, and that any is
 

@@ -12,8 +12,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from golf_agents.networks.graph import FEATURES, Edges, build_graph, group
+from golf_env._native.positions import Bytes
 from golf_env.cards import RANKS, TABLEAU
-from golf_env.positions import Bytes
 
 _POSITIONS_AT_ONCE = 256
 

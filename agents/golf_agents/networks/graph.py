@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from golf_env import positions as rows
+from golf_env._native import positions as rows
+from golf_env._native.compiled import compiled, inlined
+from golf_env._native.positions import STOCK_LEFT, WASTE, Bytes, Flags
 from golf_env.cards import COLUMNS, DEPTH, NO_CARD, RANKS
-from golf_env.compiled import compiled, inlined
-from golf_env.positions import STOCK_LEFT, WASTE, Bytes, Flags
 from golf_env.rules import adjacency
 
 Indices = NDArray[np.int32]

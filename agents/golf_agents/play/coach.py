@@ -7,10 +7,10 @@ import numpy as np
 
 from golf_agents.display.words import describe_mistake, score_split
 from golf_agents.reviews.pricing import price_with
-from golf_agents.solvers.hidden import position_of
 from golf_agents.solvers.hidden.afterstates import CostTable, solve_afterstates, stocks_along
 from golf_agents.solvers.hidden.choices import OPTIMAL_LOSS, Choices, action_losses
 from golf_env import DRAW, Board, Game
+from golf_env._native.positions import position_of
 from golf_env.records import Record
 
 _MISTAKES_TO_LIST = 5

@@ -5,8 +5,9 @@ from pathlib import Path
 from golf_agents.benchmark.record_files import player_of, records_in
 from golf_agents.play.single import play_one
 from golf_agents.policies.specs import PolicySpec, RecordsFile
-from golf_env.records import Record, SizedDeal, Start, describe_start, size_of, sized
+from golf_env.records import Record
 from golf_env.sizes import FULL, Size
+from golf_env.starts import SizedDeal, Start, describe_start, size_of, sized
 
 
 def hand_of(

@@ -13,12 +13,12 @@ from golf_agents.play.single import play_one, suggest
 from golf_agents.policies.registry import BASELINES, load_policy, parse_policy
 from golf_agents.policies.specs import Solver
 from golf_env import DRAW, Game, write_board
+from golf_env._views.render import card_face
 from golf_env.cards import RANKS, make_card
 from golf_env.deals import check_deal
-from golf_env.records import Start, board_of, describe_start, sized
-from golf_env.render import card_face
 from golf_env.rules import EXCEPTIONAL_STREAK, STRONG_STREAK
 from golf_env.sizes import Size
+from golf_env.starts import Start, board_of, describe_start, sized
 
 Show = Callable[[Game, str, str], None]  # a position, its title, and what to say beneath it
 

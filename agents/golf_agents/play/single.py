@@ -5,7 +5,8 @@ import numpy as np
 from golf_agents.benchmark.hands import ask, play, unpad
 from golf_agents.policies.protocol import Policy
 from golf_env import Game
-from golf_env.records import Record, Start, board_of, describe_start
+from golf_env.records import Record
+from golf_env.starts import Start, board_of, describe_start
 
 
 def play_one(policy: Policy, label: str, start: Start, rules: str) -> Record:

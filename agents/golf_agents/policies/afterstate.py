@@ -13,13 +13,13 @@ from golf_agents.policies.protocol import (
     RunChooser,
 )
 from golf_agents.solvers.hidden.choices import Choices
-from golf_env.cards import TABLEAU
-from golf_env.positions import (
+from golf_env._native.positions import (
     STROKES,
     Bytes,
     from_observations,
 )
-from golf_env.runs import Runs
+from golf_env._native.runs import Runs
+from golf_env.cards import TABLEAU
 
 _TEMPERATURES = {"strokes": 0.2, "win": 0.03}  # of the priors: near the error in a close call
 

@@ -23,9 +23,9 @@ from golf_agents.networks.afterstate_value import is_open
 from golf_agents.networks.card_network import CardNetwork
 from golf_agents.policies.afterstate import AfterstateAgent
 from golf_agents.policies.protocol import Costs, Memo
+from golf_env._native.positions import STOCK_LEFT, Bytes, after_drawing, mirrored, unseen
+from golf_env._native.runs import Runs
 from golf_env.cards import RANKS, STOCK
-from golf_env.positions import STOCK_LEFT, Bytes, after_drawing, mirrored, unseen
-from golf_env.runs import Runs
 
 
 class _Pass(NamedTuple):

@@ -12,8 +12,8 @@ from golf_agents.policies.protocol import (
 from golf_agents.solvers.hidden.afterstates import CostTable, bytes_a_stock, solve_afterstates
 from golf_agents.solvers.hidden.choices import Choices, best_actions
 from golf_agents.solvers.hidden.roots import covers, group_by_root
+from golf_env._native.positions import Bytes, from_observations, legal_actions, unseen
 from golf_env.cards import RANKS
-from golf_env.positions import Bytes, from_observations, legal_actions, unseen
 from golf_env.rules import adjacency, check_objective
 
 _MEMORY = 2**29  # for the tables of all the hands in play

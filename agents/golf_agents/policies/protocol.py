@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import softmax
 
+from golf_env._native.positions import ROW, WASTE, Bytes, from_observations
+from golf_env._native.runs import Runs
 from golf_env.cards import NO_CARD
-from golf_env.positions import ROW, WASTE, Bytes, from_observations
 from golf_env.rules import ACTIONS, DRAW, adjacency
-from golf_env.runs import Runs
 
 Observations = NDArray[np.float32]  # (n, 481)
 Masks = NDArray[np.bool_]  # (n, 8)

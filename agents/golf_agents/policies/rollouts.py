@@ -5,11 +5,11 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import ArrayLike
 
 from golf_agents.policies.protocol import Costs, Memo, RunChooser
+from golf_env._native.compiled import compiled
+from golf_env._native.positions import Bytes, Flags, heights, tableau, unseen
+from golf_env._native.runs import Runs
 from golf_env.cards import COLUMNS, DEPTH, RANKS, STOCK
 from golf_env.checks import integer
-from golf_env.compiled import compiled
-from golf_env.positions import Bytes, Flags, heights, tableau, unseen
-from golf_env.runs import Runs
 
 
 class Rollouts(RunChooser):

@@ -16,8 +16,8 @@ from stable_baselines3.dqn.policies import DQNPolicy
 from golf_agents.networks.card_network import CardNetwork
 from golf_agents.policies.protocol import Actions, Masks, Observations, best_legal, check_masks
 from golf_agents.policies.user_code import import_from_here
-from golf_env.observation import SIZE, upper_bounds
-from golf_env.positions import from_observations
+from golf_env._native.positions import from_observations
+from golf_env.observation import CELLS, upper_bounds
 from golf_env.rules import ACTIONS
 
 _WAY_OUT = (
@@ -76,7 +76,7 @@ def load_zip(path: Path) -> ZipAgent:
     if _normalises_observations(data):
         raise ValueError(f"{path} was trained on VecNormalize's observations. {_WAY_OUT}")
     if not isinstance(seen, spaces.Box) or not (
-        seen.shape == (SIZE,) and np.array_equal(seen.high, upper_bounds("int8"))
+        seen.shape == (CELLS,) and np.array_equal(seen.high, upper_bounds("int8"))
     ):
         raise ValueError(f"{path} does not take Golf's raw observations. {_WAY_OUT}")
 
@@ -95,7 +95,7 @@ def load_zip(path: Path) -> ZipAgent:
 def _stacks_frames(seen: spaces.Space[Any]) -> bool:
     parts = seen.values() if isinstance(seen, spaces.Dict) else [seen]
     sizes = [math.prod(part.shape or ()) for part in parts]
-    return any(size > SIZE and size % SIZE == 0 for size in sizes)
+    return any(size > CELLS and size % CELLS == 0 for size in sizes)
 
 
 def _normalises_observations(data: dict[str, Any]) -> bool:

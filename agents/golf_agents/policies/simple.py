@@ -11,9 +11,9 @@ from golf_agents.policies.protocol import (
     best_legal,
     check_masks,
 )
-from golf_env.positions import STROKES, Bytes, from_observations, heights
+from golf_env._native.positions import STROKES, Bytes, from_observations, heights
+from golf_env._native.runs import Runs
 from golf_env.rules import DRAW
-from golf_env.runs import Runs
 
 
 class Random:

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from golf_agents.policies.protocol import RunChooser
+from golf_env._native.positions import STOCK_LEFT, STROKES, WASTE, Bytes, heights, tableau
+from golf_env._native.runs import Runs
 from golf_env.cards import ACE, KING, NO_CARD, RANKS
 from golf_env.checks import one_of
-from golf_env.positions import STOCK_LEFT, STROKES, WASTE, Bytes, heights, tableau
 from golf_env.rules import adjacency
-from golf_env.runs import Runs
 
 _SHORT_RUN = 2
 _MIDDLE = range(5, 8)  # 6 to 8, since the Ace is rank 0

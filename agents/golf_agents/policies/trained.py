@@ -20,7 +20,7 @@ from golf_agents.policies.protocol import (
     best_legal,
     check_masks,
 )
-from golf_env.positions import from_observations, legal_actions
+from golf_env._native.positions import from_observations, legal_actions
 from golf_env.rules import adjacency
 
 

@@ -21,8 +21,8 @@ from golf_agents.display.words import watch_command
 from golf_agents.report.exports import listing
 from golf_agents.report.templates import render
 from golf_env import Game
+from golf_env._views.picture import picture
 from golf_env.course import HOLES
-from golf_env.picture import picture
 from golf_env.records import Record
 from golf_env.rules import EXCEPTIONAL_STREAK, STRONG_STREAK
 

@@ -14,9 +14,9 @@ from golf_agents.benchmark.starts import Deals
 from golf_agents.benchmark.statistics import Estimate
 from golf_agents.display.words import inline_board
 from golf_env import write_board
-from golf_env.records import Start
 from golf_env.rules import EXCEPTIONAL_STREAK, STRONG_STREAK
 from golf_env.sizes import FULL
+from golf_env.starts import Start
 
 
 def format_of(comparison: Comparison) -> int:

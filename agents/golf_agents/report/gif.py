@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from PIL import Image
 
 from golf_env import Game
-from golf_env.picture import HEIGHT, WIDTH, picture
+from golf_env._views.picture import HEIGHT, WIDTH, picture
 
 _FIRST_PAUSE, _LAST_PAUSE = 1200, 2500  # milliseconds
 

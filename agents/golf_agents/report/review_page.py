@@ -20,8 +20,8 @@ from golf_agents.reviews.hand import HandReview
 from golf_agents.reviews.results import PolicyReview, Review
 from golf_agents.solvers.hidden.choices import OPTIMAL_LOSS, action_losses, best_values
 from golf_env import DRAW, Game
+from golf_env._views.render import card_face
 from golf_env.cards import Card
-from golf_env.render import card_face
 
 _MOST_HANDS = 400  # on one page, at about 10 kB each
 _WORST_MOVES = 5

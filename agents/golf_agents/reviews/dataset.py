@@ -16,9 +16,9 @@ from golf_agents.reviews.hand import HandReview
 from golf_agents.reviews.kept import Keep
 from golf_agents.reviews.policies import play_and_price
 from golf_agents.reviews.pricing import positions_before_moves
+from golf_env._native.positions import to_observations
 from golf_env.checks import integer
 from golf_env.deals import Dealer
-from golf_env.positions import to_observations
 from golf_env.rules import DRAW
 from golf_env.sizes import SizeLike, as_size
 

@@ -16,9 +16,10 @@ from golf_agents.solvers.hidden.choices import (
     best_values,
     final_values,
 )
-from golf_env.positions import STROKES, Bytes, Flags, Ints
-from golf_env.records import Record, board_of, describe_start
+from golf_env._native.positions import STROKES, Bytes, Flags, Ints
+from golf_env.records import Record
 from golf_env.rules import DRAW
+from golf_env.starts import board_of, describe_start
 
 KINDS = ("wrong card", "needless draw", "missed draw")
 

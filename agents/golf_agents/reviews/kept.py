@@ -12,7 +12,7 @@ from golf_agents._support.archives import DamagedArchive, load_arrays, save_arra
 from golf_agents._support.files import check_writable
 from golf_agents.solvers.hidden.afterstates import CostList
 from golf_agents.solvers.hidden.plan import BRIEF_SECONDS, seconds
-from golf_env.positions import Bytes
+from golf_env._native.positions import Bytes
 
 KEPT_FORMAT = 1
 

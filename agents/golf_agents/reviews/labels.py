@@ -14,8 +14,8 @@ from golf_agents.policies.protocol import Masks, Observations
 from golf_agents.reviews.pricing import positions_before_moves
 from golf_agents.reviews.results import Review
 from golf_agents.solvers.hidden.choices import OPTIMAL_LOSS, Values, action_losses
+from golf_env._native.positions import Bytes, to_observations
 from golf_env.checks import integer
-from golf_env.positions import Bytes, to_observations
 
 LABELS_FORMAT = 1
 LABELS_FILE = Path(__file__).with_name("labelled.npz")

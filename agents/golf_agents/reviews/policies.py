@@ -15,8 +15,9 @@ from golf_agents.reviews.pricing import Unplayed, price
 from golf_agents.reviews.results import PolicyReview, Review
 from golf_env import Board
 from golf_env.checks import integer
-from golf_env.records import Record, SizedDeal, describe_start, size_of
+from golf_env.records import Record
 from golf_env.sizes import FULL, SizeLike, as_size
+from golf_env.starts import SizedDeal, describe_start, size_of
 
 REVIEW_DEALS = range(10_001, 10_021)  # validation deals, since a review guides the next change
 MOST_HANDS = 1_000_000

@@ -14,7 +14,6 @@ from golf_agents.benchmark.record_files import records_in
 from golf_agents.policies.protocol import Actions, Masks, Observations
 from golf_agents.reviews.hand import HandReview
 from golf_agents.reviews.kept import Keep, KeptSolves
-from golf_agents.solvers.hidden import position_of
 from golf_agents.solvers.hidden.afterstates import (
     NO_AFTERSTATES,
     CostList,
@@ -26,10 +25,11 @@ from golf_agents.solvers.hidden.afterstates import (
 from golf_agents.solvers.hidden.choices import Choices, best_actions
 from golf_agents.solvers.hidden.jobs import solve_all
 from golf_agents.solvers.hidden.pipeline import SolveProgress
+from golf_env._native.positions import Bytes, from_observations, position_of
 from golf_env.cards import STOCK
-from golf_env.positions import Bytes, from_observations
-from golf_env.records import Record, Start, board_of
+from golf_env.records import Record
 from golf_env.rules import check_objective
+from golf_env.starts import Start, board_of
 
 _TABLE_BYTES = 2**29  # for `optimal`'s hands in one solve: 28 of them on a full layout
 

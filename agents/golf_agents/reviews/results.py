@@ -17,7 +17,7 @@ from golf_agents.display.words import describe_mistake, value_text, watch_comman
 from golf_agents.reviews.hand import KINDS, HandReview
 from golf_agents.solvers.hidden.choices import OPTIMAL_LOSS, Values
 from golf_env.cards import STOCK, TABLEAU, layout_of
-from golf_env.records import Start, board_of, describe_start
+from golf_env.starts import Start, board_of, describe_start
 
 _STOCK_BANDS = ((16, 13), (12, 9), (8, 5), (4, 1), (0, 0))
 _WORST_MOVES = 3

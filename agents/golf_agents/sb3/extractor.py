@@ -14,7 +14,7 @@ from torch import Tensor
 
 from golf_agents.networks.actor_critic import CardActorCritic
 from golf_env import action_masks
-from golf_env.observation import SIZE
+from golf_env.observation import CELLS
 from golf_env.rules import ACTIONS, DRAW
 
 # SB3's action head starts near zero, so it needs large features to learn from. The value must be
@@ -35,9 +35,9 @@ class CardExtractor(BaseFeaturesExtractor):
         width: int = 32,
         layers: int = 2,
     ) -> None:
-        if observation_space.shape != (SIZE,):
+        if observation_space.shape != (CELLS,):
             raise ValueError(
-                f"CardExtractor takes Golf's raw observations of shape ({SIZE},), "
+                f"CardExtractor takes Golf's raw observations of shape ({CELLS},), "
                 f"not {observation_space!s:.80}"
             )
         super().__init__(observation_space, ACTIONS + 1)

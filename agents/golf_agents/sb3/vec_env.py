@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
+from golf_env._native.positions import Flags
 from golf_env.batch import Batch
-from golf_env.positions import Flags
 from golf_env.settings import (
     check_seed,
     chosen_start,

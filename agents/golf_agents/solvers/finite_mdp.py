@@ -7,13 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 
-from golf_agents.solvers.hidden import position_of
 from golf_agents.solvers.hidden.afterstates import afterstate_keys, solve_afterstates
 from golf_agents.solvers.hidden.choices import Choices, Values
-from golf_env.boards import Position, as_board
-from golf_env.cards import RANKS
-from golf_env.checks import one_of
-from golf_env.positions import (
+from golf_env._native.positions import (
     STOCK_LEFT,
     STROKES,
     WASTE,
@@ -23,9 +19,13 @@ from golf_env.positions import (
     after_moving,
     from_observations,
     legal_actions,
+    position_of,
     to_observations,
     unseen,
 )
+from golf_env.boards import BoardLike, as_board
+from golf_env.cards import RANKS
+from golf_env.checks import one_of
 from golf_env.rules import ACTIONS, DRAW, adjacency
 
 MOST_STATES = 1_000_000
@@ -71,7 +71,7 @@ class FiniteMDP:
         return np.sort(keys), keys.argsort()
 
 
-def finite_mdp(start: Position, rules: str = "strict", reward: str = "cards") -> FiniteMDP:
+def finite_mdp(start: BoardLike, rules: str = "strict", reward: str = "cards") -> FiniteMDP:
     """The MDP of `gym.make("Golf-v0", boards=[start], reshuffle=True)`, with its exact Q*.
 
     `start` is a deal number, `Board`, `Game` or board text. A layout that can reach more than a

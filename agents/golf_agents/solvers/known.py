@@ -14,10 +14,19 @@ from typing import NamedTuple
 import numpy as np
 
 from golf_agents.solvers.lanes import Vector, load, minimum, store
-from golf_env.boards import Position, as_board
+from golf_env._native.compiled import compiled, inlined
+from golf_env._native.positions import (
+    STOCK_LEFT,
+    STROKES,
+    WASTE,
+    Bytes,
+    Flags,
+    Ints,
+    from_boards,
+    tableau,
+)
+from golf_env.boards import BoardLike, as_board
 from golf_env.cards import COLUMNS, DEPTH, NO_CARD, STOCK
-from golf_env.compiled import compiled, inlined
-from golf_env.positions import STOCK_LEFT, STROKES, WASTE, Bytes, Flags, Ints, from_boards, tableau
 from golf_env.rules import DRAW, adjacency
 
 BASE = DEPTH + 1
@@ -41,7 +50,7 @@ class _Scratch(threading.local):
 _scratch = _Scratch()
 
 
-def solve(start: Position, rules: str = "strict") -> Solution:
+def solve(start: BoardLike, rules: str = "strict") -> Solution:
     """The best result for any position, with the stock's order in plain sight."""
     positions, stocks = from_boards([as_board(start)])
     position = positions[0]

@@ -10,7 +10,7 @@ from llvmlite import ir
 from numba.core import types
 from numba.extending import intrinsic, models, register_model
 
-from golf_env.compiled import vector_pointer
+from golf_env._native.compiled import vector_pointer
 
 Vector = Any  # a value of type `Lanes`, which exists only in compiled code
 

@@ -6,21 +6,21 @@ from typing import NamedTuple
 
 from golf_agents._support.executors import Pool, Progress, in_order, open_pool
 from golf_agents._support.machine import cores
-from golf_agents.solvers.hidden import Optimum, position_of, solve_hidden
+from golf_agents.solvers.hidden import Optimum, solve_hidden
 from golf_agents.solvers.hidden.jobs import solve_all
 from golf_agents.solvers.hidden.pipeline import SolveProgress
 from golf_agents.solvers.known import Solution, solve
 from golf_env import Board
-from golf_env.boards import Position, as_board
-from golf_env.positions import Bytes
-from golf_env.records import Start, board_of
+from golf_env._native.positions import Bytes, position_of
+from golf_env.boards import BoardLike, as_board
 from golf_env.rules import check_objective, check_rules
+from golf_env.starts import Start, board_of
 
 _CHUNK = 50
 
 
 def solve_many(
-    starts: Sequence[Position],
+    starts: Sequence[BoardLike],
     rules: str = "strict",
     *,
     workers: int | None = None,
@@ -31,24 +31,24 @@ def solve_many(
         yield from solve_on(pool, _listed(starts), check_rules(rules))
 
 
-def _listed(starts: Iterable[Position]) -> Sequence[Position]:
+def _listed(starts: Iterable[BoardLike]) -> Sequence[BoardLike]:
     if isinstance(starts, Board | str | bytes) or not isinstance(starts, Iterable):
         raise TypeError("give a list of positions; solve and solve_hidden take a single one")
     return starts if isinstance(starts, Sequence) else list(starts)
 
 
-def solve_on(pool: Pool, starts: Sequence[Position], rules: str) -> Iterator[Solution]:
+def solve_on(pool: Pool, starts: Sequence[BoardLike], rules: str) -> Iterator[Solution]:
     chunks = (starts[first : first + _CHUNK] for first in range(0, len(starts), _CHUNK))
     for solutions in pool.map(functools.partial(_solve_chunk, rules=rules), chunks):
         yield from solutions
 
 
-def _solve_chunk(starts: Sequence[Position], rules: str) -> list[Solution]:
+def _solve_chunk(starts: Sequence[BoardLike], rules: str) -> list[Solution]:
     return [solve(start, rules) for start in starts]
 
 
 def solve_hidden_many(
-    starts: Sequence[Position],
+    starts: Sequence[BoardLike],
     rules: str = "strict",
     objective: str = "strokes",
     *,

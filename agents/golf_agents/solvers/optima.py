@@ -13,9 +13,9 @@ from golf_agents.solvers.hidden.jobs import solve_all
 from golf_agents.solvers.many import OptimumJob
 from golf_env.cards import TABLEAU
 from golf_env.checks import check_format
-from golf_env.records import Start
+from golf_env.encodings import decode
 from golf_env.rules import RULES, check_objective, check_rules
-from golf_env.text import decode
+from golf_env.starts import Start
 
 TABLE_FORMAT = 1
 SHIPPED_TABLE = Path(__file__).with_name("optima.csv")

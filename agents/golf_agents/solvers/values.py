@@ -11,7 +11,7 @@ from golf_agents.solvers.hidden.choices import Choices, Values
 from golf_agents.solvers.hidden.jobs import solve_all
 from golf_agents.solvers.hidden.pipeline import SolveProgress
 from golf_agents.solvers.hidden.roots import group_by_root
-from golf_env.positions import Bytes, from_observations, legal_actions
+from golf_env._native.positions import Bytes, from_observations, legal_actions
 from golf_env.rules import ACTIONS, adjacency, check_objective
 
 

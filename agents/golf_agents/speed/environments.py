@@ -13,7 +13,7 @@ import gymnasium
 import numpy as np
 
 import golf_env  # noqa: F401  (it registers the ids)
-from golf_env.observation import SIZE
+from golf_env.observation import CELLS
 
 BATCH = 1024
 
@@ -104,7 +104,7 @@ def _vector(name: str, steps: int = 500, **keywords: Any) -> Timed:
 
 
 def _copy(dtype: str, steps: int = 200) -> Timed:
-    observations = np.ones((BATCH, SIZE), dtype)
+    observations = np.ones((BATCH, CELLS), dtype)
 
     def work() -> float:
         began = time.perf_counter()

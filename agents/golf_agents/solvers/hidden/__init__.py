@@ -8,9 +8,8 @@ from golf_agents.solvers.hidden.afterstates import solve_afterstates
 from golf_agents.solvers.hidden.choices import Choices, best_actions, best_values, final_values
 from golf_agents.solvers.hidden.pipeline import SolveProgress
 from golf_agents.solvers.hidden.plan import Plan
-from golf_env.boards import Position, as_board
-from golf_env.positions import Bytes, from_boards
-from golf_env.records import Start, board_of
+from golf_env._native.positions import position_of
+from golf_env.boards import BoardLike, as_board
 from golf_env.rules import check_objective
 
 
@@ -20,17 +19,13 @@ class Optimum(NamedTuple):
     best_action: int | None  # None if the hand is over
 
 
-def position_of(start: Start) -> Bytes:
-    return from_boards([board_of(start)])[0][0]
-
-
-def memory_needed(start: Position, threads: int | None = None) -> int:
+def memory_needed(start: BoardLike, threads: int | None = None) -> int:
     """The bytes that `solve_hidden` will take."""
     return Plan(position_of(as_board(start)), threads).bytes
 
 
 def solve_hidden(
-    start: Position,
+    start: BoardLike,
     rules: str = "strict",
     objective: str = "strokes",
     *,

@@ -16,8 +16,8 @@ from golf_agents._support.machine import reserve_memory
 from golf_agents.solvers.hidden.lattice import orderings
 from golf_agents.solvers.hidden.pipeline import Pipeline, SolveProgress
 from golf_agents.solvers.hidden.plan import Plan
+from golf_env._native.positions import ROW, Bytes, Ints, heights, unseen
 from golf_env.cards import COLUMNS, DEPTH, RANKS, SUITS, Board
-from golf_env.positions import ROW, Bytes, Ints, heights, unseen
 
 Costs = NDArray[np.float64]
 Lookup = Callable[[Bytes], Costs]  # the cost of each afterstate; NaN where it was not kept

@@ -4,9 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from golf_agents.solvers.hidden.afterstates import Lookup
-from golf_env.positions import STROKES, Bytes, Ints, after_playing, legal_actions
+from golf_env._native.positions import STROKES, Bytes, Ints, after_playing, legal_actions
+from golf_env._native.runs import Runs
 from golf_env.rules import DRAW, adjacency
-from golf_env.runs import Runs
 
 Values = NDArray[np.float64]  # expected strokes, or chances of holing out
 

@@ -12,7 +12,7 @@ from golf_agents._support.executors import Progress, check_placement, open_pool
 from golf_agents._support.machine import require_memory
 from golf_agents.solvers.hidden.pipeline import SolveProgress
 from golf_agents.solvers.hidden.plan import Plan, seconds
-from golf_env.positions import Bytes
+from golf_env._native.positions import Bytes
 
 Result = TypeVar("Result", covariant=True)
 

@@ -28,9 +28,9 @@ from numpy.typing import NDArray
 
 from golf_agents.solvers.hidden.lattice import LANES
 from golf_agents.solvers.lanes import Vector, add_where, load, minimum, prefetch, store
+from golf_env._native.compiled import compiled, compiled_in_place, inlined
+from golf_env._native.positions import Bytes, Ints
 from golf_env.cards import COLUMNS, RANKS
-from golf_env.compiled import compiled, compiled_in_place, inlined
-from golf_env.positions import Bytes, Ints
 
 Floats = NDArray[np.float32]
 

@@ -9,8 +9,8 @@ import numpy as np
 from golf_agents.solvers.hidden.kernel import solve_states
 from golf_agents.solvers.hidden.lattice import LANES
 from golf_agents.solvers.hidden.plan import Plan
+from golf_env._native.positions import Ints, tableau
 from golf_env.cards import COLUMNS, DEPTH, RANKS
-from golf_env.positions import Ints, tableau
 from golf_env.rules import FOLLOWERS
 
 SolveProgress = Callable[[int, int], None]  # states done, and states in all

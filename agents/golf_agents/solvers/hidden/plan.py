@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from golf_agents._support.machine import cores
 from golf_agents.solvers.hidden.lattice import LANES, number_multisets
+from golf_env._native.positions import Bytes, Ints, heights, unseen
 from golf_env.cards import COLUMNS
 from golf_env.checks import integer
-from golf_env.positions import Bytes, Ints, heights, unseen
 
 _MOST_THREADS = 4  # memory's speed is the limit
 _VALUES_A_SECOND, _OVERHEAD_SECONDS = 3.5e8, 0.002  # roughly, while the other cores solve too

@@ -9,9 +9,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from golf_agents.solvers.hidden.plan import seconds
-from golf_env.cards import COLUMNS, DEPTH, RANKS, STOCK
-from golf_env.compiled import compiled
-from golf_env.positions import (
+from golf_env._native.compiled import compiled
+from golf_env._native.positions import (
     HEIGHTS,
     STOCK_LEFT,
     STROKES,
@@ -23,6 +22,7 @@ from golf_env.positions import (
     tableau,
     unseen,
 )
+from golf_env.cards import COLUMNS, DEPTH, RANKS, STOCK
 
 
 def covers(root: Bytes, positions: Bytes) -> Flags:

@@ -7,10 +7,10 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from golf_env._native.compiled import inlined, move_bytes
+from golf_env._native.positions import ROW, STOCK_LEFT, UNSEEN, WASTE, Bytes, from_boards, unseen
 from golf_env.cards import DECK, DEPTH, RANKS, STOCK, Board
-from golf_env.compiled import inlined, move_bytes
 from golf_env.deals import GAMMA, MIXERS, lay_out
-from golf_env.positions import ROW, STOCK_LEFT, UNSEEN, WASTE, Bytes, from_boards, unseen
 from golf_env.sizes import Size
 
 START = ROW + STOCK

@@ -15,8 +15,9 @@ from golf_env.boards import is_listing
 from golf_env.cards import Board, without_suits
 from golf_env.env import Info
 from golf_env.game import Game
-from golf_env.records import LONGEST_RECORD, Record, Start, board_of, sized
+from golf_env.records import LONGEST_RECORD, Record
 from golf_env.settings import Settings
+from golf_env.starts import Start, board_of, sized
 
 _OUT_OF_STEP = (
     "RecordHands did not see the actions that were played: "

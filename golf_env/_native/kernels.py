@@ -7,11 +7,9 @@ of a `Batch` under their own names.
 import numpy as np
 from numpy.typing import NDArray
 
-from golf_env.cards import STOCK
-from golf_env.compiled import compiled_in_place, inlined, move_bytes
-from golf_env.dealing import deal_shuffle, deal_start, next_hand, pick_start, reshuffle_stock
-from golf_env.observation import MASK_OF_BITS
-from golf_env.positions import (
+from golf_env._native.compiled import compiled_in_place, inlined, move_bytes
+from golf_env._native.dealer import deal_shuffle, deal_start, next_hand, pick_start, reshuffle_stock
+from golf_env._native.positions import (
     STOCK_LEFT,
     STROKES,
     Bytes,
@@ -23,6 +21,8 @@ from golf_env.positions import (
     observe,
     observe_changes,
 )
+from golf_env.cards import STOCK
+from golf_env.observation import MASK_OF_BITS
 from golf_env.rules import ACTIONS, DRAW
 
 Streams = NDArray[np.uint64]

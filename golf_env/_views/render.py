@@ -3,16 +3,16 @@
 import sys
 from typing import Any
 
+from golf_env._views.visible import Visible
 from golf_env.cards import COLUMNS, DEPTH, SUIT_NAMES, SUIT_SYMBOLS, Card, card_name, is_red
-from golf_env.game import Game
 
 _PLAIN, _RED, _BOLD = "\x1b[0m", "\x1b[31m", "\x1b[1m"
 _CELL = 6
 
 
-def render(game: Game, mode: str | None, caption: str = "") -> Any:
+def render(game: Visible, mode: str | None, caption: str = "") -> Any:
     if mode == "rgb_array":
-        from golf_env.picture import picture  # Pillow is slow to import
+        from golf_env._views.picture import picture  # Pillow is slow to import
 
         return picture(game, caption)
     if mode == "ansi":
@@ -37,7 +37,7 @@ def card_face(card: Card) -> str:
     return card_name(card, SUIT_SYMBOLS).replace("T", "10")
 
 
-def table_text(game: Game, caption: str = "", *, colour: bool = False) -> str:
+def table_text(game: Visible, caption: str = "", *, colour: bool = False) -> str:
     """The columns downwards, each under its action, with the playable cards in brackets."""
 
     def cell(card: Card, playable: bool = False) -> str:
@@ -63,5 +63,5 @@ def table_text(game: Game, caption: str = "", *, colour: bool = False) -> str:
         f"strokes {game.strokes}   streak {game.streak}"
     )
     if game.is_over:
-        lines.append("Holed out!" if game.holed_out else "No moves left.")
+        lines.append("No moves left." if game.strokes else "Holed out!")
     return "\n".join(line.rstrip() for line in lines) + "\n"

@@ -3,16 +3,13 @@
 import functools
 import io
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
+from golf_env._views.visible import Visible
 from golf_env.cards import COLUMNS, NO_SUIT, RANK_NAMES, Card, is_red, rank_of, suit_of
-
-if TYPE_CHECKING:
-    from golf_env.game import Game
 
 WIDTH, HEIGHT = 640, 432  # multiples of 16, which video encoders want
 
@@ -29,7 +26,7 @@ _GOLD, _NAVY, _PALE, _FAINT = "#ffd257", "#24407a", "#f1f7ee", "#9cc7ae"
 Point = tuple[float, float]
 
 
-def picture(game: "Game", caption: str = "") -> NDArray[np.uint8]:
+def picture(game: Visible, caption: str = "") -> NDArray[np.uint8]:
     """An RGB array of shape (HEIGHT, WIDTH, 3)."""
     image = _felt().copy()
     pen, legal = ImageDraw.Draw(image), game.legal_actions()
@@ -65,13 +62,13 @@ def picture(game: "Game", caption: str = "") -> NDArray[np.uint8]:
         x = _column_x(slot) + _CARD_WIDTH // 2
         write(value, (x, _BOTTOM_ROW + 30), 40)
         write(name, (x, _BOTTOM_ROW + 64), 12, _FAINT)
-    ending = ("Holed out!" if game.holed_out else "No moves left") if game.is_over else ""
+    ending = ("No moves left" if game.strokes else "Holed out!") if game.is_over else ""
     status = "  |  ".join(filter(None, (caption, ending)))
     write(status, (_column_x(4.5) + _CARD_WIDTH / 2, _BOTTOM_ROW + 93), 15, _GOLD)
     return np.array(image)
 
 
-def png(game: "Game") -> bytes:
+def png(game: Visible) -> bytes:
     buffer = io.BytesIO()
     Image.fromarray(picture(game)).save(buffer, "PNG")
     return buffer.getvalue()

@@ -18,9 +18,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from golf_env._native.compiled import compiled, inlined, move_bytes
+from golf_env._native.positions import HEIGHTS, ROW, WASTE, Bytes, Flags, Ints, play_card
 from golf_env.cards import COLUMNS, DEPTH, TABLEAU
-from golf_env.compiled import compiled, inlined, move_bytes
-from golf_env.positions import HEIGHTS, ROW, WASTE, Bytes, Flags, Ints, play_card
 from golf_env.rules import DRAW
 
 

@@ -9,7 +9,8 @@ A row holds what a player sees, and never the stock's order:
     56, 57 the cards in the stock, and in the tableau
 
 `from_top` is 0 for a column's exposed card, so a card's slot changes as the column shrinks.
-The row is a stored format: PPO checkpoints and pickled vector environments hold it.
+The row is a stored format: PPO checkpoints, pickled vector environments and the labelled positions
+hold it, and its hash names a kept solve.
 """
 
 from collections.abc import Iterable
@@ -18,6 +19,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from golf_env._native.compiled import (
+    compiled,
+    compiled_in_place,
+    expand,
+    flags_at,
+    inlined,
+    move_bytes,
+    prefetch,
+    shift_and_add,
+)
 from golf_env.cards import (
     COLUMNS,
     DEPTH,
@@ -30,18 +41,9 @@ from golf_env.cards import (
     make_card,
     rank_of,
 )
-from golf_env.compiled import (
-    compiled,
-    compiled_in_place,
-    expand,
-    flags_at,
-    inlined,
-    move_bytes,
-    prefetch,
-    shift_and_add,
-)
-from golf_env.observation import SIZE, UNSEEN_ROW, WASTE_ROW, why_not_an_observation
+from golf_env.observation import CELLS, UNSEEN_ROW, WASTE_ROW, why_not_an_observation
 from golf_env.rules import ACTIONS, DRAW
+from golf_env.starts import Start, board_of
 
 Bytes = NDArray[np.uint8]
 Flags = NDArray[np.bool_]
@@ -89,6 +91,10 @@ def from_boards(boards: Iterable[Board]) -> tuple[Bytes, Bytes]:
     return both[:, :ROW].copy(), both[:, ROW:].copy()
 
 
+def position_of(start: Start) -> Bytes:
+    return from_boards([board_of(start)])[0][0]
+
+
 def to_boards(positions: Bytes, stocks: Bytes) -> list[Board]:
     """The reverse of `from_boards`, as cards without suits."""
     boards, suitless = [], make_card(0)
@@ -103,8 +109,8 @@ def to_boards(positions: Bytes, stocks: Bytes) -> list[Board]:
 def from_observations(observations: ArrayLike) -> Bytes:
     """A row that is no position of Golf is a `ValueError` that gives the cause."""
     cells = np.asarray(observations)
-    if cells.ndim != 2 or cells.shape[1] != SIZE:
-        raise ValueError(f"observations must have shape (n, {SIZE}), not {cells.shape}")
+    if cells.ndim != 2 or cells.shape[1] != CELLS:
+        raise ValueError(f"observations must have shape (n, {CELLS}), not {cells.shape}")
     cells = np.ascontiguousarray(cells, np.int8 if cells.dtype == np.int8 else np.float32)
     positions = np.zeros((len(cells), ROW), np.uint8)
     if (row := _decode(cells, positions)) < len(cells):
@@ -189,10 +195,10 @@ def legal_bits(position: Bytes, adjacency: Flags) -> int:
 @compiled
 def _decode(observations: Cells, positions: Bytes) -> int:
     """Fill `positions`, which start as zeros. It gives the rows done before one that is unsound."""
-    small, copies = np.empty(SIZE, np.uint8), np.empty(RANKS + 1, np.int64)
+    small, copies = np.empty(CELLS, np.uint8), np.empty(RANKS + 1, np.int64)
     for hand in range(len(observations)):
         position, cells, sound = positions[hand], observations[hand], True
-        for cell in range(SIZE):
+        for cell in range(CELLS):
             value = cells[cell]
             whole = (value == 1) + 2 * (value == 2) + 3 * (value == 3) + 4 * (value == 4)
             small[cell] = whole
@@ -262,7 +268,7 @@ def legal_actions(positions: Bytes, adjacency: Flags) -> Flags:
 
 
 def to_observations(positions: Bytes, dtype: str = "float32") -> NDArray[Any]:
-    observations = np.empty((len(positions), SIZE), dtype)
+    observations = np.empty((len(positions), CELLS), dtype)
     observe(np.ascontiguousarray(positions), observations)
     return observations
 
@@ -270,7 +276,7 @@ def to_observations(positions: Bytes, dtype: str = "float32") -> NDArray[Any]:
 @compiled_in_place
 def observe(positions: Bytes, observations: Cells) -> None:
     for hand in range(len(positions)):
-        prefetch(observations, (hand + _AHEAD) * SIZE, SIZE)
+        prefetch(observations, (hand + _AHEAD) * CELLS, CELLS)
         write_observation(positions[hand], observations[hand])
 
 
@@ -288,9 +294,9 @@ def observe_changes(
     for hand in range(hands):
         scratch[u(plays)] = hand  # listing the plays saves a branch that is hard to predict
         plays += actions[hand] != DRAW
-        prefetch(observations, (hand + _AHEAD) * SIZE + _WASTE_CELL, _WASTE_AND_COUNT_CELLS)
+        prefetch(observations, (hand + _AHEAD) * CELLS + _WASTE_CELL, _WASTE_AND_COUNT_CELLS)
         if dealt[u(min(hand + _AHEAD, hands - 1))]:
-            prefetch(observations, (hand + _AHEAD) * SIZE, SIZE)
+            prefetch(observations, (hand + _AHEAD) * CELLS, CELLS)
         if dealt[hand]:
             write_observation(positions[hand], observations[hand])
         else:

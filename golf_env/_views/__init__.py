@@ -1,0 +1,1 @@
+"""The table for people to look at: as terminal text, and as a picture."""

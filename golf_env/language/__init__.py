@@ -1,0 +1,1 @@
+"""Golf in words, for language models: prompts and answers, as pure functions."""
