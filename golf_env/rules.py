@@ -26,15 +26,10 @@ FOLLOWERS = {
     "wrap": _followers(on_ace=(KING, ACE + 1), on_king=(QUEEN, ACE)),
 }
 RULES = tuple(FOLLOWERS)
-OBJECTIVES = ("strokes", "win")  # the fewest strokes, or the best chance of holing out
 
 
 def check_rules(rules: str) -> str:
     return one_of("rules", rules, RULES)
-
-
-def check_objective(objective: str) -> str:
-    return one_of("objective", objective, OBJECTIVES)
 
 
 def adjacency(rules: str) -> NDArray[np.bool_]:

@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 
 from golf_agents import solve, solve_hidden, solve_hidden_many, solve_many
 from golf_agents._support import machine
+from golf_agents.objectives import OBJECTIVES
 from golf_agents.solvers import hidden, many, optima
 from golf_agents.solvers.hidden import lattice, pipeline
 from golf_env import RULES, Game, numbered_deal, replay
 from golf_env.records import Record
-from golf_env.rules import OBJECTIVES
 from support import any_rules, boards, plain_action_values, rows_of
 
 

@@ -16,13 +16,13 @@ from golf_agents.benchmark.policy_result import PolicyResult
 from golf_agents.benchmark.results import Ceiling
 from golf_agents.benchmark.starts import Deals
 from golf_agents.benchmark.statistics import Estimate
+from golf_agents.objectives import FEWEST_STROKES, HOLING_OUT, OBJECTIVES, Objective
 from golf_agents.solvers.hidden.plan import seconds
 from golf_agents.solvers.many import solve_on
 from golf_agents.solvers.optima import optima_of
 from golf_env._native.positions import position_of
 from golf_env.cards import TABLEAU
 from golf_env.checks import check_format
-from golf_env.rules import OBJECTIVES
 from golf_env.sizes import FULL, Size
 
 ANCHORS_FORMAT = 1
@@ -47,12 +47,10 @@ class Anchor(NamedTuple):
     def of(cls, result: PolicyResult, regret: Estimate) -> "Anchor":
         return cls(result.name, regret, "".join(np.base_repr(each, 36) for each in result.strokes))
 
-    def optimum(self, deals: Sequence[int], objective: str) -> Estimate:
-        strokes = np.array([int(self.strokes[deal - 1], 36) for deal in deals])
-        if objective == "win":
-            return statistics.share(strokes == 0).plus(self.regret).within(0, 1)
-        best = statistics.mean(strokes).plus(self.regret.times(-1))
-        return best._replace(mean=max(best.mean, 0.0)).within(0, TABLEAU)
+    def optimum(self, deals: Sequence[int], objective: Objective) -> Estimate:
+        strokes = [int(self.strokes[deal - 1], 36) for deal in deals]
+        best = statistics.outcome(strokes, objective).plus(self.regret.times(-objective.sign))
+        return best._replace(mean=max(best.mean, 0.0)).within(0, objective.most)
 
 
 def read_anchors() -> dict[str, Anchor]:
@@ -71,7 +69,7 @@ def write_anchors(anchors: Mapping[str, Anchor]) -> None:
     )
 
 
-def anchor_key(rules: str, objective: str, size: Size) -> str:
+def anchor_key(rules: str, objective: Objective, size: Size) -> str:
     return f"{rules} {objective}" + f" {size}" * (size != FULL)
 
 
@@ -99,8 +97,8 @@ def _anchored_ceiling(deals: Deals, rules: str) -> Ceiling | None:
     return Ceiling(
         _HIDDEN,
         f"{described}, as the score of {for_strokes.policy} less its exact regret",
-        for_strokes.optimum(numbers, "strokes"),
-        for_wins and for_wins.optimum(numbers, "win"),
+        for_strokes.optimum(numbers, FEWEST_STROKES),
+        for_wins and for_wins.optimum(numbers, HOLING_OUT),
     )
 
 
@@ -110,7 +108,7 @@ def _solved_ceiling(
     """The mean optimum of as many of the first starts as can be solved in a short while."""
     times = accumulate(seconds(position_of(deals.start(i))[None])[0] for i in range(len(deals)))
     solved = deals.part(0, max(1, len([*takewhile(lambda time: time < _SOLVING_SECONDS, times)])))
-    optima = optima_of(solved.starts, rules, "strokes", {}, workers, cluster, progress)
+    optima = optima_of(solved.starts, rules, FEWEST_STROKES, {}, workers, cluster, progress)
     return Ceiling(
         _HIDDEN,
         f"{solved.describe()}, as the mean optimum of their layouts",

@@ -21,14 +21,14 @@ from golf_agents.benchmark.policy_result import PolicyResult
 from golf_agents.benchmark.record_files import Recorder, recording, saved_deals
 from golf_agents.benchmark.results import Comparison
 from golf_agents.benchmark.starts import DEFAULT_SHUFFLES, Deals, Reshuffles, StartList, Starts
+from golf_agents.objectives import Objective, as_objective
 from golf_agents.solvers.hidden.jobs import say_how_long
 from golf_agents.solvers.hidden.plan import seconds
 from golf_agents.solvers.optima import LAYOUTS, TABLED, optima_of, read_tables
 from golf_env._native.positions import position_of
 from golf_env.boards import BoardLike, as_boards
-from golf_env.cards import TABLEAU
 from golf_env.checks import integer
-from golf_env.rules import check_objective, check_rules
+from golf_env.rules import check_rules
 from golf_env.sizes import FULL, SizeLike, as_size
 
 
@@ -73,7 +73,7 @@ def compare(
         progress: called with what is being played, the hands done and the hands in all.
     """
     check_rules(rules)
-    check_objective(objective)
+    objective = as_objective(objective)
     if boards is not None and deals is not BENCHMARK_DEALS:
         raise ValueError("give either deals or boards, not both")
     seed = integer("seed", seed, 0)
@@ -105,7 +105,7 @@ def compare(
     played = play_entrants(entrants, sets, seed, record, workers, cluster, progress)
     optima = optima_of(solved.starts, rules, objective, known, workers, cluster, progress)
 
-    results, most = {}, 1 if objective == "win" else TABLEAU
+    results, most = {}, objective.most
     for label in dict.fromkeys(entrant.label for entrant in entrants):
         own = [index for index, entrant in enumerate(entrants) if entrant.label == label]
         specs = [entrants[index].spec for index in own]
@@ -180,7 +180,9 @@ def play_entrants(
         ]
 
 
-def _regrets(replicas: Sequence[Hands], optima: Sequence[float], objective: str) -> np.ndarray:
+def _regrets(
+    replicas: Sequence[Hands], optima: Sequence[float], objective: Objective
+) -> np.ndarray:
     """(replicas, layouts): how far the hands on `Reshuffles` fall short of each optimum.
 
     Each layout has its own shuffles, so the spread between these holds the noise of the shuffles
@@ -189,9 +191,7 @@ def _regrets(replicas: Sequence[Hands], optima: Sequence[float], objective: str)
     strokes = np.array([hands.strokes for hands in replicas]).reshape(
         len(replicas), -1, len(optima)
     )
-    if objective == "win":
-        return np.array(optima) - (strokes == 0).mean(axis=1)
-    return strokes.mean(axis=1) - np.array(optima)
+    return objective.sign * (objective.outcomes(strokes).mean(axis=1) - np.array(optima))
 
 
 def _recorders(path: Path, entrants: Sequence[Entrant], seed: int) -> dict[int, Recorder]:

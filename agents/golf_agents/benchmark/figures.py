@@ -29,7 +29,7 @@ def figures(
 
 
 def _ladder(comparison: "Comparison") -> Figure:
-    win = comparison.objective == "win"
+    win = comparison.objective.is_share
     measure = "win_rate" if win else "mean_strokes"
     rungs = [
         _rung(label, getattr(each, measure), each.is_solver) for label, each in comparison.items()
@@ -53,7 +53,7 @@ def _regret(comparison: "Comparison") -> Figure | None:
         for label, each in comparison.items()
         if each.regret
     ]
-    unit = "chance of holing out" if comparison.objective == "win" else "strokes a hand"
+    unit = comparison.objective.unit
     return plots.ladder_figure(rungs, f"regret, in {unit}") if rungs else None
 
 

@@ -12,6 +12,7 @@ from golf_agents.benchmark.hands import Hands, unpad
 from golf_agents.benchmark.statistics import Estimate
 from golf_agents.display.tables import marked
 from golf_agents.learners.folder import CurvePoint
+from golf_agents.objectives import FEWEST_STROKES, HOLING_OUT, as_objective
 from golf_env.cards import TABLEAU
 from golf_env.course import HOLES
 from golf_env.records import Record
@@ -54,12 +55,11 @@ class PolicyResult:
         return strokes[0] if len(strokes) == 1 else strokes.mean(axis=0)
 
     def scores(self, objective: str) -> NDArray[np.int64]:
-        strokes = self.by_run("strokes")
-        return (strokes == 0).astype(np.int64) if objective == "win" else strokes
+        return as_objective(objective).outcomes(self.by_run("strokes"))
 
     @property
     def mean_strokes(self) -> Estimate:
-        return statistics.mean(self.by_run("strokes")).within(0, TABLEAU)
+        return statistics.outcome(self.by_run("strokes"), FEWEST_STROKES)
 
     @property
     def iqm_strokes(self) -> Estimate:
@@ -68,7 +68,7 @@ class PolicyResult:
 
     @property
     def win_rate(self) -> Estimate:
-        return statistics.share(self.scores("win"))
+        return statistics.outcome(self.by_run("strokes"), HOLING_OUT)
 
     @property
     def nine_hole_score(self) -> Estimate:

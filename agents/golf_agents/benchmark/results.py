@@ -1,14 +1,18 @@
 """What a comparison found."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from golf_agents.benchmark import statistics
+from golf_agents.benchmark.by_label import ByLabel
 from golf_agents.benchmark.policy_result import PolicyResult
 from golf_agents.benchmark.starts import Deals
 from golf_agents.benchmark.statistics import Estimate, flat_fields
-from golf_agents.display.tables import NOTHING, SOLVER_MARK, SOLVER_NOTE, Table, Tabular, marked
+from golf_agents.display.tables import NOTHING, SOLVER_MARK, SOLVER_NOTE, Table, marked
+from golf_agents.objectives import (
+    Objective,
+)
 from golf_agents.solvers.optima import LAYOUTS
 from golf_env.cards import TABLEAU
 from golf_env.course import HOLES
@@ -32,13 +36,13 @@ class Ceiling:
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison(Mapping[str, PolicyResult], Tabular):
+class Comparison(ByLabel[PolicyResult]):
     """Results by label, in the order given."""
 
     rules: str
     deals: Sequence[Start]  # numbers, or boards
     seed: int
-    objective: str
+    objective: Objective
     policies: Mapping[str, PolicyResult]
     ceilings: Sequence[Ceiling] = ()
     shuffles: int | None = None  # of each layout, if regret was measured
@@ -49,23 +53,8 @@ class Comparison(Mapping[str, PolicyResult], Tabular):
     def starts(self) -> Deals:
         return Deals(self.deals, self.size)
 
-    def __getitem__(self, label: str) -> PolicyResult:
-        return self.policies[label]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.policies)
-
-    def __len__(self) -> int:
-        return len(self.policies)
-
-    def __str__(self) -> str:
-        return self.text()
-
-    def text(self, width: int = 10_000) -> str:
-        return self.table().text(width)
-
     def best(self, among: Sequence[PolicyResult] = ()) -> PolicyResult:
-        sign = -1 if self.objective == "win" else 1
+        sign = self.objective.sign
         return min(
             among or self.values(), key=lambda each: sign * each.scores(self.objective).mean()
         )
@@ -81,7 +70,7 @@ class Comparison(Mapping[str, PolicyResult], Tabular):
         if first is second:
             return Estimate(0.0, 0.0, 0.0)
         scores = first.scores(self.objective), second.scores(self.objective)
-        if self.objective == "win":
+        if self.objective.is_share:
             return statistics.paired_share_difference(*scores)
         return statistics.paired_difference(*scores).within(-TABLEAU, TABLEAU)
 
@@ -134,7 +123,7 @@ class Comparison(Mapping[str, PolicyResult], Tabular):
         return figures(self, self, curves)
 
     def _notes(self, pooled: bool) -> list[str]:
-        unit = "the share holed out" if self.objective == "win" else "strokes"
+        unit = self.objective.unit
         notes = [f"Brackets are 95% intervals. Differences are in {unit}, paired by deal."]
         if pooled:
             notes.append("Where there are several seeds, intervals count both seeds and deals.")

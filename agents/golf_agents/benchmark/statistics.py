@@ -12,6 +12,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtri, stdtrit
 
+from golf_agents.objectives import Objective, as_objective
+
 _QUANTILE = 0.975
 
 
@@ -55,7 +57,7 @@ class Estimate(NamedTuple):
 
     def in_units(self, objective: str, *, signed: bool = False) -> str:
         """As strokes, or as a percentage of hands holed out."""
-        win = objective == "win"
+        win = as_objective(objective).is_share
         return self.text(1 if win else 2, signed=signed, percent=win)
 
 
@@ -102,6 +104,12 @@ def share(sample: ArrayLike) -> Estimate:
         math.hypot(centre + half - rate, seeds),
     )
     return Estimate(rate, max(0.0, rate - below), min(1.0, rate + above))
+
+
+def outcome(strokes: ArrayLike, objective: Objective) -> Estimate:
+    """The mean strokes, or the share holed out."""
+    estimate = share if objective.is_share else mean
+    return estimate(objective.outcomes(strokes)).within(0, objective.most)
 
 
 def paired_difference(sample: ArrayLike, other: ArrayLike) -> Estimate:

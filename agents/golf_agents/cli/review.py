@@ -10,7 +10,7 @@ from golf_agents._support import outputs
 from golf_agents.cli import options
 from golf_agents.cli.output import Meter, print_json, results_only
 from golf_agents.cli.results import deliver
-from golf_agents.display.words import value_text
+from golf_agents.objectives import as_objective
 
 
 def review(
@@ -79,7 +79,7 @@ def dataset(
     if json:
         print_json({"format": 1, **written._asdict(), "path": str(out)})
     else:
-        regret = value_text(written.regret, objective)
+        regret = as_objective(objective).text(written.regret)
         print(
             f"{out} has {written.moves:,} moves from {written.hands:,} hands on {count:,} layouts: "
             f"{written.mean_strokes:.2f} strokes a hand, regret {regret}"

@@ -10,8 +10,9 @@ from golf_agents._support.deal_lists import parse_deals
 from golf_agents.cli import options
 from golf_agents.cli.output import Meter, print_json, say
 from golf_agents.display.words import strokes_text
+from golf_agents.objectives import Objective, as_objective
 from golf_env.records import Record
-from golf_env.rules import DRAW, check_objective, check_rules
+from golf_env.rules import DRAW, check_rules
 from golf_env.starts import Start, describe_start
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ def solve(
 ) -> None:
     """Find the best play exactly, with the stock's order known or hidden."""
     check_rules(rules)
-    check_objective(objective)
+    objective = as_objective(objective)
     files = files or []
     starts = options.many_starts(files, deals, size)
 
@@ -68,18 +69,19 @@ def solve(
         say(f"mean {total / len(starts):.3f} strokes; {cleared / len(starts):.1%} can be holed out")
 
 
-def _optimum_fields(start: Start, rules: str, objective: str, optimum: "Optimum") -> dict[str, Any]:
+def _optimum_fields(
+    start: Start, rules: str, objective: Objective, optimum: "Optimum"
+) -> dict[str, Any]:
     return {
         **Record(rules, start, ()).heading(),
-        "win_probability" if objective == "win" else "expected_strokes": round(optimum.value, 5),
+        objective.value_key: round(optimum.value, 5),
         "best_action": optimum.best_action,
         "action_values": {a: round(value, 5) for a, value in optimum.action_values.items()},
     }
 
 
-def _optimum_text(objective: str, optimum: "Optimum") -> str:
-    unit = "chance of holing out" if objective == "win" else "expected strokes"
-    lines = [f"{optimum.value:.5f} {unit}"]
+def _optimum_text(objective: Objective, optimum: "Optimum") -> str:
+    lines = [f"{optimum.value:.5f} {objective.value_name}"]
     for action, value in optimum.action_values.items():
         name = "draw" if action == DRAW else f"column {action}"
         lines.append(f"  {name:<9}{value:9.5f}" + "  best" * (action == optimum.best_action))

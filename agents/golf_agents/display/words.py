@@ -3,6 +3,7 @@
 import itertools
 import shlex
 
+from golf_agents.objectives import Objective
 from golf_env import Board, Game, write_board
 from golf_env.boards import BoardLike
 from golf_env.cards import RANKS, rank_of
@@ -19,11 +20,6 @@ def strokes_text(strokes: int) -> str:
 
 def describe_action(action: int) -> str:
     return "draw" if action == DRAW else f"play column {action}"
-
-
-def value_text(value: float, objective: str, *, signed: bool = False) -> str:
-    """Strokes, or a chance of holing out as a percentage."""
-    return format(value, "+" * signed + ("z.1%" if objective == "win" else "z.2f"))
 
 
 def inline_board(position: BoardLike) -> str:
@@ -47,13 +43,15 @@ def watch_command(record: Record, moves: int | None = None) -> str:
 
 
 def score_split(
-    outcome: int, par: float, loss: float, luck: float, objective: str
+    outcome: int, par: float, loss: float, luck: float, objective: Objective
 ) -> list[tuple[str, str]]:
     """A name and a figure for each term of a hand's score: the score, par, mistakes and luck."""
-    score = ("result", f"{outcome:.0%}") if objective == "win" else ("strokes", str(outcome))
-    mistakes = value_text(-loss if objective == "win" else loss, objective, signed=True)
-    chance = value_text(luck, objective, signed=True)
-    return [score, ("par", value_text(par, objective)), ("mistakes", mistakes), ("luck", chance)]
+    return [
+        (objective.outcome_name, f"{outcome:.0%}" if objective.is_share else str(outcome)),
+        ("par", objective.text(par)),
+        ("mistakes", objective.text(objective.sign * loss, signed=True)),
+        ("luck", objective.text(luck, signed=True)),
+    ]
 
 
 def unseen_counts(game: Game) -> list[int]:

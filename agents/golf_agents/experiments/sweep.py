@@ -25,6 +25,7 @@ from golf_agents.learners.trainer import (
     train_in,
     warn_of_validation_deals,
 )
+from golf_agents.objectives import FEWEST_STROKES
 from golf_agents.policies.registry import load_policy
 from golf_agents.policies.user_code import describe
 from golf_env.sizes import SizeLike
@@ -91,7 +92,8 @@ def sweep(
             groups.setdefault((settings.rules, settings.size), {}).setdefault(label, []).append(
                 path
             )
-    objective = "win" if all(each.config.objective == "win" for each in trainings) else "strokes"
+    objectives: set[str] = {each.config.objective for each in trainings}
+    objective = objectives.pop() if len(objectives) == 1 else FEWEST_STROKES
     comparisons = [
         compare(
             paths, rules, numbers, size=dealt, objective=objective, workers=workers,

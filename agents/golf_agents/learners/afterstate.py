@@ -24,6 +24,7 @@ from golf_agents.networks.afterstate_value import (
     is_open,
     predict,
 )
+from golf_agents.objectives import as_objective
 from golf_env._native.positions import ROW, STROKES, Bytes, after_drawing
 from golf_env._native.runs import Runs
 from golf_env.batch import Batch
@@ -38,13 +39,13 @@ _WIN_LOSS_WEIGHT = 3.0  # the one target for the hand, beside one for each card
 
 class AfterstateLearner:
     def __init__(self, config: AfterstateConfig) -> None:
-        self.config = config
+        self.config, self._objective = config, as_objective(config.objective)
         self.rounds = -(-config.hands // config.hands_per_round)
         torch.manual_seed(config.seed)
         device = device_of(config)
-        self.network = build_network(
-            config.rules, config.width, config.layers, config.objective
-        ).to(device)
+        self.network = build_network(config.rules, config.width, config.layers, self._objective).to(
+            device
+        )
         self.network.precision = precision_of(config, device)
         self.optimizer: torch.optim.Optimizer = Muon(
             self.network.parameters(), config.learning_rate, config.weight_decay
@@ -71,7 +72,7 @@ class AfterstateLearner:
         for stock_left in range(self._size.stock, -1, -1):
             runs = Runs.of(positions, follows)
             predicted = predict(self.network, runs.afterstates)
-            best = runs.cheapest(cost(predicted, self.config.objective, _STROKE_WEIGHT_IN_TRAINING))
+            best = runs.cheapest(cost(predicted, self._objective, _STROKE_WEIGHT_IN_TRAINING))
             afterstates.append(runs.afterstates[best])
             chances.append(predicted[best])
             if stock_left:
@@ -97,7 +98,7 @@ class AfterstateLearner:
             loss = F.binary_cross_entropy_with_logits(
                 reading.cards[..., 0], wanted[:, :TABLEAU], reading.present, reduction="sum"
             )
-            if self.config.objective == "win":
+            if self._objective.is_share:
                 loss = loss + _WIN_LOSS_WEIGHT * F.binary_cross_entropy_with_logits(
                     reading.whole, wanted[:, TABLEAU], reduction="sum"
                 )

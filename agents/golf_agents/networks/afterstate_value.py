@@ -9,6 +9,7 @@ import torch
 from numpy.typing import NDArray
 
 from golf_agents.networks.card_network import CardNetwork, in_cache_sized_parts
+from golf_agents.objectives import Objective
 from golf_env._native.positions import STOCK_LEFT, STROKES, Bytes, heights
 from golf_env.cards import DEPTH, TABLEAU
 
@@ -18,8 +19,8 @@ Chances = NDArray[np.float32]  # (..., 36): that each of the 35 cards is left, a
 _STROKE_WEIGHT = 0.02
 
 
-def build_network(rules: str, width: int, layers: int, objective: str) -> CardNetwork:
-    return CardNetwork(rules, width, layers, outputs=1, whole=objective == "win", with_waste=False)
+def build_network(rules: str, width: int, layers: int, objective: Objective) -> CardNetwork:
+    return CardNetwork(rules, width, layers, outputs=1, whole=objective.is_share, with_waste=False)
 
 
 def cards_left(afterstates: Bytes) -> Chances:
@@ -44,8 +45,8 @@ def predict(network: CardNetwork, afterstates: Bytes) -> Chances:
 
 
 def cost(
-    chances: Chances, objective: str, stroke_weight: float = _STROKE_WEIGHT
+    chances: Chances, objective: Objective, stroke_weight: float = _STROKE_WEIGHT
 ) -> NDArray[np.float64]:
     """What the agent minimises."""
     strokes = chances[:, :TABLEAU].sum(axis=1, dtype=np.float64)
-    return chances[:, TABLEAU] + stroke_weight * strokes if objective == "win" else strokes
+    return chances[:, TABLEAU] + stroke_weight * strokes if objective.is_share else strokes

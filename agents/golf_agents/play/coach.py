@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from golf_agents.display.words import describe_mistake, score_split
+from golf_agents.objectives import FEWEST_STROKES
 from golf_agents.reviews.pricing import price_with
 from golf_agents.solvers.hidden.afterstates import CostTable, solve_afterstates, stocks_along
 from golf_agents.solvers.hidden.choices import OPTIMAL_LOSS, Choices, action_losses
@@ -27,13 +28,13 @@ class Coach:
         """It has the stocks that this hand will have. The values owe nothing to their order."""
         self._waiting("Solving this deal once, which takes a few seconds...")
         root, stocks = position_of(self._board), stocks_along([self._board])
-        return solve_afterstates(root, self._rules, "strokes", stocks=stocks)[1]
+        return solve_afterstates(root, self._rules, FEWEST_STROKES, stocks=stocks)[1]
 
     def hint(self, game: Game) -> str:
         (values,) = Choices(position_of(game.board())[None], self._rules).values(
-            self._table, "strokes"
+            self._table, FEWEST_STROKES
         )
-        losses, lines = action_losses(values, "strokes"), []
+        losses, lines = action_losses(values, FEWEST_STROKES), []
         for action in game.legal_actions():
             name = "draw" if action == DRAW else f"column {action}"
             verdict = "best" if losses[action] < OPTIMAL_LOSS else f"loses {losses[action]:.3f}"
@@ -41,8 +42,10 @@ class Coach:
         return "\n".join(lines)
 
     def review(self, actions: Sequence[int]) -> str:
-        (hand,) = price_with([Record(self._rules, self._board, actions)], "strokes", self._table)
-        score, *terms = score_split(hand.outcome, hand.par, hand.loss, hand.luck, "strokes")
+        (hand,) = price_with(
+            [Record(self._rules, self._board, actions)], FEWEST_STROKES, self._table
+        )
+        score, *terms = score_split(hand.outcome, hand.par, hand.loss, hand.luck, FEWEST_STROKES)
         lines = [
             f"Your {score[1]} = " + ", ".join(f"{name} {figure}" for name, figure in terms) + "."
         ]

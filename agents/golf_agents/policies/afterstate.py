@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 
 from golf_agents.networks import afterstate_value
 from golf_agents.networks.card_network import CardNetwork
+from golf_agents.objectives import FEWEST_STROKES, HOLING_OUT, Objective
 from golf_agents.policies.protocol import (
     Costs,
     Memo,
@@ -21,13 +22,13 @@ from golf_env._native.positions import (
 from golf_env._native.runs import Runs
 from golf_env.cards import TABLEAU
 
-_TEMPERATURES = {"strokes": 0.2, "win": 0.03}  # of the priors: near the error in a close call
+_TEMPERATURES = {FEWEST_STROKES: 0.2, HOLING_OUT: 0.03}  # of priors: near a close call's error
 
 
 class AfterstateAgent(RunChooser):
     """Plays towards the afterstate with the best learned value."""
 
-    def __init__(self, network: CardNetwork, objective: str, rules: str) -> None:
+    def __init__(self, network: CardNetwork, objective: Objective, rules: str) -> None:
         super().__init__(rules)
         self._network, self._objective = network, objective
         self._learned = Memo(self._predict)
@@ -45,7 +46,7 @@ class AfterstateAgent(RunChooser):
 
         The value is the cards still to be played or, for the objective `win`, the chance of that.
         """
-        positions, is_win = from_observations(observations), self._objective == "win"
+        positions, is_win = from_observations(observations), self._objective.is_share
 
         def expected(afterstates: Bytes) -> Costs:
             chances = afterstate_value.predict(self._network, afterstates)

@@ -21,6 +21,7 @@ from numpy.typing import ArrayLike
 
 from golf_agents.networks.afterstate_value import is_open
 from golf_agents.networks.card_network import CardNetwork
+from golf_agents.objectives import Objective
 from golf_agents.policies.afterstate import AfterstateAgent
 from golf_agents.policies.protocol import Costs, Memo
 from golf_env._native.positions import STOCK_LEFT, Bytes, after_drawing, mirrored, unseen
@@ -71,7 +72,9 @@ _SEARCHES = {  # by depth and objective
 class LookaheadAgent(AfterstateAgent):
     """Settles close calls by averaging, over the next draws, the best afterstates to follow."""
 
-    def __init__(self, network: CardNetwork, objective: str, rules: str, depth: int = 1) -> None:
+    def __init__(
+        self, network: CardNetwork, objective: Objective, rules: str, depth: int = 1
+    ) -> None:
         super().__init__(network, objective, rules)
         self._search = _SEARCHES[depth, objective]
         self._after_draws = [self._learned]  # an afterstate's cost, by the draws looked ahead

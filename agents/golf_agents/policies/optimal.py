@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from golf_agents.objectives import as_objective
 from golf_agents.policies.protocol import (
     Actions,
     Masks,
@@ -14,7 +15,7 @@ from golf_agents.solvers.hidden.choices import Choices, best_actions
 from golf_agents.solvers.hidden.roots import covers, group_by_root
 from golf_env._native.positions import Bytes, from_observations, legal_actions, unseen
 from golf_env.cards import RANKS
-from golf_env.rules import adjacency, check_objective
+from golf_env.rules import adjacency
 
 _MEMORY = 2**29  # for the tables of all the hands in play
 _LARGEST_TABLE = 2**27
@@ -28,7 +29,7 @@ class Optimal:
     """
 
     def __init__(self, rules: str = "strict", seed: int = 0, objective: str = "strokes") -> None:
-        self.rules, self._objective = rules, check_objective(objective)
+        self.rules, self._objective = rules, as_objective(objective)
         self._tables: list[CostTable] = []  # the one that was used last comes first
 
     def __call__(self, observations: Observations, masks: Masks) -> Actions:

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from golf_agents._support.outputs import COMPARISON_JSON, RECORDS, REVIEW_JSON, kind_of
+from golf_agents.objectives import as_objective
 from golf_agents.policies.protocol import Policy
 from golf_agents.policies.specs import (
     BuiltIn,
@@ -16,7 +17,7 @@ from golf_agents.policies.specs import (
 )
 from golf_agents.pretrained import RELEASED, SHIPPED, shipped_folder
 from golf_env.checks import integer
-from golf_env.rules import check_objective, check_rules
+from golf_env.rules import check_rules
 
 _BASELINES = {
     "random": "simple:Random",
@@ -56,7 +57,7 @@ def parse_policy(
     if not isinstance(name, str | os.PathLike):
         raise TypeError(f"a policy's name must be text or a path, not {name!r}")
     check_rules(rules)
-    check_objective(objective)
+    objective = as_objective(objective)
     label = text = os.fspath(name)
     if not isinstance(name, str):
         label = os.path.join(os.curdir, text) if _built_in(text, rules, objective) else text

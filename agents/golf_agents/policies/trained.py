@@ -9,6 +9,7 @@ from golf_agents.learners.learner import precision_of
 from golf_agents.networks import actor, afterstate_value
 from golf_agents.networks.card_network import CardNetwork, in_cache_sized_parts
 from golf_agents.networks.weights import fill, load_tensors
+from golf_agents.objectives import as_objective
 from golf_agents.policies.afterstate import AfterstateAgent
 from golf_agents.policies.lookahead import LookaheadAgent
 from golf_agents.policies.protocol import (
@@ -66,7 +67,7 @@ def load_agent(
             network = actor.build_network(config.rules, config.width, config.layers)
         else:
             network = afterstate_value.build_network(
-                config.rules, config.width, config.layers, config.objective
+                config.rules, config.width, config.layers, as_objective(config.objective)
             )
     fill(network, weights, folder.weights_file)
     if isinstance(config, PPOConfig):
@@ -76,5 +77,7 @@ def load_agent(
     # It values a hundred positions a hand, so it keeps the speed of the precision it trained in.
     network.precision = precision_of(config, torch.device("cpu"))
     if lookahead:
-        return LookaheadAgent(network, objective or config.objective, rules, lookahead)
-    return AfterstateAgent(network, objective or config.objective, rules)
+        return LookaheadAgent(
+            network, as_objective(objective or config.objective), rules, lookahead
+        )
+    return AfterstateAgent(network, as_objective(objective or config.objective), rules)

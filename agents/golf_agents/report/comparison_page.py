@@ -31,13 +31,12 @@ _WORST_DEALS = 3
 
 def page(comparison: Comparison, ladder: Comparison, command: str | None, curves: Curves) -> str:
     """`ladder` is the comparison with every baseline and both ceilings added."""
-    best, win = comparison.best(), comparison.objective == "win"
+    best = comparison.best()
     return render(
         "comparison.html",
         comparison=comparison,
         summary=comparison.table(),
         best=best.title,
-        win=win,
         charts={name: _chart(each) for name, each in figures(comparison, ladder, curves).items()},
         ceilings=ladder.ceilings,
         added=[label for label in ladder if label not in comparison],

@@ -16,9 +16,9 @@ from golf_agents.benchmark.saved import saved_in, saved_starts
 from golf_agents.benchmark.starts import Deals
 from golf_agents.benchmark.statistics import Estimate
 from golf_agents.learners.folder import CurvePoint
+from golf_agents.objectives import as_objective
 from golf_agents.policies.registry import BASELINES
 from golf_env.records import Record
-from golf_env.rules import check_objective
 
 
 def load_comparison(path: str | os.PathLike[str]) -> Comparison:
@@ -42,7 +42,7 @@ def load_comparison(path: str | os.PathLike[str]) -> Comparison:
             saved["rules"],
             deals.deals,
             saved["seed"],
-            check_objective(saved["objective"]),
+            as_objective(saved["objective"]),
             {
                 each["name"]: _result(each, saved["rules"], deals, played)
                 for each in saved["policies"]

@@ -13,8 +13,8 @@ from golf_agents.display.words import (
     describe_action,
     score_split,
     unseen_counts,
-    value_text,
 )
+from golf_agents.objectives import FEWEST_STROKES, HOLING_OUT, Objective
 from golf_agents.report.templates import render
 from golf_agents.reviews.hand import HandReview
 from golf_agents.reviews.results import PolicyReview, Review
@@ -25,15 +25,14 @@ from golf_env.cards import Card
 
 _MOST_HANDS = 400  # on one page, at about 10 kB each
 _WORST_MOVES = 5
-# The least loss for each mark, in strokes and in the chance of holing out.
-_MARKS = (
-    ("blunder", 1.0, 0.15),
-    ("mistake", 0.3, 0.05),
-    ("inaccuracy", OPTIMAL_LOSS, OPTIMAL_LOSS),
-)
+_MARKS = {  # the least loss for each
+    FEWEST_STROKES: {"blunder": 1.0, "mistake": 0.3, "inaccuracy": OPTIMAL_LOSS},
+    HOLING_OUT: {"blunder": 0.15, "mistake": 0.05, "inaccuracy": OPTIMAL_LOSS},
+}
 
 
 def page(review: Review, command: str | None) -> str:
+    objective = review.objective
     shown = {label: _chosen(each, _MOST_HANDS // len(review)) for label, each in review.items()}
     policies = [
         {"name": review[label].title, "hands": [_hand(review, hand) for hand in hands]}
@@ -55,10 +54,7 @@ def page(review: Review, command: str | None) -> str:
             for index, (label, hands) in enumerate(shown.items())
         },
         is_partial=any(len(hands) < len(review[label].hands) for label, hands in shown.items()),
-        marks=[
-            (name, value_text(win if review.objective == "win" else strokes, review.objective))
-            for name, strokes, win in _MARKS
-        ],
+        marks=[(name, objective.text(least)) for name, least in _MARKS[objective].items()],
         command=command,
         versions=library_versions(),
     )
@@ -74,7 +70,7 @@ def _chosen(policy: PolicyReview, count: int) -> list[HandReview]:
 def _bars(review: Review, policy: PolicyReview, costliest: float) -> list[tuple[int, float, str]]:
     losses, objective = policy.loss_by_stock_left, review.objective
     return [
-        (left, round(100 * losses[left] / costliest, 1), value_text(losses[left], objective))
+        (left, round(100 * losses[left] / costliest, 1), objective.text(losses[left]))
         for left in range(review.largest_stock, -1, -1)
     ]
 
@@ -83,15 +79,14 @@ def _hand(review: Review, hand: HandReview) -> dict[str, Any]:
     games, objective = list(hand.record.games()), hand.objective
     expected = [*best_values(hand.action_values, objective).tolist(), hand.outcome]
     frames = [
-        _position(game)
-        | {"expected": round(value, 4), "expectedText": value_text(value, objective)}
+        _position(game) | {"expected": round(value, 4), "expectedText": objective.text(value)}
         for game, value in zip(games, expected, strict=True)
     ]
     for move, frame in enumerate(frames[:-1]):
         frame |= _decision(hand, move, games[move + 1].waste)
     frames[-1]["verdict"] = "Holed out!" if games[-1].holed_out else "No moves left."
     return {
-        "name": f"{review.name_of(hand)} · lost {value_text(hand.loss, objective)}",
+        "name": f"{review.name_of(hand)} · lost {objective.text(hand.loss)}",
         "columns": [[*map(card_face, column)] for column in games[0].columns],
         "split": score_split(hand.outcome, hand.par, hand.loss, hand.luck, objective),
         "frames": frames,
@@ -111,15 +106,14 @@ def _decision(hand: HandReview, move: int, turned_up: Card) -> dict[str, Any]:
     objective, action, values = hand.objective, hand.record.actions[move], hand.action_values[move]
     losses, legal = action_losses(values, objective), np.flatnonzero(~np.isnan(values)).tolist()
     loss, luck = float(hand.losses[move]), float(hand.luck_by_move[move])
-    is_win = objective == "win"
-    mark = next((name for name, *least in _MARKS if loss >= least[is_win]), "")
+    mark = next((name for name, least in _MARKS[objective].items() if loss >= least), "")
     verdict = "The best move." if len(legal) > 1 else "The only move."
     if mark:
         better = describe_action(int(hand.best_actions[move]))
         verdict = f"{hand.kinds[move].capitalize()}: it loses {_loss_text(loss, objective)}. "
         verdict += f"The best was to {better}."
     if action == DRAW:
-        verdict += f" Luck of the draw: {value_text(luck, objective, signed=True)}."
+        verdict += f" Luck of the draw: {objective.text(luck, signed=True)}."
     return {
         "played": action,
         "move": ("draw " if action == DRAW else "") + card_face(turned_up),
@@ -127,16 +121,16 @@ def _decision(hand: HandReview, move: int, turned_up: Card) -> dict[str, Any]:
         "loss": _loss_text(loss, objective) if mark else "",
         "verdict": verdict,
         "options": [
-            [each, value_text(values[each], objective), _loss_text(losses[each], objective)]
+            [each, objective.text(values[each]), _loss_text(losses[each], objective)]
             for each in legal
         ],
     }
 
 
-def _loss_text(loss: float, objective: str) -> str:
+def _loss_text(loss: float, objective: Objective) -> str:
     """Empty for an optimal action. A small loss must not round to nothing."""
     if loss < OPTIMAL_LOSS:
         return ""
-    if objective == "win":
+    if objective.is_share:
         return f"{loss:.2%}" if loss < 0.001 else f"{loss:.1%}"
     return f"{loss:.1g}" if loss < 0.01 else f"{loss:.2f}"

@@ -12,11 +12,12 @@ from golf_agents._support.executors import Progress
 from golf_agents._support.outputs import DATASET, check_output
 from golf_agents.benchmark.entrants import Source, enter
 from golf_agents.benchmark.starts import Deals, reshuffled
+from golf_agents.objectives import Objective, as_objective
 from golf_agents.reviews.hand import HandReview
 from golf_agents.reviews.kept import Keep
 from golf_agents.reviews.policies import play_and_price
 from golf_agents.reviews.pricing import positions_before_moves
-from golf_env._native.positions import to_observations
+from golf_env._native.positions import STROKES, to_observations
 from golf_env.checks import integer
 from golf_env.deals import Dealer
 from golf_env.rules import DRAW
@@ -57,6 +58,7 @@ def write_dataset(
     `action_values`, `hand` and `layout`. `seed` fixes the layouts, and a larger `count` begins
     with the same ones. The other arguments are those of `review_policies`.
     """
+    objective = as_objective(objective)
     path, keep = Path(out).absolute(), keep and os.path.abspath(keep)
     check_output(path, DATASET)
     count, shuffles = integer("count", count, 1), integer("shuffles", shuffles, 1)
@@ -86,14 +88,13 @@ def write_dataset(
     return DatasetSummary(Path(out), count, len(hands), len(arrays["hand"]), strokes, regret)
 
 
-def _rows(hands: list[HandReview], objective: str) -> dict[str, NDArray[Any]]:
+def _rows(hands: list[HandReview], objective: Objective) -> dict[str, NDArray[Any]]:
     actions = np.concatenate([hand.actions for hand in hands])
     values = np.concatenate([hand.action_values for hand in hands])
     hand_of_row = np.repeat(np.arange(len(hands)), [len(hand.losses) for hand in hands])
     terminated = np.diff(hand_of_row, append=-1) != 0
-    holed_out = np.array([hand.strokes == 0 for hand in hands])[hand_of_row]
-    rewards = terminated & holed_out if objective == "win" else actions != DRAW
     positions = positions_before_moves([hand.record for hand in hands])
+    rewards = objective.rewards(actions != DRAW, positions[:, STROKES])
     return {
         "observations": to_observations(positions, "int8"),
         "masks": ~np.isnan(values),

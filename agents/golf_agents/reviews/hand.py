@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from golf_agents.display.tables import Table, Tabular
-from golf_agents.display.words import describe_action, score_split, value_text
+from golf_agents.display.words import describe_action, score_split
+from golf_agents.objectives import Objective, as_objective
 from golf_agents.solvers.hidden.choices import (
     OPTIMAL_LOSS,
     Values,
     action_losses,
     best_actions,
     best_values,
-    final_values,
 )
 from golf_env._native.positions import STROKES, Bytes, Flags, Ints
 from golf_env.records import Record
@@ -33,7 +33,7 @@ class HandReview(Tabular):
     """
 
     record: Record = field(repr=False)
-    objective: str = field(repr=False)
+    objective: Objective = field(repr=False)
     par: float  # the value of the hand's start
     luck: float  # what the draws changed
     strokes: int
@@ -41,11 +41,15 @@ class HandReview(Tabular):
     luck_by_move: Values = field(repr=False)
     action_values: Values = field(repr=False)  # (moves, 8); NaN where an action was illegal
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "objective", as_objective(self.objective))
+
     @classmethod
     def of(cls, record: Record, objective: str, values: Values, last: Bytes) -> Self:
         """`values` has a row for each move, and `last` is the position where the hand ended."""
+        objective = as_objective(objective)
         taken = np.arange(len(values)), np.array(list(record.actions), int)
-        expected = np.append(best_values(values, objective), final_values(last, objective))
+        expected = np.append(best_values(values, objective), objective.outcomes(last[STROKES]))
         luck = np.where(taken[1] == DRAW, expected[1:] - values[taken], 0.0)
         losses = action_losses(values, objective)[taken]
         par, strokes = float(expected[0]), int(last[STROKES])
@@ -63,7 +67,7 @@ class HandReview(Tabular):
     @property
     def outcome(self) -> int:
         """The strokes, or 1 for holing out and 0 for not."""
-        return int(self.strokes == 0) if self.objective == "win" else self.strokes
+        return int(self.objective.outcomes(self.strokes))
 
     @property
     def best_actions(self) -> Ints:
@@ -100,7 +104,7 @@ class HandReview(Tabular):
                 str(move + 1),
                 describe_action(self.actions[move]),
                 describe_action(self.best_actions[move]),
-                value_text(self.losses[move], self.objective),
+                self.objective.text(self.losses[move]),
             ]
             for move in np.flatnonzero(self.is_mistake)
         ]

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from golf_agents._support.archives import DamagedArchive, load_arrays, save_arrays
 from golf_agents._support.files import check_writable
+from golf_agents.objectives import Objective
 from golf_agents.solvers.hidden.afterstates import CostList
 from golf_agents.solvers.hidden.plan import BRIEF_SECONDS, seconds
 from golf_env._native.positions import Bytes
@@ -22,7 +23,7 @@ Keep = str | os.PathLike[str] | None
 class KeptSolves:
     """A folder of them. With no folder, or for a solve that is brief, nothing is kept."""
 
-    def __init__(self, folder: Keep, objective: str) -> None:
+    def __init__(self, folder: Keep, objective: Objective) -> None:
         self._folder, self._objective = Path(folder).absolute() if folder else None, objective
 
     def load(self, root: Bytes, rules: str) -> CostList | None:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from golf_agents._support.archives import load_arrays, save_arrays
 from golf_agents.benchmark.entrants import Source, enter
 from golf_agents.benchmark.hands import ask
+from golf_agents.objectives import FEWEST_STROKES
 from golf_agents.policies.protocol import Masks, Observations
 from golf_agents.reviews.pricing import positions_before_moves
 from golf_agents.reviews.results import Review
@@ -68,7 +69,7 @@ def grade(policy: Source, seed: int = 0) -> Grade:
         )
         for first in range(0, len(positions), _ROWS_AT_ONCE)
     ]
-    losses = action_losses(values, "strokes")[np.arange(len(values)), np.concatenate(actions)]
+    losses = action_losses(values, FEWEST_STROKES)[np.arange(len(values)), np.concatenate(actions)]
     return Grade(float(losses.mean()), float((losses < OPTIMAL_LOSS).mean()))
 
 
@@ -95,7 +96,7 @@ def save_labels(review: Review, deals: range) -> None:
     values = np.concatenate([hand.action_values for hand, _ in hands])
     layout = np.concatenate([np.full(len(hand.losses), deal) for hand, deal in hands])
     firsts = np.sort(np.unique(positions, axis=0, return_index=True)[1])
-    rows = firsts[(action_losses(values[firsts], "strokes") >= OPTIMAL_LOSS).any(axis=1)]
+    rows = firsts[(action_losses(values[firsts], FEWEST_STROKES) >= OPTIMAL_LOSS).any(axis=1)]
     arrays = {"positions": positions[rows], "action_values": values[rows].astype(np.float32)}
     save_arrays(LABELS_FILE, LABELS_FORMAT, arrays | {"layout": layout[rows]})
     _stored.cache_clear()

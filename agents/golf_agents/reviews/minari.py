@@ -10,6 +10,7 @@ import numpy as np
 
 from golf_agents._support.archives import load_arrays
 from golf_agents._support.extras import require
+from golf_agents.objectives import as_objective
 from golf_agents.reviews.dataset import DATASET_FORMAT
 from golf_env import model
 from golf_env.cards import RANKS
@@ -55,7 +56,7 @@ def to_minari(path: str | os.PathLike[str], dataset_id: str, **metadata: Any) ->
             np.split(np.arange(len(actions)), ends[:-1] + 1), finals, strict=True
         )
     ]
-    reward = "win" if objective == "win" else "cards"
+    reward = as_objective(objective).reward
     env = gymnasium.make("Golf-v0", rules=rules, size=size, reward=reward, dtype="int8")
     described = {"algorithm_name": policy, "description": f"Golf with exact values: {objective}"}
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # for each field not given

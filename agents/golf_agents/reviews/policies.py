@@ -9,6 +9,7 @@ from golf_agents.benchmark.comparison import play_entrants, warn_of_sight
 from golf_agents.benchmark.entrants import Entrant, Policies, enter
 from golf_agents.benchmark.hands import check_records, unpad
 from golf_agents.benchmark.starts import Deals, Reshuffles, StartList, Starts
+from golf_agents.objectives import Objective, as_objective
 from golf_agents.reviews.hand import HandReview
 from golf_agents.reviews.kept import Keep
 from golf_agents.reviews.pricing import Unplayed, price
@@ -53,6 +54,7 @@ def review_policies(
         cluster: the address of a Dask scheduler to use.
         progress: called with what is being done, how much is done, and how much there is in all.
     """
+    objective = as_objective(objective)
     # A policy may change the working folder.
     record, keep = (path and os.path.abspath(path) for path in (record, keep))
     seed, entrants = integer("seed", seed, 0), enter(policies, rules, objective)
@@ -100,7 +102,7 @@ def _recorded_starts(files: Sequence[Entrant], size: SizeLike | None) -> Deals:
 def play_and_price(
     entrants: Sequence[Entrant],
     starts: Starts,
-    objective: str,
+    objective: Objective,
     seed: int,
     *,
     as_recorded: bool = False,

@@ -11,6 +11,7 @@ import numpy as np
 from golf_agents._support.executors import Progress, check_placement
 from golf_agents.benchmark.hands import NO_MOVE, check_records, pad, play, positions_along, unpad
 from golf_agents.benchmark.record_files import records_in
+from golf_agents.objectives import Objective, as_objective
 from golf_agents.policies.protocol import Actions, Masks, Observations
 from golf_agents.reviews.hand import HandReview
 from golf_agents.reviews.kept import Keep, KeptSolves
@@ -28,7 +29,6 @@ from golf_agents.solvers.hidden.pipeline import SolveProgress
 from golf_env._native.positions import Bytes, from_observations, position_of
 from golf_env.cards import STOCK
 from golf_env.records import Record
-from golf_env.rules import check_objective
 from golf_env.starts import Start, board_of
 
 _TABLE_BYTES = 2**29  # for `optimal`'s hands in one solve: 28 of them on a full layout
@@ -69,7 +69,7 @@ def review(
     else:
         hands = [_parsed(record, number) for number, record in enumerate(records, start=1)]
     check_records(hands)
-    return price(hands, objective, keep, workers, cluster, progress)
+    return price(hands, as_objective(objective), keep, workers, cluster, progress)
 
 
 def _parsed(record: Mapping[str, Any] | str | bytes, number: int) -> Record:
@@ -81,7 +81,7 @@ def _parsed(record: Mapping[str, Any] | str | bytes, number: int) -> Record:
 
 def price(
     hands: Sequence[Record | Unplayed],
-    objective: str,
+    objective: Objective,
     keep: Keep,
     workers: int | None,
     cluster: str | None,
@@ -89,7 +89,7 @@ def price(
 ) -> list[HandReview]:
     """The records must be legal and finished."""
     check_placement(workers, cluster)
-    kept = KeptSolves(keep, check_objective(objective))
+    kept = KeptSolves(keep, objective)
     layouts: dict[tuple[str, bytes], list[int]] = defaultdict(list)
     for index, hand in enumerate(hands):
         layouts[hand.rules, position_of(hand.start).tobytes()].append(index)
@@ -111,7 +111,7 @@ def price(
     return [reviews[index] for index in range(len(hands))]
 
 
-def price_with(records: Sequence[Record], objective: str, lookup: Lookup) -> list[HandReview]:
+def price_with(records: Sequence[Record], objective: Objective, lookup: Lookup) -> list[HandReview]:
     """Hands of one layout, from costs that are known already. Empty if any of those is missing."""
     positions, moved = _replay(records)
     choices = Choices(positions[:, :-1][moved], records[0].rules)
@@ -129,7 +129,7 @@ class _Layout(NamedTuple):
     """The hands that one solve serves."""
 
     rules: str
-    objective: str
+    objective: Objective
     hands: list[Record | Unplayed]
 
     @property

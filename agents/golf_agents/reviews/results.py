@@ -3,20 +3,24 @@
 import functools
 import heapq
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from golf_agents.benchmark import statistics
+from golf_agents.benchmark.by_label import ByLabel
 from golf_agents.benchmark.starts import Starts
 from golf_agents.benchmark.statistics import Estimate, flat_fields
-from golf_agents.display.tables import NOTHING, SOLVER_NOTE, Table, Tabular, marked
-from golf_agents.display.words import describe_mistake, value_text, watch_command
+from golf_agents.display.tables import NOTHING, SOLVER_NOTE, Table, marked
+from golf_agents.display.words import describe_mistake, watch_command
+from golf_agents.objectives import (
+    Objective,
+)
 from golf_agents.reviews.hand import KINDS, HandReview
 from golf_agents.solvers.hidden.choices import OPTIMAL_LOSS, Values
-from golf_env.cards import STOCK, TABLEAU, layout_of
+from golf_env.cards import STOCK, layout_of
 from golf_env.starts import Start, board_of, describe_start
 
 _STOCK_BANDS = ((16, 13), (12, 9), (8, 5), (4, 1), (0, 0))
@@ -82,13 +86,13 @@ class PolicyReview:
     @property
     def regret(self) -> Estimate:
         """The mean loss a hand, with each layout counted once."""
-        worst = 1 if self.hands[0].objective == "win" else TABLEAU
+        worst = self.hands[0].objective.most
         return statistics.mean(np.transpose([*self.samples.values()])).within(0, worst)
 
     @property
     def beats_par(self) -> bool:
         """Whether its scores are clearly better than par, which no fair policy's can be."""
-        sign = -1 if self.hands[0].objective == "win" else 1
+        sign = self.hands[0].objective.sign
         return (
             statistics.mean([sign * (hand.outcome - hand.par) for hand in self.hands]).high
             < -OPTIMAL_LOSS
@@ -132,26 +136,14 @@ class PolicyReview:
 
 
 @dataclass(frozen=True, eq=False)
-class Review(Mapping[str, PolicyReview], Tabular):
+class Review(ByLabel[PolicyReview]):
     """Reviews by label, in the order given."""
 
     rules: str
-    objective: str
+    objective: Objective
     seed: int
     starts: Starts = field(repr=False)
     policies: Mapping[str, PolicyReview]
-
-    def __getitem__(self, label: str) -> PolicyReview:
-        return self.policies[label]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.policies)
-
-    def __len__(self) -> int:
-        return len(self.policies)
-
-    def __str__(self) -> str:
-        return self.text()
 
     @property
     def reference(self) -> PolicyReview:
@@ -169,7 +161,7 @@ class Review(Mapping[str, PolicyReview], Tabular):
         if not (shared := [unit for unit in first.samples if unit in second.samples]):
             return None
         pair = (np.transpose([each.samples[unit] for unit in shared]) for each in (first, second))
-        most = 1 if self.objective == "win" else TABLEAU
+        most = self.objective.most
         return statistics.paired_difference(*pair).within(-most, most)
 
     @functools.cached_property
@@ -195,12 +187,11 @@ class Review(Mapping[str, PolicyReview], Tabular):
             gap = difference.in_units(self.objective, signed=True) if difference else NOTHING
             figures = [each.regret.in_units(self.objective), *[gap] * several]
             rows.append([each.title, f"{len(each.hands):,}", *figures, f"{each.optimal_share:.1%}"])
-        unit = "chance of holing out" if self.objective == "win" else "strokes"
         units = (
             "layouts" if len(reference.regret_by_layout) > 1 else "the stocks of this one layout"
         )
         notes = [
-            f"Regret is the {unit} lost a hand to best play with the stock hidden.",
+            f"Regret is the {self.objective.unit} lost a hand to best play with the stock hidden.",
             f"Brackets are 95% intervals over {units}. Optimal moves are of those with a choice.",
             *[SOLVER_NOTE] * any(each.is_solver for each in self.values()),
         ]
@@ -214,9 +205,7 @@ class Review(Mapping[str, PolicyReview], Tabular):
         rows = []
         for each in self.values():
             losses = [each.loss_by_stock_left[least : most + 1].sum() for most, least in spans]
-            cells = (
-                value_text(loss, self.objective) for loss in (*losses, *each.loss_by_kind.values())
-            )
+            cells = (self.objective.text(loss) for loss in (*losses, *each.loss_by_kind.values()))
             rows.append([each.title, *cells])
         return Table(
             ["policy", *bands, *KINDS],
@@ -248,6 +237,6 @@ class Review(Mapping[str, PolicyReview], Tabular):
 
     def describe(self, mistake: Mistake) -> str:
         return (
-            f"{value_text(mistake.loss, self.objective)} lost on {self.name_of(mistake.hand)}, "
+            f"{self.objective.text(mistake.loss)} lost on {self.name_of(mistake.hand)}, "
             f"move {mistake.move + 1}: it {describe_mistake(mistake.action, mistake.better_action)}"
         )

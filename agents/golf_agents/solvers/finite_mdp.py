@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.sparse import csr_array
 
+from golf_agents.objectives import paid_by
 from golf_agents.solvers.hidden.afterstates import afterstate_keys, solve_afterstates
-from golf_agents.solvers.hidden.choices import Choices, Values
+from golf_agents.solvers.hidden.choices import Choices
 from golf_env._native.positions import (
     STOCK_LEFT,
     STROKES,
@@ -25,8 +26,9 @@ from golf_env._native.positions import (
 )
 from golf_env.boards import BoardLike, as_board
 from golf_env.cards import RANKS
-from golf_env.checks import one_of
 from golf_env.rules import ACTIONS, DRAW, adjacency
+
+Returns = NDArray[np.float64]  # in the environment's rewards, unlike values
 
 MOST_STATES = 1_000_000
 _STATES_AT_ONCE = 50_000
@@ -40,16 +42,16 @@ class FiniteMDP:
     """
 
     transitions: csr_array  # (states * 8, states); row `8 * s + a` is empty if `a` is illegal
-    rewards: Values = field(repr=False)  # (states, 8)
+    rewards: Returns = field(repr=False)  # (states, 8)
     masks: Flags = field(repr=False)  # (states, 8); all false where the hand is over
-    q_star: Values = field(repr=False)  # (states, 8), from the solver; NaN where illegal
+    q_star: Returns = field(repr=False)  # (states, 8), from the solver; NaN where illegal
     _positions: Bytes = field(repr=False)
 
     def __len__(self) -> int:
         return len(self.masks)
 
     @property
-    def v_star(self) -> Values:
+    def v_star(self) -> Returns:
         return np.nan_to_num(np.fmax.reduce(self.q_star, axis=1))
 
     @functools.cached_property
@@ -77,7 +79,7 @@ def finite_mdp(start: BoardLike, rules: str = "strict", reward: str = "cards") -
     `start` is a deal number, `Board`, `Game` or board text. A layout that can reach more than a
     million states is refused. A small one has about 100,000, and a full one far more.
     """
-    objective = "win" if one_of("reward", reward, ("cards", "win")) == "win" else "strokes"
+    objective = paid_by(reward)
     root = position_of(as_board(start))
     positions, transitions = _explore(root, adjacency(rules))
     masks, strokes = legal_actions(positions, adjacency(rules)), positions[:, STROKES, None]
@@ -86,10 +88,8 @@ def finite_mdp(start: BoardLike, rules: str = "strict", reward: str = "cards") -
     costs, _ = solve_afterstates(root, rules, objective, afterstates=positions)
     parts = np.array_split(positions, 1 + len(positions) // _STATES_AT_ONCE)
     values = np.concatenate([Choices(part, rules).values(costs, objective) for part in parts])
-    rewards, q_star = (
-        (plays & (strokes == 1), values) if reward == "win" else (plays, strokes - values)
-    )
-    return FiniteMDP(transitions, rewards.astype(float), masks, q_star, positions)
+    rewards, q_star = objective.rewards(plays, strokes), objective.returns(values, strokes)
+    return FiniteMDP(transitions, rewards, masks, q_star, positions)
 
 
 def _explore(root: Bytes, follows: Flags) -> tuple[Bytes, csr_array]:

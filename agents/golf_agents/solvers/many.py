@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from golf_agents._support.executors import Pool, Progress, in_order, open_pool
 from golf_agents._support.machine import cores
+from golf_agents.objectives import Objective, as_objective
 from golf_agents.solvers.hidden import Optimum, solve_hidden
 from golf_agents.solvers.hidden.jobs import solve_all
 from golf_agents.solvers.hidden.pipeline import SolveProgress
@@ -13,7 +14,7 @@ from golf_agents.solvers.known import Solution, solve
 from golf_env import Board
 from golf_env._native.positions import Bytes, position_of
 from golf_env.boards import BoardLike, as_board
-from golf_env.rules import check_objective, check_rules
+from golf_env.rules import check_rules
 from golf_env.starts import Start, board_of
 
 _CHUNK = 50
@@ -58,7 +59,7 @@ def solve_hidden_many(
 ) -> Iterator[Optimum]:
     """`solve_hidden` for each start, in order: one at a time by default, or `workers` at once."""
     check_rules(rules)
-    check_objective(objective)
+    objective = as_objective(objective)
     starts = _listed(starts)
     jobs = (OptimumJob(as_board(start), rules, objective) for start in starts)
     return in_order(solve_all(jobs, len(starts), workers, cluster, progress))
@@ -67,7 +68,7 @@ def solve_hidden_many(
 class OptimumJob(NamedTuple):
     start: Start
     rules: str
-    objective: str
+    objective: Objective
 
     @property
     def root(self) -> Bytes:

@@ -9,18 +9,18 @@ from pathlib import Path
 from golf_agents._support.executors import Progress
 from golf_agents._support.files import write_atomically
 from golf_agents._support.outputs import OPTIMA, check_output
+from golf_agents.objectives import FEWEST_STROKES, HOLING_OUT, Objective, as_objective
 from golf_agents.solvers.hidden.jobs import solve_all
 from golf_agents.solvers.many import OptimumJob
-from golf_env.cards import TABLEAU
 from golf_env.checks import check_format
 from golf_env.encodings import decode
-from golf_env.rules import RULES, check_objective, check_rules
+from golf_env.rules import RULES, check_rules
 from golf_env.starts import Start
 
 TABLE_FORMAT = 1
 SHIPPED_TABLE = Path(__file__).with_name("optima.csv")
 LAYOUTS = range(1, 49)  # regret's default ones
-TABLED = (*((rules, "strokes") for rules in RULES), ("wrap", "win"))
+TABLED = (*((rules, FEWEST_STROKES) for rules in RULES), ("wrap", HOLING_OUT))
 
 Optima = dict[OptimumJob, float]
 
@@ -31,7 +31,7 @@ _HEADER = ["format", "deal", "rules", "objective", "optimum"]
 def optima_of(
     deals: Sequence[Start],
     rules: str,
-    objective: str,
+    objective: Objective,
     known: Optima,
     workers: int | None = None,
     cluster: str | None = None,
@@ -63,9 +63,9 @@ def read_table(path: Path) -> Optima:
 
 def _entry(row: Sequence[str]) -> tuple[OptimumJob, float]:
     _, deal, rules, objective, optimum = row
-    if not 0 <= float(optimum) <= (1 if objective == "win" else TABLEAU):
+    if not 0 <= float(optimum) <= as_objective(objective).most:
         raise ValueError(f"the optimum of deal {deal} cannot be {optimum}")
-    return OptimumJob(int(deal), check_rules(rules), check_objective(objective)), float(optimum)
+    return OptimumJob(int(deal), check_rules(rules), as_objective(objective)), float(optimum)
 
 
 def write_table(path: Path, optima: Optima) -> None:
@@ -95,7 +95,7 @@ def compute_table(
         raise ValueError(f"too many deals: a table holds {_MOST_LAYOUTS:,} at most")
     goals = TABLED
     if rules or objective:
-        goals = ((check_rules(rules or "strict"), check_objective(objective or "strokes")),)
+        goals = ((check_rules(rules or "strict"), as_objective(objective or "strokes")),)
     optima = read_table(path) if path.exists() and path.stat().st_size else {}
     jobs = (OptimumJob(deal, *goal) for goal in goals for deal in deals)
     missing = [job for job in jobs if job not in optima]

@@ -6,13 +6,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from golf_agents._support.executors import Progress
+from golf_agents.objectives import Objective, as_objective
 from golf_agents.solvers.hidden.afterstates import solve_afterstates
 from golf_agents.solvers.hidden.choices import Choices, Values
 from golf_agents.solvers.hidden.jobs import solve_all
 from golf_agents.solvers.hidden.pipeline import SolveProgress
 from golf_agents.solvers.hidden.roots import group_by_root
 from golf_env._native.positions import Bytes, from_observations, legal_actions
-from golf_env.rules import ACTIONS, adjacency, check_objective
+from golf_env.rules import ACTIONS, adjacency
 
 
 def action_values(
@@ -37,7 +38,7 @@ def action_values(
     Returns:
         Shape (n, 8), with NaN where an action is illegal or the hand is over.
     """
-    check_objective(objective)
+    objective = as_objective(objective)
     positions = from_observations(observations)
     in_play = np.flatnonzero(legal_actions(positions, adjacency(rules)).any(axis=1))
     groups = [(root, in_play[rows]) for root, rows in group_by_root(positions[in_play])]
@@ -52,7 +53,7 @@ class _ValuesJob(NamedTuple):
     root: Bytes
     positions: Bytes
     rules: str
-    objective: str
+    objective: Objective
 
     def solve(self, threads: int | None, progress: SolveProgress | None) -> Values:
         choices = Choices(self.positions, self.rules)

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from golf_agents.objectives import as_objective
 from golf_agents.solvers.hidden.afterstates import solve_afterstates
-from golf_agents.solvers.hidden.choices import Choices, best_actions, best_values, final_values
+from golf_agents.solvers.hidden.choices import Choices, best_actions, best_values
 from golf_agents.solvers.hidden.pipeline import SolveProgress
 from golf_agents.solvers.hidden.plan import Plan
-from golf_env._native.positions import position_of
+from golf_env._native.positions import STROKES, position_of
 from golf_env.boards import BoardLike, as_board
-from golf_env.rules import check_objective
 
 
 class Optimum(NamedTuple):
@@ -37,11 +37,11 @@ def solve_hidden(
     `objective` is `strokes` or `win`. `progress(done, total)` is called now and then.
     Raises `MemoryError`, before any work, if the machine cannot hold the solve.
     """
-    check_objective(objective)
+    objective = as_objective(objective)
     root = position_of(as_board(start))
     choices = Choices(root[None], rules)
     if not choices.legal.any():
-        return Optimum(float(final_values(root, objective)), {}, None)
+        return Optimum(float(objective.outcomes(root[STROKES])), {}, None)
     costs, _ = solve_afterstates(
         root, rules, objective, afterstates=choices.afterstates, threads=threads, progress=progress
     )

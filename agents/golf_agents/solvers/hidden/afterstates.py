@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from golf_agents._support.machine import reserve_memory
+from golf_agents.objectives import Objective
 from golf_agents.solvers.hidden.lattice import orderings
 from golf_agents.solvers.hidden.pipeline import Pipeline, SolveProgress
 from golf_agents.solvers.hidden.plan import Plan
@@ -69,7 +70,7 @@ class CostTable:
 def solve_afterstates(
     root: Bytes,
     rules: str,
-    objective: str,
+    objective: Objective,
     *,
     afterstates: Bytes = NO_AFTERSTATES,
     stocks: Bytes = NO_STOCKS,
@@ -84,7 +85,7 @@ def solve_afterstates(
     stock_keys, firsts = np.unique(_stock_keys(stocks), return_index=True)
     kept = plan.lattice.indices(stocks[firsts])
     with reserve_memory(plan.bytes + len(kept) * bytes_a_stock(root), "this hidden-stock solve"):
-        pipeline = Pipeline(plan, rules, objective == "win", probes, kept)
+        pipeline = Pipeline(plan, rules, objective.is_share, probes, kept)
         pipeline.solve(progress)
     costs = pipeline.probed / orderings(unseen(afterstates))
     return CostList.of(afterstates, costs), CostTable(plan, stock_keys, pipeline.kept)

@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from golf_agents.objectives import Objective
 from golf_agents.solvers.hidden.afterstates import Lookup
-from golf_env._native.positions import STROKES, Bytes, Ints, after_playing, legal_actions
+from golf_env._native.positions import Bytes, Ints, after_playing, legal_actions
 from golf_env._native.runs import Runs
 from golf_env.rules import DRAW, adjacency
 
@@ -38,28 +39,21 @@ class Choices:
         costs[self.legal[:, DRAW], DRAW] = at_draws
         return costs
 
-    def values(self, lookup: Lookup, objective: str) -> Values:
+    def values(self, lookup: Lookup, objective: Objective) -> Values:
         """The same from a solve's costs: expected strokes, or chances of holing out."""
-        costs = self.costs(lookup)
-        return np.minimum(np.abs(costs), 1.0) if objective == "win" else costs
+        return np.minimum(np.abs(self.costs(lookup)), objective.most)
 
 
-def best_values(values: Values, objective: str) -> Values:
+def best_values(values: Values, objective: Objective) -> Values:
     """The value of each position: that of its best action. NaN where it has none."""
-    return (np.fmax if objective == "win" else np.fmin).reduce(values, axis=-1)
+    return objective.sign * np.fmin.reduce(objective.sign * values, axis=-1)
 
 
-def action_losses(values: Values, objective: str) -> Values:
+def action_losses(values: Values, objective: Objective) -> Values:
     """How much worse each action is than the best."""
     return np.abs(values - best_values(values, objective)[..., None])
 
 
-def best_actions(values: Values, objective: str) -> Ints:
+def best_actions(values: Values, objective: Objective) -> Ints:
     """The first of the actions that tie for best, so that rounding never makes the choice."""
     return (action_losses(values, objective) < _ROUNDING).argmax(axis=-1)
-
-
-def final_values(positions: Bytes, objective: str) -> Values:
-    """The outcome of hands that are over."""
-    strokes = positions[..., STROKES]
-    return (strokes == 0 if objective == "win" else strokes).astype(np.float64)
