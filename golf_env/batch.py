@@ -24,7 +24,7 @@ from golf_env.cards import STOCK, Board
 from golf_env.checks import integer
 from golf_env.deals import after_one_hand, numbered_deal, stream_key
 from golf_env.game import Game
-from golf_env.observation import CELLS, MASK_OF_BITS
+from golf_env.observation import CELLS, MASK_OF_BITS, make_info
 from golf_env.rules import ACTIONS, DRAW, adjacency
 from golf_env.settings import ILLEGAL_LIMIT, ILLEGAL_MODES, Settings
 
@@ -43,13 +43,12 @@ class Outcome(NamedTuple):
     done: Flags
 
 
+def _no_episodes(size: int) -> Ints:
+    return np.repeat([[0], [-1]], size, axis=1).astype(np.int64)
+
+
 class Batch:
-    """Hands that step together. Nothing here resets unasked, and every result is fresh.
-
-    Whatever `__init__` does not set is made on first use, so an older pickle need not hold it.
-    """
-
-    time_limit: int | None = None
+    """Hands that step together. Nothing here resets unasked, and every result is fresh."""
 
     def __init__(self, size: int, settings: Settings, time_limit: int | None = None) -> None:
         self.size = size = integer("the number of environments", size, 1)
@@ -58,20 +57,27 @@ class Batch:
         self.stocks = np.zeros((size, STOCK), np.uint8)
         self.tallies = np.zeros((4, size), np.int64)
         self.streams = np.random.PCG64().random_raw(size)
-        self.nobody = np.zeros(size, bool)
+        self.episodes = _no_episodes(size)
+        self.nobody, self.everyone = np.zeros(size, bool), np.ones(size, bool)
         self._adjacency = adjacency(settings.rules)
         self._undealt = np.ones(size, bool)
         self._ready = False
         # Positions have no suits, so a batch that renders also plays each hand as a `Game`.
         self._games: dict[int, Game] = {}
 
-    @functools.cached_property
-    def everyone(self) -> Flags:
-        return np.ones(self.size, bool)
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        size = state["size"]
+        later = {
+            "time_limit": None,
+            "everyone": np.ones(size, bool),
+            "episodes": _no_episodes(size),
+        }
+        vars(self).update(later | state)  # an older pickle lacks those
 
     @functools.cached_property
-    def episodes(self) -> Ints:
-        return np.repeat([[0], [-1]], self.size, axis=1).astype(np.int64)
+    def _flag_keys(self) -> list[str]:
+        """Gymnasium's names for which environments have each value of the infos."""
+        return [f"_{key}" for key in self.infos(self.nobody)]
 
     @functools.cached_property
     def deals_in_python(self) -> bool:
@@ -161,7 +167,7 @@ class Batch:
         """
         moves, size = self._checked(actions), self.size
         observations = np.empty((size, CELLS), self.settings.dtype) if kept is None else kept
-        rewards, outcomes = np.empty(size), np.empty((12, size), bool)
+        rewards, outcomes = np.empty(size), np.empty((13, size), bool)
         masks, counts = np.empty((size, ACTIONS), np.int8), np.empty((4, size), np.int64)
         fault = kernels.step_and_report(
             *self._deal_arguments, moves, ended, rewards, outcomes, masks, counts, observations,
@@ -169,18 +175,8 @@ class Batch:
         )  # fmt: skip
         if fault != kernels.ACCEPTED:
             raise self._refusal(moves, fault)
-        infos = {
-            "action_mask": masks, "_action_mask": outcomes[5],
-            "strokes": counts[0], "_strokes": outcomes[6],
-            "stock_left": counts[1], "_stock_left": outcomes[7],
-            "streak": counts[2], "_streak": outcomes[8],
-            "longest_streak": counts[3], "_longest_streak": outcomes[9],
-            "illegal": outcomes[2], "_illegal": outcomes[10],
-            "is_success": outcomes[4], "_is_success": outcomes[11],
-        }  # fmt: skip
-        if self.settings.starts is not None:
-            infos["start_index"] = self.episodes[kernels.START_INDEX].copy()
-            infos["_start_index"] = self.everyone.copy()
+        infos = self._infos(masks, counts, outcomes[kernels.ILLEGAL], outcomes[kernels.HOLED_OUT])
+        infos.update(zip(self._flag_keys, outcomes[kernels.HOLED_OUT + 1 :], strict=False))
         return observations, rewards, outcomes[0], outcomes[1], outcomes[3], infos
 
     def _checked(self, actions: ArrayLike) -> Ints:
@@ -218,15 +214,10 @@ class Batch:
         masks, counts = np.empty((self.size, ACTIONS), np.int8), np.empty((4, self.size), np.int64)
         holed_out = np.empty(self.size, bool)
         kernels.describe(self.positions, self.tallies, masks, counts, holed_out)
-        infos = {
-            "action_mask": masks,
-            "strokes": counts[0],
-            "stock_left": counts[1],
-            "streak": counts[2],
-            "longest_streak": counts[3],
-            "illegal": illegal,
-            "is_success": holed_out,
-        }
+        return self._infos(masks, counts, illegal, holed_out)
+
+    def _infos(self, masks: Array, counts: Ints, illegal: Flags, won: Flags) -> dict[str, Array]:
+        infos = make_info(masks, counts[0], counts[1], counts[2], counts[3], illegal, won)
         if self.settings.starts is not None:
             infos["start_index"] = self.episodes[kernels.START_INDEX].copy()
         return infos

@@ -3,6 +3,10 @@
 from typing import NamedTuple
 
 RANK_NAMES = "A23456789TJQK"
+SPOKEN_RANKS = (
+    "an Ace", "a 2", "a 3", "a 4", "a 5", "a 6", "a 7", "an 8", "a 9", "a 10",
+    "a Jack", "a Queen", "a King",
+)  # fmt: skip
 SUIT_NAMES = "CSHD"
 SUIT_SYMBOLS = "♣♠♥♦"
 

@@ -98,10 +98,6 @@ def pick_index(state: int, count: int) -> int:
 class Dealer:
     """One seed's endless stream of hands: uniform shuffles, or picks from a list of starts."""
 
-    # Defaults for a dealer that was pickled before it had these.
-    _size, _reshuffle = FULL, False
-    start_index = -1  # in the list, of the last hand that was dealt
-
     def __init__(
         self,
         key: int,
@@ -111,6 +107,11 @@ class Dealer:
     ) -> None:
         self._state, self._deals, self._size, self._reshuffle = key, starts, size, reshuffle
         self._picks: list[bytes] = []  # for the coming hands, the next one last
+        self.start_index = -1  # in the list, of the last hand that was dealt
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        later = {"_size": FULL, "_reshuffle": False, "start_index": -1}  # older pickles lack these
+        vars(self).update(later | state)
 
     def deal(self) -> Board:
         if self._deals is None:

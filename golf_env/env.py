@@ -14,7 +14,7 @@ from golf_env.cards import Board
 from golf_env.checks import integer
 from golf_env.deals import stream_key
 from golf_env.game import Game
-from golf_env.observation import MASK_OF_BITS, Encoder
+from golf_env.observation import MASK_OF_BITS, Encoder, make_info
 from golf_env.rules import ACTIONS, DRAW
 from golf_env.settings import (
     ILLEGAL_LIMIT,
@@ -72,7 +72,6 @@ class GolfEnv(gymnasium.Env[Observation, Any]):
     """
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
-    _start_index: int | None = None
 
     def __init__(
         self,
@@ -99,6 +98,10 @@ class GolfEnv(gymnasium.Env[Observation, Any]):
         self._game: Game | None = None
         self._dealer_seeded_by: np.random.Generator | None = None
         self._running = False
+        self._start_index: int | None = None
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"_start_index": None} | state)  # an older pickle lacks it
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -168,15 +171,10 @@ class GolfEnv(gymnasium.Env[Observation, Any]):
     def _report(self, game: Game, illegal: bool) -> tuple[Observation, Info]:
         if self.render_mode == "human":
             self.render()
-        info = {
-            "action_mask": _INFO_MASKS[self._legal_bits].copy(),
-            "strokes": game.strokes,
-            "stock_left": game.stock_left,
-            "streak": game.streak,
-            "longest_streak": game.longest_streak,
-            "illegal": illegal,
-            "is_success": not game.strokes,
-        }
+        info = make_info(
+            _INFO_MASKS[self._legal_bits].copy(), game.strokes, game.stock_left, game.streak,
+            game.longest_streak, illegal, not game.strokes,
+        )  # fmt: skip
         if self._start_index is not None:
             info["start_index"] = self._start_index
         return self._encoder.cells.copy(), info

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from golf_env.board_text import read_board
 from golf_env.boards import BoardLike, as_board
-from golf_env.cards import RANKS, Board, Card, rank_of
+from golf_env.cards import RANKS, SPOKEN_RANKS, Board, Card, rank_of
 from golf_env.checks import integer
 from golf_env.deals import numbered_deal
 from golf_env.observation import MASK_OF_BITS, Encoder, decode
@@ -94,7 +94,7 @@ class Game:
         if not self.legal_bits & _DRAW_BIT:
             raise ValueError(f"a draw is illegal: {self.why_illegal(DRAW)}")
         if not (cards := [card for card in unseen if rank_of(card) == rank]):
-            raise ValueError(f"the stock does not hold {_SPOKEN[rank]}, which is rank {rank}")
+            raise ValueError(f"the stock does not hold {SPOKEN_RANKS[rank]}, which is rank {rank}")
         unseen.remove(min(cards))  # the lowest suit, so that the true order shows nowhere
         self._stock = (min(cards), *unseen)
         self.draw_unchecked()
@@ -161,7 +161,7 @@ class Game:
         if not self.columns[action]:
             return "that column is empty"
         card = self.columns[action][-1]
-        return f"{_SPOKEN[rank_of(card)]} does not go on {_SPOKEN[rank_of(self.waste)]}"
+        return f"{SPOKEN_RANKS[rank_of(card)]} does not go on {SPOKEN_RANKS[rank_of(self.waste)]}"
 
     def action_mask(self) -> NDArray[np.bool_]:
         """The legal actions; all true once the hand is over, as in the environment."""
@@ -205,9 +205,3 @@ class Game:
 
     def __repr__(self) -> str:
         return f"<Game {self.rules}: {self.strokes} strokes, {self.stock_left} in the stock>"
-
-
-_SPOKEN = (
-    "an Ace", "a 2", "a 3", "a 4", "a 5", "a 6", "a 7", "an 8", "a 9", "a 10",
-    "a Jack", "a Queen", "a King",
-)  # fmt: skip

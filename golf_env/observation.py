@@ -34,6 +34,16 @@ MASK_OF_BITS[0] = 1
 MASK_OF_BITS.flags.writeable = False
 
 
+def make_info(
+    mask: Any, strokes: Any, stock_left: Any, streak: Any, longest: Any, illegal: Any, won: Any
+) -> dict[str, Any]:
+    """What comes with an observation: one hand's values, or an array of each for a batch."""
+    return {
+        "action_mask": mask, "strokes": strokes, "stock_left": stock_left, "streak": streak,
+        "longest_streak": longest, "illegal": illegal, "is_success": won,
+    }  # fmt: skip
+
+
 def upper_bounds(dtype: str) -> NDArray[Any]:
     high = np.ones(GRID, dtype)
     high[UNSEEN_ROW] = SUITS

@@ -1,6 +1,5 @@
 """`RecordHands`: the hands of any loop, as records that can be benchmarked and reviewed."""
 
-import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -15,7 +14,7 @@ from golf_env.boards import is_listing
 from golf_env.cards import Board, without_suits
 from golf_env.env import Info
 from golf_env.game import Game
-from golf_env.records import LONGEST_RECORD, Record
+from golf_env.records import LONGEST_RECORD, Record, append_records
 from golf_env.settings import Settings
 from golf_env.starts import Start, board_of, sized
 
@@ -182,7 +181,4 @@ class _File:
                 file.write(b"" if file.read(1) == b"\n" else b"\n")
 
     def append(self, hands: Iterable[_Hand]) -> None:
-        """In one write, and with no file left open, so a crash loses no finished hand."""
-        if lines := [json.dumps(hand.record.as_dict() | self._tags) + "\n" for hand in hands]:
-            with self._path.open("ab") as file:
-                file.write("".join(lines).encode())
+        append_records(self._path, (hand.record for hand in hands), self._tags)

@@ -1,7 +1,8 @@
 """A played hand as one line of JSON, and its replay."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from golf_env.board_text import read_board
@@ -78,6 +79,13 @@ class Record(NamedTuple):
             except ValueError as error:
                 raise ValueError(f"move {move}: {error}") from None
             yield game.copy()
+
+
+def append_records(path: Path, records: Iterable[Record], tags: Mapping[str, Any]) -> None:
+    """In one write, and with no file left open, so a crash loses no finished hand."""
+    if lines := "".join(json.dumps({**record.as_dict(), **tags}) + "\n" for record in records):
+        with path.open("ab") as file:
+            file.write(lines.encode())
 
 
 def parse_line(line: str | bytes) -> Any:

@@ -5,7 +5,7 @@ import functools
 import numpy as np
 from numpy.typing import NDArray
 
-from golf_env.cards import ACE, COLUMNS, KING, QUEEN, RANKS, STOCK, TABLEAU
+from golf_env.cards import ACE, COLUMNS, KING, QUEEN, RANKS, SPOKEN_RANKS, STOCK, TABLEAU
 from golf_env.checks import one_of
 
 DRAW = COLUMNS  # actions 0-6 play a column
@@ -30,6 +30,17 @@ RULES = tuple(FOLLOWERS)
 
 def check_rules(rules: str) -> str:
     return one_of("rules", rules, RULES)
+
+
+def ends_in_words(rules: str) -> str:
+    """What goes on an Ace and on a King, which is where the rule sets differ."""
+
+    def goes_on(waste: int) -> str:
+        cards = " or ".join(SPOKEN_RANKS[rank] for rank in FOLLOWERS[check_rules(rules)][waste])
+        return f"{'only ' + cards if cards else 'nothing'} goes on {SPOKEN_RANKS[waste]}"
+
+    both = f"{goes_on(ACE)}, and {goes_on(KING)}."
+    return both[0].upper() + both[1:]
 
 
 def adjacency(rules: str) -> NDArray[np.bool_]:

@@ -13,13 +13,9 @@ from golf_env.env import Info, NoMove
 from golf_env.game import Game
 from golf_env.language.answers import LONGEST_ANSWER, move_name, read_move
 from golf_env.observation import CELLS, GRID, decode
+from golf_env.rules import ends_in_words
 
 _LONGEST_TEXT = 2**10
-_ON_A_KING = {
-    "strict": "Only a 2 goes on an A, and nothing goes on a K.",
-    "queens": "Only a 2 goes on an A, and only a Q goes on a K.",
-    "wrap": "The ranks wrap around: an A goes on a K, and a K goes on an A.",
-}
 _GOALS = {
     "cards": "Leave as few cards in the columns as you can: each one left is a stroke.",
     "win": "Clear every column: nothing else counts.",
@@ -56,7 +52,7 @@ class TextInterface(gymnasium.Wrapper[str, str, Any, Any], RecordConstructorArgs
         self._rules: str = settings.rules
         self._seen: Game | None = None
         self.prompt = _PROMPT.format(
-            goal=_GOALS[settings.reward], on_a_king=_ON_A_KING[self._rules]
+            goal=_GOALS[settings.reward], on_a_king=ends_in_words(self._rules)
         )
         self.observation_space = spaces.Text(_LONGEST_TEXT, charset=string.printable)
         self.action_space = spaces.Text(LONGEST_ANSWER, min_length=0, charset=string.printable)

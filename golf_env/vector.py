@@ -1,6 +1,5 @@
 """The batch as a Gymnasium `VectorEnv`, equal step for step to the synchronous one."""
 
-import functools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -43,8 +42,6 @@ class GolfVectorEnv(VectorEnv[Array, Any, Array]):
         max_episode_steps: truncates each episode, as Gymnasium's `TimeLimit` does.
     """
 
-    _kept: Array | None = None  # the observations, if they are not to be copied
-
     def __init__(
         self,
         num_envs: int = 1,
@@ -68,8 +65,11 @@ class GolfVectorEnv(VectorEnv[Array, Any, Array]):
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self._ended = self._batch.nobody  # hands whose episode is over and not yet reset
-        if not copy:
-            self._kept = np.zeros((self.num_envs, CELLS), settings.dtype)
+        self._kept = None if copy else np.zeros((self.num_envs, CELLS), settings.dtype)
+        self._attributes: dict[str, list[Any]] = {}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"_kept": None, "_attributes": {}} | state)  # older pickles lack these
 
     def reset(
         self,
@@ -171,10 +171,6 @@ class GolfVectorEnv(VectorEnv[Array, Any, Array]):
                 raise TypeError("np_random must be a numpy.random.Generator")
             self._batch.streams[:] = [stream_key(generator) for generator in each]
         self._attributes[name] = each
-
-    @functools.cached_property
-    def _attributes(self) -> dict[str, list[Any]]:
-        return {}
 
     def action_masks(self) -> Flags:
         """The legal actions, (num_envs, 8)."""

@@ -56,8 +56,6 @@ class ActionMaskObservation(_View):
     The default keys are RLlib's and TorchRL's. Tianshou's are `"obs"` and `"mask"`.
     """
 
-    _keys = ("observations", "action_mask")  # for one that was pickled before it had keys
-
     def __init__(
         self, env: AnyEnv, observation_key: str = "observations", mask_key: str = "action_mask"
     ) -> None:
@@ -69,6 +67,9 @@ class ActionMaskObservation(_View):
         self.observation_space = spaces.Dict(
             {observation_key: self.env.observation_space, mask_key: mask_space}
         )
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"_keys": ("observations", "action_mask")} | state)  # for older pickles
 
     def show(self, observations: Array, masks: Array) -> dict[str, Array]:
         return {self._keys[0]: observations, self._keys[1]: masks.astype(np.float32)}

@@ -16,7 +16,7 @@ from golf_env import DRAW, Game, write_board
 from golf_env._views.render import card_face
 from golf_env.cards import RANKS, make_card
 from golf_env.deals import check_deal
-from golf_env.rules import EXCEPTIONAL_STREAK, STRONG_STREAK
+from golf_env.rules import EXCEPTIONAL_STREAK, STRONG_STREAK, ends_in_words
 from golf_env.sizes import Size
 from golf_env.starts import Start, board_of, describe_start, sized
 
@@ -25,11 +25,6 @@ Show = Callable[[Game, str, str], None]  # a position, its title, and what to sa
 _KEYS = "0-6 play   d draw   u undo   h hint   c unseen cards   ? help   q quit"
 _GOAL = "Clear the columns: each card left at the end is a stroke, and fewer is better."
 _RULE = "Play a card one rank above or below the waste, or draw. "
-_ON_A_KING = {
-    "strict": "Nothing goes on a King.",
-    "queens": "A Queen goes on a King.",
-    "wrap": "Kings and Aces join.",
-}
 _HELP = """\
 0-6          play that column's last card; playable cards are in brackets
 7, d, space  draw from the stock
@@ -64,7 +59,7 @@ class Round:
         self._adviser_name, spec = parse_policy(hint, rules)
         self._adviser = None if isinstance(spec, Solver) else spec.load()
         self._shows_unseen = False
-        self._introduction = _lines(_GOAL, _RULE + _ON_A_KING.get(rules, ""))
+        self._introduction = _lines(_GOAL, _RULE + ends_in_words(rules))
         self.scores: list[int] = []  # of the holes that are finished
 
     @property
