@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import golf_agents
 from golf_agents import Comparison, Review, compare
+from golf_agents._support.executors import Execution
 from golf_agents.benchmark.ceilings import (
     Anchor,
     anchor_key,
@@ -61,7 +62,7 @@ def with_ceilings(
     """This also writes the shipped anchor of the hidden-stock ceiling."""
     key = anchor_key(comparison.rules, comparison.objective, comparison.size)
     write_anchors(read_anchors() | {key: Anchor.of(comparison[anchor], reviewed[anchor].regret)})
-    ceilings = measure_ceilings(comparison.starts, comparison.rules, WORKERS, None, None)
+    ceilings = measure_ceilings(comparison.starts, comparison.rules, Execution(WORKERS))
     if show_regret:
         regrets = {n: replace(each, regret=reviewed[n].regret) for n, each in comparison.items()}
         shuffles = len(reviewed.starts) // len(reviewed[anchor].regret_by_layout)

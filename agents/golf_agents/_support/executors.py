@@ -93,30 +93,38 @@ def in_order(results: Iterable[tuple[int, Result]]) -> Iterator[Result]:
             turn += 1
 
 
-def check_placement(workers: int | None, cluster: str | None) -> None:
-    if workers is not None:
-        integer("workers", workers, 1, _MOST_WORKERS)
-        if cluster is not None:
-            raise ValueError("give either workers or a cluster, not both")
+@dataclass(frozen=True)
+class Execution:
+    """Where a long job runs, and who hears how far it has come."""
 
+    workers: int | None = None  # local processes
+    cluster: str | None = None  # a Dask scheduler's address
+    progress: Progress | None = None
 
-@contextlib.contextmanager
-def open_pool(
-    workers: int | None = None, cluster: str | None = None, *, default_threads: int = 1
-) -> Iterator[Pool]:
-    """`workers` local processes, or a Dask cluster, or else `default_threads` threads."""
-    check_placement(workers, cluster)
-    if cluster is not None:
-        with _dask_pool(cluster) as pool:
-            yield pool
-    elif workers is not None and workers > 1:
-        with _process_pool(workers) as pool:
-            yield pool
-    elif workers is None and default_threads > 1:
-        with ThreadPoolExecutor(default_threads) as threads:
-            yield Pool(threads, default_threads)
-    else:
-        yield Pool()
+    def __post_init__(self) -> None:
+        if self.workers is not None:
+            integer("workers", self.workers, 1, _MOST_WORKERS)
+            if self.cluster is not None:
+                raise ValueError("give either workers or a cluster, not both")
+
+    def report(self, task: str, done: int, total: int) -> None:
+        if self.progress:
+            self.progress(task, done, total)
+
+    @contextlib.contextmanager
+    def pool(self, default_threads: int = 1) -> Iterator[Pool]:
+        """The workers or the cluster, or else `default_threads` threads."""
+        if self.cluster is not None:
+            with _dask_pool(self.cluster) as pool:
+                yield pool
+        elif self.workers is not None and self.workers > 1:
+            with _process_pool(self.workers) as pool:
+                yield pool
+        elif self.workers is None and default_threads > 1:
+            with ThreadPoolExecutor(default_threads) as threads:
+                yield Pool(threads, default_threads)
+        else:
+            yield Pool()
 
 
 @contextlib.contextmanager

@@ -10,8 +10,9 @@ Result = TypeVar("Result")
 
 
 class ByLabel(Mapping[str, Result], Tabular):
-    """For a frozen dataclass that has these two fields."""
+    """For a frozen dataclass that has these fields."""
 
+    rules: str
     policies: Mapping[str, Result]
     objective: Objective
 

@@ -9,11 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from golf_agents._support.deal_lists import BENCHMARK_DEALS
-from golf_agents._support.executors import Pool, Progress, open_pool
+from golf_agents._support.executors import Execution
 from golf_agents._support.files import write_atomically
 from golf_agents.benchmark import statistics
-from golf_agents.benchmark.policy_result import PolicyResult
-from golf_agents.benchmark.results import Ceiling
+from golf_agents.benchmark.policy_result import Ceiling, PolicyResult
 from golf_agents.benchmark.starts import Deals
 from golf_agents.benchmark.statistics import Estimate
 from golf_agents.objectives import FEWEST_STROKES, HOLING_OUT, OBJECTIVES, Objective
@@ -73,14 +72,9 @@ def anchor_key(rules: str, objective: Objective, size: Size) -> str:
     return f"{rules} {objective}" + f" {size}" * (size != FULL)
 
 
-def measure_ceilings(
-    deals: Deals, rules: str, workers: int | None, cluster: str | None, progress: Progress | None
-) -> list[Ceiling]:
-    hidden = _anchored_ceiling(deals, rules) or _solved_ceiling(
-        deals, rules, workers, cluster, progress
-    )
-    with open_pool(workers, cluster) as pool:
-        return [hidden, _known_ceiling(deals, rules, pool, progress)]
+def measure_ceilings(deals: Deals, rules: str, execution: Execution) -> list[Ceiling]:
+    hidden = _anchored_ceiling(deals, rules) or _solved_ceiling(deals, rules, execution)
+    return [hidden, _known_ceiling(deals, rules, execution)]
 
 
 def _anchored_ceiling(deals: Deals, rules: str) -> Ceiling | None:
@@ -102,13 +96,11 @@ def _anchored_ceiling(deals: Deals, rules: str) -> Ceiling | None:
     )
 
 
-def _solved_ceiling(
-    deals: Deals, rules: str, workers: int | None, cluster: str | None, progress: Progress | None
-) -> Ceiling:
+def _solved_ceiling(deals: Deals, rules: str, execution: Execution) -> Ceiling:
     """The mean optimum of as many of the first starts as can be solved in a short while."""
     times = accumulate(seconds(position_of(deals.start(i))[None])[0] for i in range(len(deals)))
     solved = deals.part(0, max(1, len([*takewhile(lambda time: time < _SOLVING_SECONDS, times)])))
-    optima = optima_of(solved.starts, rules, FEWEST_STROKES, {}, workers, cluster, progress)
+    optima = optima_of(solved.starts, rules, FEWEST_STROKES, {}, execution)
     return Ceiling(
         _HIDDEN,
         f"{solved.describe()}, as the mean optimum of their layouts",
@@ -117,12 +109,12 @@ def _solved_ceiling(
     )
 
 
-def _known_ceiling(deals: Deals, rules: str, pool: Pool, progress: Progress | None) -> Ceiling:
+def _known_ceiling(deals: Deals, rules: str, execution: Execution) -> Ceiling:
     name, strokes = "best possible, stock known", np.empty(len(deals), np.uint8)
-    for index, solution in enumerate(solve_on(pool, deals.starts, rules)):
-        strokes[index] = solution.strokes
-        if progress:
-            progress(name, index + 1, len(deals))
+    with execution.pool() as pool:
+        for index, solution in enumerate(solve_on(pool, deals.starts, rules)):
+            strokes[index] = solution.strokes
+            execution.report(name, index + 1, len(deals))
     return Ceiling(
         name,
         deals.describe(),

@@ -38,8 +38,8 @@ def play_all(
     starts: Starts,
     seed: int,
     pool: Pool,
-    recorder: Recorder | None = None,
-    progress: Progress | None = None,
+    recorder: Recorder | None,
+    progress: Progress,
 ) -> Hands:
     """Every hand's result. Hands that the entrant has records for are checked, not played."""
     if pool.remote:
@@ -65,8 +65,7 @@ def play_all(
     actions = np.empty((len(starts), MOST_MOVES), np.uint8)
     results = Hands(actions, *np.empty((len(Hands._fields) - 1, len(starts)), np.uint8))
     task, done = entrant.label + (", reshuffled" if isinstance(starts, Reshuffles) else ""), 0
-    if progress:
-        progress(task, done, len(starts))
+    progress(task, done, len(starts))
     for number, hands in pool.as_completed(_play_chunk, chunks()):
         indices = range(number * CHUNK, number * CHUNK + len(hands.actions))
         for whole, part in zip(results, hands, strict=True):
@@ -74,8 +73,7 @@ def play_all(
         if pool.remote and recorder:
             played = ((starts.start(index), unpad(actions[index])) for index in indices)
             recorder.append(hand for hand in played if hand_key(hand[0]) not in entrant.recorded)
-        if progress:
-            progress(task, done := done + len(indices), len(starts))
+        progress(task, done := done + len(indices), len(starts))
     return results
 
 

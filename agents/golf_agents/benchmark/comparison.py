@@ -11,17 +11,18 @@ from typing import cast
 import numpy as np
 
 from golf_agents._support.deal_lists import BENCHMARK_DEALS
-from golf_agents._support.executors import Progress, check_placement, open_pool
+from golf_agents._support.executors import Execution, Progress
 from golf_agents.benchmark import statistics
 from golf_agents.benchmark.ceilings import measure_ceilings
 from golf_agents.benchmark.chunks import play_all, require_records
-from golf_agents.benchmark.entrants import Entrant, Policies, enter
+from golf_agents.benchmark.entrants import Entrant, Policies, by_label, choose_deals, enter
 from golf_agents.benchmark.hands import Hands
 from golf_agents.benchmark.policy_result import PolicyResult
-from golf_agents.benchmark.record_files import Recorder, recording, saved_deals
+from golf_agents.benchmark.record_files import Recorder, recording
 from golf_agents.benchmark.results import Comparison
 from golf_agents.benchmark.starts import DEFAULT_SHUFFLES, Deals, Reshuffles, StartList, Starts
 from golf_agents.objectives import Objective, as_objective
+from golf_agents.policies.registry import BASELINES
 from golf_agents.solvers.hidden.jobs import say_how_long
 from golf_agents.solvers.hidden.plan import seconds
 from golf_agents.solvers.optima import LAYOUTS, TABLED, optima_of, read_tables
@@ -29,7 +30,7 @@ from golf_env._native.positions import position_of
 from golf_env.boards import BoardLike, as_boards
 from golf_env.checks import integer
 from golf_env.rules import check_rules
-from golf_env.sizes import FULL, SizeLike, as_size
+from golf_env.sizes import FULL, SizeLike
 
 
 def compare(
@@ -60,7 +61,7 @@ def compare(
         deals: deal numbers, or text such as `1-10,42`. A list may also hold boards. By default
             1-10000, or the deals of a saved comparison among the policies.
         seed: for stochastic policies.
-        size: of the numbered deals and layouts; by default full, or a saved comparison's.
+        size: of the numbered deals and layouts; by default that of the files, or else full.
         boards: `Board`s, board texts or `Path`s, in place of `deals`.
         objective: `strokes` or `win`; what differences and regret are measured in.
         regret: also play `shuffles` reshuffled stocks of each layout.
@@ -77,14 +78,12 @@ def compare(
     if boards is not None and deals is not BENCHMARK_DEALS:
         raise ValueError("give either deals or boards, not both")
     seed = integer("seed", seed, 0)
-    dealt_size = FULL if size is None else as_size(size)
-    dealt = Deals.of(deals if boards is None else as_boards(boards, dealt_size), dealt_size)
-    check_placement(workers, cluster)
+    execution = Execution(workers, cluster, progress)
+    if boards is not None:
+        deals = as_boards(boards, FULL if size is None else size)
     record, table = (path and os.path.abspath(path) for path in (record, table))  # before user code
     entrants = enter(policies, rules, objective)
-    if saved := _first_saved(entrants):
-        chosen = saved if deals is BENCHMARK_DEALS and boards is None else dealt
-        dealt = replace(chosen, size=saved.size if size is None else dealt_size)
+    dealt = choose_deals(entrants, None if deals is BENCHMARK_DEALS else deals, size, deals)
     if layouts is None and regret and dealt.numbers is None:
         layouts = cast(StartList, dealt.deals)
     sets: list[Starts] = [dealt]
@@ -102,12 +101,11 @@ def compare(
     if solvers := sum(entrant.is_solver and entrant.can_play for entrant in entrants):
         hands = solvers * sum(map(len, sets))
         say_how_long(hands, hands * seconds(position_of(sets[0].start(0))[None])[0])
-    played = play_entrants(entrants, sets, seed, record, workers, cluster, progress)
-    optima = optima_of(solved.starts, rules, objective, known, workers, cluster, progress)
+    played = play_entrants(entrants, sets, seed, record, execution)
+    optima = optima_of(solved.starts, rules, objective, known, execution)
 
     results, most = {}, objective.most
-    for label in dict.fromkeys(entrant.label for entrant in entrants):
-        own = [index for index, entrant in enumerate(entrants) if entrant.label == label]
+    for label, own in by_label(entrants).items():
         specs = [entrants[index].spec for index in own]
         regrets = _regrets([played[i][1] for i in own], optima, objective) if regret else None
         results[label] = PolicyResult(
@@ -128,17 +126,22 @@ def compare(
             and not all(spec.is_ours for spec in specs)
         ):
             warn_of_sight(label)
-    best = measure_ceilings(dealt, rules, workers, cluster, progress) if ceilings else []
+    best = measure_ceilings(dealt, rules, execution) if ceilings else []
     return Comparison(
         rules, dealt.deals, seed, objective, results, best, shuffles if regret else None,
         solved.deals if regret else None, dealt.size,
     )  # fmt: skip
 
 
-def _first_saved(entrants: Sequence[Entrant]) -> Deals | None:
-    """The deals of the first saved comparison among them."""
-    files = dict.fromkeys(each.spec.files[0] for each in entrants if not each.can_play)
-    return next(filter(None, map(saved_deals, files)), None)
+def ladder_of(comparison: Comparison, execution: Execution) -> Comparison:
+    """The comparison with every baseline and both ceilings, which give its figures a scale."""
+    missing = [name for name in BASELINES if name not in comparison]
+    context = compare(
+        missing or BASELINES[:1], comparison.rules, comparison.deals, comparison.seed,
+        size=comparison.size, ceilings=not comparison.ceilings, **vars(execution),
+    )  # fmt: skip
+    ceilings = comparison.ceilings or context.ceilings
+    return replace(comparison, policies={**context, **comparison}, ceilings=ceilings)
 
 
 def warn_of_sight(label: str) -> None:
@@ -154,16 +157,14 @@ def play_entrants(
     sets: Sequence[Starts],
     seed: int,
     record: str | os.PathLike[str] | None,
-    workers: int | None,
-    cluster: str | None,
-    progress: Progress | None,
+    execution: Execution,
 ) -> list[list[Hands]]:
     """Each entrant's hands on each set. Those that `record` holds are not played again."""
     entrants = list(entrants)
     for entrant in entrants:
         require_records(entrant, sets)
     with contextlib.ExitStack() as stack:
-        pool = stack.enter_context(open_pool(workers, cluster))
+        pool = stack.enter_context(execution.pool())
         recorders: dict[int, Recorder] = {}
         if record is not None:
             if not (recorders := _recorders(Path(record), entrants, seed)):
@@ -173,7 +174,7 @@ def play_entrants(
                 entrants[index] = replace(entrants[index], records=records)
         return [
             [
-                play_all(entrant, starts, seed, pool, recorders.get(index), progress)
+                play_all(entrant, starts, seed, pool, recorders.get(index), execution.report)
                 for starts in sets
             ]
             for index, entrant in enumerate(entrants)

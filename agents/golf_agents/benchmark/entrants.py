@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from golf_agents.benchmark.record_files import Player, read_records
-from golf_agents.benchmark.starts import hand_key
+from golf_agents.benchmark.record_files import Player, read_records, saved_deals
+from golf_agents.benchmark.starts import Deals, StartList, hand_key
 from golf_agents.policies.protocol import Policy
 from golf_agents.policies.registry import BASELINES, parse_policy
 from golf_agents.policies.specs import (
@@ -22,6 +22,8 @@ from golf_agents.policies.specs import (
 )
 from golf_env import Board
 from golf_env.records import Record
+from golf_env.sizes import FULL, SizeLike, as_size
+from golf_env.starts import size_of
 
 Source = str | os.PathLike[str] | Policy
 Policies = Source | Iterable[Source] | Mapping[str, Source | Iterable[Source]]
@@ -77,6 +79,34 @@ def enter(policies: Policies, rules: str, objective: str = "strokes") -> list[En
     if not entrants:
         raise ValueError("give at least one policy")
     return entrants
+
+
+def by_label(entrants: Sequence[Entrant]) -> dict[str, list[int]]:
+    """The indices of each label's entrants, in the order given."""
+    groups: dict[str, list[int]] = {}
+    for index, entrant in enumerate(entrants):
+        groups.setdefault(entrant.label, []).append(index)
+    return groups
+
+
+def choose_deals(
+    entrants: Sequence[Entrant], deals: StartList | None, size: SizeLike | None, default: StartList
+) -> Deals:
+    """What the user left open comes from the files among the entrants, if they settle it.
+
+    A saved comparison has deals and a size. Other records have a size, if they all agree on one.
+    """
+    files = [entrant for entrant in entrants if not entrant.can_play]
+    saved = next(
+        filter(None, map(saved_deals, dict.fromkeys(f.spec.files[0] for f in files))), None
+    )
+    if size is None:
+        sizes = {size_of(record.start) for file in files for record in file.records} - {None}
+        size = saved.size if saved else sizes.pop() if len(sizes) == 1 else None
+    dealt = FULL if size is None else as_size(size)
+    if deals is None and saved:
+        return replace(saved, size=dealt)
+    return Deals.of(default if deals is None else deals, dealt)
 
 
 def _entrants_of(label: str, spec: PolicySpec) -> list[Entrant]:

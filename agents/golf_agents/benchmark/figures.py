@@ -1,25 +1,27 @@
 """A comparison's plots."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import Any
 
 from matplotlib.figure import Figure
 
+from golf_agents.benchmark.by_label import ByLabel
 from golf_agents.benchmark.curves import Curves, as_curves
+from golf_agents.benchmark.policy_result import Ceiling, PolicyResult
 from golf_agents.benchmark.statistics import Estimate
 from golf_agents.display import plots
 from golf_agents.display.tables import marked
 from golf_env.course import HOLES
 
-if TYPE_CHECKING:
-    from golf_agents.benchmark.results import Comparison
+Results = ByLabel[PolicyResult]
 
 
 def figures(
-    comparison: "Comparison", ladder: "Comparison", curves: Curves | None
+    comparison: Results, ladder: Results, ceilings: Sequence[Ceiling], curves: Curves | None
 ) -> dict[str, Figure]:
-    """`ladder` is the comparison with any policies and ceilings that are added for scale."""
+    """`ladder` is the comparison with any policies that are added for scale."""
     drawn = {
-        "ladder": _ladder(ladder),
+        "ladder": _ladder(ladder, ceilings),
         "regret": _regret(comparison),
         "strokes": _totals(comparison, 1, "strokes in a hand"),
         "nine_holes": _totals(comparison, HOLES, "strokes over nine holes"),
@@ -28,13 +30,13 @@ def figures(
     return {name: figure for name, figure in drawn.items() if figure}
 
 
-def _ladder(comparison: "Comparison") -> Figure:
+def _ladder(comparison: Results, ceilings: Sequence[Ceiling]) -> Figure:
     win = comparison.objective.is_share
     measure = "win_rate" if win else "mean_strokes"
     rungs = [
         _rung(label, getattr(each, measure), each.is_solver) for label, each in comparison.items()
     ]
-    for ceiling in comparison.ceilings:
+    for ceiling in ceilings:
         if estimate := getattr(ceiling, measure):
             rungs.append(_rung(ceiling.name, estimate, True))
     axis = "share of hands holed out" if win else "mean strokes (fewer is better)"
@@ -47,7 +49,7 @@ def _rung(name: str, estimate: Estimate, is_solver: bool) -> plots.Rung:
     )
 
 
-def _regret(comparison: "Comparison") -> Figure | None:
+def _regret(comparison: Results) -> Figure | None:
     rungs = [
         _rung(label, each.regret, each.is_solver)
         for label, each in comparison.items()
@@ -57,9 +59,9 @@ def _regret(comparison: "Comparison") -> Figure | None:
     return plots.ladder_figure(rungs, f"regret, in {unit}") if rungs else None
 
 
-def _totals(comparison: "Comparison", holes: int, axis: str) -> Figure | None:
+def _totals(comparison: Results, holes: int, axis: str) -> Figure | None:
     """Each policy's totals over consecutive groups of deals."""
-    if not (usable := len(comparison.deals) // holes * holes):
+    if not (usable := len(next(iter(comparison.values())).deals) // holes * holes):
         return None
     samples = {
         result.title: result.by_run("strokes")[:, :usable].reshape(-1, holes).sum(axis=1)
@@ -68,7 +70,7 @@ def _totals(comparison: "Comparison", holes: int, axis: str) -> Figure | None:
     return plots.histograms_figure(samples, axis)
 
 
-def _curves(comparison: "Comparison", ladder: "Comparison", own: Curves | None) -> Figure | None:
+def _curves(comparison: Results, ladder: Results, own: Curves | None) -> Figure | None:
     curves: dict[str, Any] = {
         f"{label} ({run + 1})" if len(result.curves) > 1 else label: [
             (point.steps, point.strokes) for point in curve

@@ -1,4 +1,4 @@
-"""One policy's hands in a comparison, and the figures that follow from them."""
+"""One policy's hands in a comparison, and the figures that follow from them; and the ceilings."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -18,6 +18,16 @@ from golf_env.course import HOLES
 from golf_env.records import Record
 from golf_env.sizes import FULL, Size
 from golf_env.starts import Start, sized
+
+
+@dataclass(frozen=True)
+class Ceiling:
+    """The best possible result. It is no policy, and is never ranked among them."""
+
+    name: str
+    measured_on: str
+    mean_strokes: Estimate
+    win_rate: Estimate | None
 
 
 @dataclass(frozen=True, eq=False)

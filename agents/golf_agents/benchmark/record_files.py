@@ -12,14 +12,11 @@ from typing import Any, NamedTuple
 from filelock import FileLock, Timeout
 
 from golf_agents._support.files import real_path, write_atomically
-from golf_agents._support.outputs import RECORDS, check_output
-from golf_agents.benchmark.saved import saved_in, saved_records, saved_starts
+from golf_agents._support.outputs import COMPARISON_JSON, RECORDS, check_output, saved_in, text_of
+from golf_agents.benchmark.saved import saved_records, saved_starts
 from golf_agents.benchmark.starts import Deals
-from golf_env.encodings import decode
-from golf_env.records import LONGEST_RECORD, Record, parse_line
+from golf_env.records import LONGEST_RECORD, Record, append_records, parse_line
 from golf_env.starts import Start, describe_start
-
-_LARGEST_FILE = 2**32
 
 
 class Player(NamedTuple):
@@ -60,17 +57,6 @@ def _parsed(source: Any, place: str) -> tuple[Record, dict[str, Any]]:
         raise ValueError(f"{place}{deal}: {error}") from None
 
 
-def text_of(path: Path) -> str:
-    if not path.is_file():
-        raise ValueError(f"there is no file of records {path}")
-    if path.stat().st_size > _LARGEST_FILE:
-        raise ValueError(f"{path} is too large: a file of records has at most 4 GiB")
-    try:
-        return decode(path.read_bytes())
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
-
-
 def _lines_of(text: str) -> Iterable[str]:
     return io.StringIO(text, newline=None)
 
@@ -78,7 +64,7 @@ def _lines_of(text: str) -> Iterable[str]:
 def saved_deals(path: Path) -> Deals | None:
     """The starts of a saved comparison, if that is what the file is."""
     saved = saved_in(text_of(path))
-    return saved_starts(saved) if saved and "deals" in saved else None
+    return saved_starts(saved.fields) if saved and saved.kind == COMPARISON_JSON else None
 
 
 def _is_torn(line: str) -> bool:
@@ -117,11 +103,9 @@ class Recorder(NamedTuple):
     tags: dict[str, Any]  # policy, run, seed and fingerprint
 
     def append(self, hands: Iterable[tuple[Start, Sequence[int]]]) -> None:
-        records = (Record(self.rules, start, actions).as_dict() for start, actions in hands)
-        lines = "".join(json.dumps(fields | self.tags) + "\n" for fields in records)
         # On Windows an append is a seek and then a write, so another can come between.
-        with FileLock(_lock_file(self.path, "append")), self.path.open("ab") as file:
-            file.write(lines.encode())
+        with FileLock(_lock_file(self.path, "append")):
+            append_records(self.path, (Record(self.rules, *hand) for hand in hands), self.tags)
 
 
 def _lock_file(path: Path, purpose: str) -> Path:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from golf_agents.benchmark import statistics
 from golf_agents.benchmark.by_label import ByLabel
-from golf_agents.benchmark.policy_result import PolicyResult
+from golf_agents.benchmark.policy_result import Ceiling, PolicyResult
 from golf_agents.benchmark.starts import Deals
 from golf_agents.benchmark.statistics import Estimate, flat_fields
 from golf_agents.display.tables import NOTHING, SOLVER_MARK, SOLVER_NOTE, Table, marked
@@ -23,16 +23,6 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from golf_agents.benchmark.curves import Curves
-
-
-@dataclass(frozen=True)
-class Ceiling:
-    """The best possible result. It is no policy, and is never ranked among them."""
-
-    name: str
-    measured_on: str
-    mean_strokes: Estimate
-    win_rate: Estimate | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,7 +110,7 @@ class Comparison(ByLabel[PolicyResult]):
         """
         from golf_agents.benchmark.figures import figures  # Matplotlib takes a second to import
 
-        return figures(self, self, curves)
+        return figures(self, self, self.ceilings, curves)
 
     def _notes(self, pooled: bool) -> list[str]:
         unit = self.objective.unit

@@ -4,34 +4,23 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from golf_agents._support.outputs import COMPARISON_JSON, Saved
 from golf_agents.benchmark.starts import Deals
 from golf_env.checks import NewerFormat, check_format
-from golf_env.records import Record, parse_line
+from golf_env.records import Record
 
 RESULT_FORMAT = 2  # it adds sizes and boards; a comparison with neither is still format 1
 REVIEW_FORMAT = 1
-
-
-def saved_in(text: str) -> dict[str, Any] | None:
-    """The fields of a saved comparison or review, or `None` if the text is something else."""
-    if '"policies"' not in text:
-        return None
-    try:
-        fields = parse_line(text)
-    except ValueError:
-        return None
-    is_saved = isinstance(fields, dict) and "policies" in fields and "actions" not in fields
-    return fields if is_saved else None
 
 
 def saved_starts(saved: dict[str, Any], key: str = "deals") -> Deals:
     return Deals.of(saved[key], saved.get("size", "full"))
 
 
-def saved_records(saved: dict[str, Any], path: Path) -> list[dict[str, Any]]:
+def saved_records(found: Saved, path: Path) -> list[dict[str, Any]]:
     """Each hand as a record's fields, with its `policy`, `run` and `strokes`."""
+    saved, is_comparison = found.fields, found.kind == COMPARISON_JSON
     try:
-        is_comparison = "deals" in saved
         check_format(path, saved["format"], RESULT_FORMAT if is_comparison else REVIEW_FORMAT)
         if not all("actions" in each or "reviews" in each for each in saved["policies"]):
             raise ValueError("it lacks the hands, which --save writes and --json leaves out")

@@ -4,7 +4,7 @@ import contextlib
 import shlex
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import golf_agents
 from golf_agents.cli.errors import MISTAKES, cause_of
@@ -12,7 +12,6 @@ from golf_agents.cli.output import Meter, print_json, say, terminal_width
 
 if TYPE_CHECKING:
     from golf_agents import Comparison, Review
-    from golf_agents.benchmark.curves import Curves
 
 
 def deliver(
@@ -22,19 +21,14 @@ def deliver(
     html: Path | None,
     csv: Path | None,
     save: Path | None,
-    curves: "Curves | None" = None,
-    workers: int | None = None,
-    cluster: str | None = None,
+    **for_page: Any,
 ) -> None:
     """Every output is tried, and the files come first: the table's reader may have gone."""
 
     def save_page(result: "Comparison | Review", path: Path) -> None:
         with Meter() as meter:
             command = shlex.join(["golf", *sys.argv[1:]])
-            golf_agents.save_html(
-                result, path, command=command, curves=curves, workers=workers, cluster=cluster,
-                progress=meter,
-            )  # fmt: skip
+            golf_agents.save_html(result, path, command=command, progress=meter, **for_page)
         say(f"The page is in {path}")
 
     failures = []

@@ -97,16 +97,10 @@ def table(
     cluster: options.Cluster = None,
 ) -> None:
     """Compute the table of hidden-stock optima that regret is measured against."""
+    from golf_agents._support.executors import Execution
     from golf_agents.solvers.optima import compute_table
 
     with Meter() as meter:
-        optima = compute_table(
-            file,
-            parse_deals(deals),
-            rules,
-            objective,
-            workers=workers,
-            cluster=cluster,
-            progress=meter,
-        )
+        execution = Execution(workers, cluster, meter)
+        optima = compute_table(file, parse_deals(deals), rules, objective, execution)
     say(f"{file} holds {len(optima)} optima")

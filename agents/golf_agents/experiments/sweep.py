@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from golf_agents._support.deal_lists import VALIDATION_DEALS, DealList, parse_deals
-from golf_agents._support.executors import Progress, open_pool
+from golf_agents._support.executors import Execution, Progress
 from golf_agents._support.extras import require
 from golf_agents._support.machine import cores
 from golf_agents.benchmark.comparison import compare
@@ -65,6 +65,7 @@ def sweep(
     """
     root = Path(out) if out is not None else RUNS / f"sweep-{Path(config).stem}"
     trainings, numbers = _grid(config, seeds, size, root), parse_deals(deals)
+    execution = Execution(workers, cluster, progress)
     require("train", "a sweep")
     most_threads = max(training.config.threads * training.config.cores for training in trainings)
     if workers and workers > 1 and most_threads > 1 and workers * most_threads > cores():
@@ -77,14 +78,13 @@ def sweep(
         warn_of_validation_deals(training.config)
         if training.config.start_from and not training.path.exists():
             starting_folder(training.config)
-    if progress and waiting:
-        progress("trainings", 0, len(waiting))
+    if waiting:
+        execution.report("trainings", 0, len(waiting))
     failures = {}
-    for done, (training, cause) in enumerate(_train_all(waiting, root, workers, cluster), start=1):
+    for done, (training, cause) in enumerate(_train_all(waiting, root, execution), start=1):
         if cause:
             failures[str(training.path)] = cause
-        if progress:
-            progress("trainings", done, len(waiting))
+        execution.report("trainings", done, len(waiting))
 
     groups: dict[tuple[str, str], dict[str, list[Path]]] = {}
     for label, settings, path in trainings:
@@ -95,12 +95,9 @@ def sweep(
     objectives: set[str] = {each.config.objective for each in trainings}
     objective = objectives.pop() if len(objectives) == 1 else FEWEST_STROKES
     comparisons = [
-        compare(
-            paths, rules, numbers, size=dealt, objective=objective, workers=workers,
-            cluster=cluster, progress=progress,
-        )
+        compare(paths, rules, numbers, size=dealt, objective=objective, **vars(execution))
         for (rules, dealt), paths in groups.items()
-    ]  # fmt: skip
+    ]
     for comparison, paths in zip(comparisons, groups.values(), strict=True):
         for label, pooled in comparison.items():
             for path, hands in zip(paths[label], pooled.runs, strict=True):
@@ -109,12 +106,12 @@ def sweep(
 
 
 def _train_all(
-    trainings: list[_Training], root: Path, workers: int | None, cluster: str | None
+    trainings: list[_Training], root: Path, execution: Execution
 ) -> Iterator[tuple[_Training, str | None]]:
     """Each training as it ends, with the cause if it failed."""
     unreported = list(trainings)
     try:
-        with open_pool(workers, cluster) as pool:
+        with execution.pool() as pool:
             root.mkdir(parents=True, exist_ok=True)
             with tempfile.NamedTemporaryFile(dir=root.absolute(), prefix=".shared-") as token:
                 tasks = [
@@ -128,7 +125,7 @@ def _train_all(
             yield trainings[0], str(error)
             return
         for training in unreported:  # one at a time, to find which it was
-            yield from _train_all([training], root, workers, cluster)
+            yield from _train_all([training], root, execution)
 
 
 def _grid(

@@ -31,13 +31,13 @@ _WORST_DEALS = 3
 
 def page(comparison: Comparison, ladder: Comparison, command: str | None, curves: Curves) -> str:
     """`ladder` is the comparison with every baseline and both ceilings added."""
-    best = comparison.best()
+    best, drawn = comparison.best(), figures(comparison, ladder, ladder.ceilings, curves)
     return render(
         "comparison.html",
         comparison=comparison,
         summary=comparison.table(),
         best=best.title,
-        charts={name: _chart(each) for name, each in figures(comparison, ladder, curves).items()},
+        charts={name: _chart(each) for name, each in drawn.items()},
         ceilings=ladder.ceilings,
         added=[label for label in ladder if label not in comparison],
         differences=[

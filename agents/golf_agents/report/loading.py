@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from golf_agents._support.outputs import COMPARISON_JSON, saved_in, text_of
 from golf_agents.benchmark.hands import pad, score
-from golf_agents.benchmark.policy_result import PolicyResult
-from golf_agents.benchmark.record_files import read_records, text_of
-from golf_agents.benchmark.results import Ceiling, Comparison
-from golf_agents.benchmark.saved import saved_in, saved_starts
+from golf_agents.benchmark.policy_result import Ceiling, PolicyResult
+from golf_agents.benchmark.record_files import read_records
+from golf_agents.benchmark.results import Comparison
+from golf_agents.benchmark.saved import saved_starts
 from golf_agents.benchmark.starts import Deals
 from golf_agents.benchmark.statistics import Estimate
 from golf_agents.learners.folder import CurvePoint
@@ -26,12 +27,13 @@ def load_comparison(path: str | os.PathLike[str]) -> Comparison:
 
     Regret and the ceilings are as the file states them, since their hands are not in it.
     """
-    saved = saved_in(text_of(Path(path)))
-    if not saved or "deals" not in saved:
+    found = saved_in(text_of(Path(path)))
+    if not found or found.kind != COMPARISON_JSON:
         raise ValueError(
             f"{path} is not a saved comparison: give records to compare, and a saved review to "
             "review_policies"
         )
+    saved = found.fields
     played = {
         (player.policy, player.replica): records
         for player, records in read_records(Path(path), saved.get("rules", "")).items()

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from golf_agents._support.archives import save_arrays
-from golf_agents._support.executors import Progress
+from golf_agents._support.executors import Execution, Progress
 from golf_agents._support.outputs import DATASET, check_output
 from golf_agents.benchmark.entrants import Source, enter
 from golf_agents.benchmark.starts import Deals, reshuffled
@@ -58,7 +58,7 @@ def write_dataset(
     `action_values`, `hand` and `layout`. `seed` fixes the layouts, and a larger `count` begins
     with the same ones. The other arguments are those of `review_policies`.
     """
-    objective = as_objective(objective)
+    objective, execution = as_objective(objective), Execution(workers, cluster, progress)
     path, keep = Path(out).absolute(), keep and os.path.abspath(keep)
     check_output(path, DATASET)
     count, shuffles = integer("count", count, 1), integer("shuffles", shuffles, 1)
@@ -76,10 +76,7 @@ def write_dataset(
     starts = Deals(
         [reshuffled(layout, shuffle) for layout in layouts for shuffle in range(shuffles)]
     )
-    (hands,) = play_and_price(
-        [entrant], starts, objective, seed, keep=keep, workers=workers, cluster=cluster,
-        progress=progress,
-    )  # fmt: skip
+    (hands,) = play_and_price([entrant], starts, objective, seed, execution, keep=keep)
     arrays = _rows(hands, objective)
     settings = {"rules": rules, "objective": objective, "policy": entrant.label, "seed": str(seed)}
     arrays["layout"] = arrays["hand"] // shuffles

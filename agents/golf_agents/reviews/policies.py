@@ -4,9 +4,9 @@ import itertools
 import os
 from collections.abc import Sequence
 
-from golf_agents._support.executors import Progress
+from golf_agents._support.executors import Execution, Progress
 from golf_agents.benchmark.comparison import play_entrants, warn_of_sight
-from golf_agents.benchmark.entrants import Entrant, Policies, enter
+from golf_agents.benchmark.entrants import Entrant, Policies, by_label, choose_deals, enter
 from golf_agents.benchmark.hands import check_records, unpad
 from golf_agents.benchmark.starts import Deals, Reshuffles, StartList, Starts
 from golf_agents.objectives import Objective, as_objective
@@ -54,7 +54,7 @@ def review_policies(
         cluster: the address of a Dask scheduler to use.
         progress: called with what is being done, how much is done, and how much there is in all.
     """
-    objective = as_objective(objective)
+    objective, execution = as_objective(objective), Execution(workers, cluster, progress)
     # A policy may change the working folder.
     record, keep = (path and os.path.abspath(path) for path in (record, keep))
     seed, entrants = integer("seed", seed, 0), enter(policies, rules, objective)
@@ -63,15 +63,14 @@ def review_policies(
     if as_recorded:
         layouts = _recorded_starts(files, size)
     else:
-        layouts = Deals.of(REVIEW_DEALS if deals is None else deals, FULL if size is None else size)
+        layouts = choose_deals(entrants, deals, size, REVIEW_DEALS)
     starts = layouts if shuffles is None else Reshuffles.of(layouts, shuffles)
     by_entrant = play_and_price(
-        entrants, starts, objective, seed, as_recorded=as_recorded, record=record, keep=keep,
-        workers=workers, cluster=cluster, progress=progress,
+        entrants, starts, objective, seed, execution, as_recorded=as_recorded, record=record,
+        keep=keep,
     )  # fmt: skip
     results = {}
-    for label in dict.fromkeys(entrant.label for entrant in entrants):
-        own = [index for index, entrant in enumerate(entrants) if entrant.label == label]
+    for label, own in by_label(entrants).items():
         is_solver = any(entrants[index].is_solver for index in own)
         results[label] = PolicyReview(label, [by_entrant[index] for index in own], is_solver)
         if not all(entrants[index].spec.is_ours for index in own) and results[label].beats_par:
@@ -104,13 +103,11 @@ def play_and_price(
     starts: Starts,
     objective: Objective,
     seed: int,
+    execution: Execution,
     *,
     as_recorded: bool = False,
     record: str | os.PathLike[str] | None = None,
     keep: Keep,
-    workers: int | None,
-    cluster: str | None,
-    progress: Progress | None,
 ) -> list[list[HandReview]]:
     """Each entrant's hands. With `as_recorded`, a file of records gives its own, not `starts`."""
     if len(starts) * len(entrants) > MOST_HANDS:
@@ -125,11 +122,11 @@ def play_and_price(
             check_records(entrant.records, entrant.label)
             hands[index] = entrant.records
     players = {index: entrant for index, entrant in enumerate(entrants) if index not in hands}
-    played = play_entrants([*players.values()], [starts], seed, record, workers, cluster, progress)
+    played = play_entrants([*players.values()], [starts], seed, record, execution)
     for index, (result,) in zip(players, played, strict=True):
         pairs = zip(every_start, result.actions, strict=True)
         hands[index] = [Record(rules, start, unpad(row)) for start, row in pairs]
 
     in_order = [hands[index] for index in range(len(entrants))]
-    priced = iter(price([*itertools.chain(*in_order)], objective, keep, workers, cluster, progress))
+    priced = iter(price([*itertools.chain(*in_order)], objective, keep, execution))
     return [list(itertools.islice(priced, len(own))) for own in in_order]

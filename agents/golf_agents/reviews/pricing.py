@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from golf_agents._support.executors import Progress, check_placement
+from golf_agents._support.executors import Execution, Progress
 from golf_agents.benchmark.hands import NO_MOVE, check_records, pad, play, positions_along, unpad
 from golf_agents.benchmark.record_files import records_in
 from golf_agents.objectives import Objective, as_objective
@@ -69,7 +69,7 @@ def review(
     else:
         hands = [_parsed(record, number) for number, record in enumerate(records, start=1)]
     check_records(hands)
-    return price(hands, as_objective(objective), keep, workers, cluster, progress)
+    return price(hands, as_objective(objective), keep, Execution(workers, cluster, progress))
 
 
 def _parsed(record: Mapping[str, Any] | str | bytes, number: int) -> Record:
@@ -80,15 +80,9 @@ def _parsed(record: Mapping[str, Any] | str | bytes, number: int) -> Record:
 
 
 def price(
-    hands: Sequence[Record | Unplayed],
-    objective: Objective,
-    keep: Keep,
-    workers: int | None,
-    cluster: str | None,
-    progress: Progress | None,
+    hands: Sequence[Record | Unplayed], objective: Objective, keep: Keep, execution: Execution
 ) -> list[HandReview]:
     """The records must be legal and finished."""
-    check_placement(workers, cluster)
     kept = KeptSolves(keep, objective)
     layouts: dict[tuple[str, bytes], list[int]] = defaultdict(list)
     for index, hand in enumerate(hands):
@@ -104,7 +98,7 @@ def price(
         else:
             unsolved.append((indices, layout))
     jobs = [layout for _, layout in unsolved]
-    for job, (costs, priced) in solve_all(jobs, len(jobs), workers, cluster, progress):
+    for job, (costs, priced) in solve_all(jobs, len(jobs), execution):
         indices, layout = unsolved[job]
         kept.add(layout.root, layout.rules, costs)
         reviews.update(zip(indices, priced, strict=True))

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from golf_agents._support.executors import Pool, Progress, in_order, open_pool
+from golf_agents._support.executors import Execution, Pool, Progress, in_order
 from golf_agents._support.machine import cores
 from golf_agents.objectives import Objective, as_objective
 from golf_agents.solvers.hidden import Optimum, solve_hidden
@@ -28,7 +28,7 @@ def solve_many(
     cluster: str | None = None,
 ) -> Iterator[Solution]:
     """`solve` for each position, in order. By default it uses every core."""
-    with open_pool(workers, cluster, default_threads=cores()) as pool:
+    with Execution(workers, cluster).pool(default_threads=cores()) as pool:
         yield from solve_on(pool, _listed(starts), check_rules(rules))
 
 
@@ -62,7 +62,7 @@ def solve_hidden_many(
     objective = as_objective(objective)
     starts = _listed(starts)
     jobs = (OptimumJob(as_board(start), rules, objective) for start in starts)
-    return in_order(solve_all(jobs, len(starts), workers, cluster, progress))
+    return in_order(solve_all(jobs, len(starts), Execution(workers, cluster, progress)))
 
 
 class OptimumJob(NamedTuple):

@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from golf_agents._support.executors import Progress
+from golf_agents._support.executors import Execution
 from golf_agents._support.files import write_atomically
 from golf_agents._support.outputs import OPTIMA, check_output
 from golf_agents.objectives import FEWEST_STROKES, HOLING_OUT, Objective, as_objective
@@ -29,18 +29,12 @@ _HEADER = ["format", "deal", "rules", "objective", "optimum"]
 
 
 def optima_of(
-    deals: Sequence[Start],
-    rules: str,
-    objective: Objective,
-    known: Optima,
-    workers: int | None = None,
-    cluster: str | None = None,
-    progress: Progress | None = None,
+    deals: Sequence[Start], rules: str, objective: Objective, known: Optima, execution: Execution
 ) -> list[float]:
     """Each layout's optimum. Those that are not `known` are solved, and added to it."""
     jobs = [OptimumJob(deal, rules, objective) for deal in deals]
     missing = [job for job in jobs if job not in known]
-    for index, optimum in solve_all(missing, len(missing), workers, cluster, progress):
+    for index, optimum in solve_all(missing, len(missing), execution):
         known[missing[index]] = optimum.value
     return [known[job] for job in jobs]
 
@@ -78,13 +72,10 @@ def write_table(path: Path, optima: Optima) -> None:
 
 def compute_table(
     path: Path,
-    deals: Sequence[int] = LAYOUTS,
+    deals: Sequence[int],
     rules: str | None = None,
     objective: str | None = None,
-    *,
-    workers: int | None = None,
-    cluster: str | None = None,
-    progress: Progress | None = None,
+    execution: Execution = Execution(),
 ) -> Optima:
     """Solve whatever the file lacks, saving after each solve.
 
@@ -99,7 +90,7 @@ def compute_table(
     optima = read_table(path) if path.exists() and path.stat().st_size else {}
     jobs = (OptimumJob(deal, *goal) for goal in goals for deal in deals)
     missing = [job for job in jobs if job not in optima]
-    for index, optimum in solve_all(missing, len(missing), workers, cluster, progress):
+    for index, optimum in solve_all(missing, len(missing), execution):
         optima[missing[index]] = round(optimum.value, 5)
         write_table(path, optima)
     return optima

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from golf_agents._support.executors import Progress
+from golf_agents._support.executors import Execution, Progress
 from golf_agents.objectives import Objective, as_objective
 from golf_agents.solvers.hidden.afterstates import solve_afterstates
 from golf_agents.solvers.hidden.choices import Choices, Values
@@ -38,13 +38,13 @@ def action_values(
     Returns:
         Shape (n, 8), with NaN where an action is illegal or the hand is over.
     """
-    objective = as_objective(objective)
+    objective, execution = as_objective(objective), Execution(workers, cluster, progress)
     positions = from_observations(observations)
     in_play = np.flatnonzero(legal_actions(positions, adjacency(rules)).any(axis=1))
     groups = [(root, in_play[rows]) for root, rows in group_by_root(positions[in_play])]
     jobs = (_ValuesJob(root, positions[rows], rules, objective) for root, rows in groups)
     values = np.full((len(positions), ACTIONS), np.nan)
-    for index, found in solve_all(jobs, len(groups), workers, cluster, progress):
+    for index, found in solve_all(jobs, len(groups), execution):
         values[groups[index][1]] = found
     return values
 

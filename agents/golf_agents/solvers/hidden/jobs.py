@@ -8,7 +8,7 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
-from golf_agents._support.executors import Progress, check_placement, open_pool
+from golf_agents._support.executors import Execution
 from golf_agents._support.machine import require_memory
 from golf_agents.solvers.hidden.pipeline import SolveProgress
 from golf_agents.solvers.hidden.plan import Plan, seconds
@@ -29,14 +29,10 @@ class Job(Protocol[Result]):
 
 
 def solve_all(
-    jobs: Iterable[Job[Result]],
-    count: int,
-    workers: int | None,
-    cluster: str | None,
-    progress: Progress | None,
+    jobs: Iterable[Job[Result]], count: int, execution: Execution
 ) -> Iterator[tuple[int, Result]]:
     """Each job's index and result, as it ends. Too little memory is refused before any work."""
-    check_placement(workers, cluster)
+    workers, cluster = execution.workers, execution.cluster
     jobs = iter(jobs)
     if not (first := list(itertools.islice(jobs, _JOBS_TO_SIZE_UP))):
         return
@@ -49,10 +45,9 @@ def solve_all(
     say_how_long(count, count * seconds(roots).mean())
 
     def report(finished: int, done: int = 0, total: int = 1) -> None:
-        if progress:
-            progress("solving", 100 * finished + 100 * done // total, 100 * count)
+        execution.report("solving", 100 * finished + 100 * done // total, 100 * count)
 
-    with open_pool(at_once if workers else None, cluster) as pool:
+    with Execution(at_once if workers else None, cluster).pool() as pool:
         report(0)
         if pool.executor is None:
             for index, job in enumerate(itertools.chain(first, jobs)):
