@@ -27,12 +27,16 @@ _DEALS_AT_ONCE = 32  # about as many of 1,024 hands as end in one step
 
 
 class Position(NamedTuple):
+    """What a player sees. The stock has no order."""
+
     tableau: Array  # int8 (7, 5): ranks from the exposed card down, and then NO_CARD
     waste: Array  # int8 (): its top's rank
     unseen: Array  # int8 (13,): the stock's cards of each rank
 
 
 class State(NamedTuple):
+    """A hand in play: its position, and what the last step returned."""
+
     position: Position
     observation: Array  # float32 (481,), as in the Gymnasium environment
     legal_action_mask: Array  # bool (8,); all true once the hand is over

@@ -28,6 +28,8 @@ __all__ = ["Afterstates", "Successors", "afterstates", "draw_probabilities", "su
 
 
 class Successors(NamedTuple):
+    """A row for each position: what its action led to."""
+
     observations: NDArray[Any]
     rewards: NDArray[np.float64]  # 1 where a card was played
     terminated: Flags

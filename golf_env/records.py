@@ -98,6 +98,8 @@ def parse_line(line: str | bytes) -> Any:
 
 
 class Transition(NamedTuple):
+    """One move of a replayed hand, as the environment would have given it."""
+
     observation: Observation
     action: int
     reward: float

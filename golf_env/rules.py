@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from golf_env.cards import ACE, COLUMNS, KING, QUEEN, RANKS, SPOKEN_RANKS, STOCK, TABLEAU
 from golf_env.checks import one_of
 
-DRAW = COLUMNS  # actions 0-6 play a column
+DRAW = COLUMNS
+"""The action that draws from the stock. Actions 0-6 play a column."""
 ACTIONS = COLUMNS + 1
 MOST_MOVES = TABLEAU + STOCK
 STRONG_STREAK, EXCEPTIONAL_STREAK = 6, 10  # as players call them
@@ -26,6 +27,7 @@ FOLLOWERS = {
     "wrap": _followers(on_ace=(KING, ACE + 1), on_king=(QUEEN, ACE)),
 }
 RULES = tuple(FOLLOWERS)
+"""The names of the rule sets, which differ in what goes on a King or an Ace."""
 
 
 def check_rules(rules: str) -> str:

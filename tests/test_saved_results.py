@@ -88,6 +88,22 @@ def test_the_command_compares_a_saved_result_with_new_policies(comparison):
     assert saved["mean_strokes"] == fresh["mean_strokes"]
 
 
+@pytest.mark.parametrize("file", ["saved.json", "hands.jsonl"])
+def test_a_comparison_and_a_review_both_take_their_size_from_a_file(file):
+    save_json(compare("tips", deals="1-5", size="small", record="hands.jsonl"), "saved.json")
+    (reviewed,) = review_policies(file, deals="1-3").values()
+    expected = compare("tips", deals="1-3", size="small").best().strokes.tolist()
+    assert [hand.strokes for hand in reviewed.hands] == expected
+    assert compare(file, deals="1-3").best().strokes.tolist() == expected
+
+
+def test_a_saved_result_is_known_whatever_the_order_of_its_keys(comparison):
+    Path("saved").write_text(json.dumps(as_dict(comparison, per_hand=True), sort_keys=True))
+    assert len(compare("saved")) == 2
+    with pytest.raises(ValueError, match="which is a saved comparison"):
+        save_json(review_policies("tips", deals=1, size="small"), "saved")
+
+
 def test_a_saved_review_is_priced_again():
     first = review_policies(["greedy", "tips"], deals="1-3", shuffles=2, size="small")
     save_json(first, "review.json")

@@ -21,7 +21,8 @@ from golf_agents.learners.config import in_stages, load_config, shipped_configs
 from golf_agents.learners.folder import TrainingFolder
 from golf_agents.learners.trainer import config_to_train
 from golf_agents.networks.card_network import CardNetwork
-from golf_agents.pretrained import shipped_folder
+from golf_agents.policies.registry import BUILT_IN, parse_policy
+from golf_agents.pretrained import SHIPPED, shipped_folder
 from support import DATA, GOLF, golf, wait_until
 
 train = functools.partial(golf_agents.train, deals=None)
@@ -219,16 +220,11 @@ def test_a_bad_config_is_refused_by_name_before_anything_is_written(change, caus
 
 
 def test_the_shipped_configs_made_the_shipped_agents():
-    for rules in ("strict", "queens", "wrap"):
-        for learner in ("ppo", "afterstate"):
-            name = f"{learner}-{rules}".removesuffix("-strict").replace("state-wrap", "state-win")
-            shipped = TrainingFolder(shipped_folder(learner, rules)).config()
-            assert in_stages(load_config(name))[-1] == in_stages(shipped)[-1].model_copy(
-                update={"start_from": ""}
-            )
-    for learner, rules in (("afterstate", "strict"), ("ppo", "queens"), ("ppo", "wrap")):
-        name = f"{learner}-{rules}-v0".replace("-strict", "")
-        assert load_config(name) == TrainingFolder(shipped_folder(f"{learner}-v0", rules)).config()
+    for name, agent in SHIPPED.items():
+        for rules, network in agent.networks.items():
+            shipped = in_stages(TrainingFolder(shipped_folder(name, rules)).config())[-1]
+            last = in_stages(load_config(network.config))[-1]
+            assert last == shipped.model_copy(update={"start_from": ""})
     firsts = {"afterstate": "afterstate-v0", "ppo-queens": "ppo", "ppo-wrap": "ppo-wrap-v0"}
     for name, first in firsts.items():
         assert in_stages(load_config(name))[0] == load_config(first)
@@ -243,6 +239,16 @@ def test_a_first_releases_training_resumes_under_the_name_that_began_it(name):
     TrainingFolder("run").begin(begun)
     assert config_to_train(name, "run", resume=True, seed=None) == begun
     assert config_to_train(name, "new", resume=False, seed=3) == load_config(name, seed=3) != begun
+
+
+@pytest.mark.parametrize("name", ["optimal", "tips", "afterstate-deep", "ppo", "ppo-v1", "Tips"])
+def test_a_built_in_name_is_never_a_folder_and_any_other_that_exists_is(name):
+    folder = shutil.copytree(DATA / "format-1" / "ppo", Path(name).absolute())
+    if name in BUILT_IN:
+        with pytest.warns(UserWarning, match=f"write ./{name} for the folder"):
+            assert parse_policy(name, "strict")[1].files == ()
+    for text in [f"./{name}", Path(name), *[name] * (name not in BUILT_IN)]:
+        assert parse_policy(text, "strict")[1].folder.path == folder
 
 
 def test_the_command_trains_and_then_compares():

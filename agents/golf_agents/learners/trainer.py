@@ -15,7 +15,7 @@ from golf_agents.learners.config import (
     shipped_configs,
 )
 from golf_agents.learners.folder import TrainingFolder, starting_folder
-from golf_agents.pretrained import RELEASED
+from golf_agents.pretrained import without_version
 
 if TYPE_CHECKING:
     from golf_agents.learners.loop import Watcher
@@ -36,8 +36,8 @@ def config_to_train(config: ConfigSource, out: Out, *, resume: bool, **overrides
         begun = folder.config()
         kept = {key: getattr(begun, key) for key, value in overrides.items() if value is None}
         settings = load_config(settings, **kept)
-        if earlier := _first_release_of(config, overrides | kept):
-            settings = settings if _differences(begun, earlier) else earlier
+        versions = (load_config(name, **overrides | kept) for name in _earlier_versions(config))
+        settings = next((each for each in versions if not _differences(begun, each)), settings)
     warn_of_validation_deals(settings)
     if settings.start_from and not resume:
         starting_folder(settings)
@@ -49,11 +49,10 @@ def config_to_train(config: ConfigSource, out: Out, *, resume: bool, **overrides
     return settings
 
 
-def _first_release_of(config: ConfigSource, overrides: dict[str, Any]) -> Config | None:
-    """What a shipped config's name meant then, so that a training begun with it still resumes."""
-    if isinstance(config, str) and (name := config.lower() + RELEASED) in shipped_configs():
-        return load_config(name, **overrides)
-    return None
+def _earlier_versions(config: ConfigSource) -> list[str]:
+    """What a shipped config's name once meant, so that a training begun with it still resumes."""
+    name = config.lower() if isinstance(config, str) else None
+    return [each for each in shipped_configs() if without_version(each) == name != each]
 
 
 def warn_of_validation_deals(config: Config) -> None:

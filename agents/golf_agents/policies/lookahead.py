@@ -13,8 +13,6 @@ are still close, and does the same over two draws and then three.
 """
 
 import functools
-from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -29,46 +27,6 @@ from golf_env._native.runs import Runs
 from golf_env.cards import RANKS, STOCK
 
 
-class _Pass(NamedTuple):
-    """One depth of the search. Its figures are fitted to exact values, outside the benchmark."""
-
-    # How far behind the best an afterstate may be, with one card in the stock and with a full one.
-    margins: tuple[float, float]
-    # How much to add of what each further draw changed, the first draw first. Nothing is added
-    # where the search reaches the hand's end, and all of this with six more cards in the stock.
-    stretches: Sequence[float]
-
-
-class _Search(NamedTuple):
-    passes: Sequence[_Pass]
-    shortlist: int = 4  # it takes at most this many afterstates
-    # Outside these costs a hand is as good as won or lost, and looking ahead is not worth its time.
-    in_doubt: tuple[float, float] = (-np.inf, np.inf)
-
-
-_SEARCHES = {  # by depth and objective
-    (1, "strokes"): _Search([_Pass((0.5, 0.5), [0.7])]),
-    (1, "win"): _Search([_Pass((0.12, 0.04), [0.3])], in_doubt=(0.02, 1.0)),
-    (3, "strokes"): _Search(
-        [
-            _Pass((0.9, 0.9), [0.7]),
-            _Pass((0.45, 0.3), [-0.5, 1.4]),
-            _Pass((0.25, 0.12), [0.0, -0.9, 2.0]),
-        ],
-        shortlist=6,
-    ),
-    (3, "win"): _Search(
-        [
-            _Pass((0.2, 0.08), [0.3]),
-            _Pass((0.08, 0.04), [-0.2, 0.8]),
-            _Pass((0.045, 0.012), [0.0, 0.0, 0.7]),
-        ],
-        shortlist=6,
-        in_doubt=(0.02, 1.1),
-    ),
-}
-
-
 class LookaheadAgent(AfterstateAgent):
     """Settles close calls by averaging, over the next draws, the best afterstates to follow."""
 
@@ -76,10 +34,10 @@ class LookaheadAgent(AfterstateAgent):
         self, network: CardNetwork, objective: Objective, rules: str, depth: int = 1
     ) -> None:
         super().__init__(network, objective, rules)
-        self._search = _SEARCHES[depth, objective]
+        self._search = search
         self._after_draws = [self._learned]  # an afterstate's cost, by the draws looked ahead
         self._after_draws += [
-            Memo(functools.partial(self._expectimax, d + 1)) for d in range(depth)
+            Memo(functools.partial(self._expectimax, d + 1)) for d in range(len(search.passes))
         ]
         follows = self._adjacency[:RANKS, :RANKS]
         self._is_symmetric = np.array_equal(follows, follows[::-1, ::-1])

@@ -1,21 +1,24 @@
 """The names of policies. They are parsed here and nowhere else."""
 
 import os
+import warnings
 from pathlib import Path
 
 from golf_agents._support.outputs import COMPARISON_JSON, RECORDS, REVIEW_JSON, kind_of
+from golf_agents.learners.folder import TrainingFolder
 from golf_agents.objectives import as_objective
 from golf_agents.policies.protocol import Policy
 from golf_agents.policies.specs import (
     BuiltIn,
     PolicySpec,
+    Pretrained,
     RecordsFile,
     SavedModel,
     Solver,
     Trained,
     UserCode,
 )
-from golf_agents.pretrained import RELEASED, SHIPPED, shipped_folder
+from golf_agents.pretrained import LATEST, SHIPPED, shipped_folder
 from golf_env.checks import integer
 from golf_env.rules import check_rules
 
@@ -28,13 +31,12 @@ _BASELINES = {
     "rollouts": "rollouts:Rollouts",
 }
 BASELINES = tuple(_BASELINES)
+"""The names of the policies that need no training, from the weakest to the strongest."""
 OPTIMAL = "optimal"
-BUILT_IN = (*BASELINES, *(name for name in SHIPPED if not name.endswith(RELEASED)), OPTIMAL)
+BUILT_IN = (*BASELINES, *LATEST, OPTIMAL)
 
 _PLAYED_HANDS = (RECORDS, COMPARISON_JSON, REVIEW_JSON)
 _TIPS_WITHOUT = "tips-without-"  # and terms joined by +
-# Names that were free in the first release, so a user may have a file or folder of that name.
-_YIELDING = {OPTIMAL, "afterstate-deep", *(name for name in SHIPPED if name.endswith(RELEASED))}
 _SEARCH = "+search"  # after an afterstate training folder
 
 
@@ -53,7 +55,11 @@ def load_policy(
 def parse_policy(
     name: str | os.PathLike[str], rules: str, objective: str = "strokes"
 ) -> tuple[str, PolicySpec]:
-    """The label and the spec for `POLICY` or `label=POLICY`. A path is never a built-in name."""
+    """The label and the spec for `POLICY` or `label=POLICY`.
+
+    A name in `BUILT_IN` is always the built-in policy, and a `Path` never is. Any other text is a
+    file or folder if one exists, before its label, letter case, version or `+search` is read.
+    """
     if not isinstance(name, str | os.PathLike):
         raise TypeError(f"a policy's name must be text or a path, not {name!r}")
     check_rules(rules)
@@ -66,12 +72,12 @@ def parse_policy(
         label, _, text = text.partition("=")
         if not label or not text:
             raise ValueError(f"cannot read {name!r}: write label=POLICY")
-    # A user's file or folder comes before any name but a baseline's or a shipped agent's own.
-    if text in _YIELDING or text != text.lower():
-        if os.path.exists(text) or not (spec := _built_in(text.lower(), rules, objective)):
-            return label, _users_own(text, rules)
-        return spec.name if label == name else label, spec
-    return label, _built_in(text, rules, objective) or _users_own(text, rules)
+    exists = os.path.exists(text)
+    if (exists and text not in BUILT_IN) or not (spec := _built_in(text.lower(), rules, objective)):
+        return label, _users_own(text, rules)
+    if exists and TrainingFolder(text).manifest_file.exists():
+        warnings.warn(f"{text} is the built-in policy: write ./{text} for the folder", stacklevel=3)
+    return spec.name if label == name else label, spec
 
 
 def _built_in(name: str, rules: str, objective: str) -> PolicySpec | None:
@@ -83,8 +89,7 @@ def _built_in(name: str, rules: str, objective: str) -> PolicySpec | None:
         terms = tuple(name.removeprefix(_TIPS_WITHOUT).split("+"))
         return BuiltIn(name, rules, _BASELINES["tips"], (terms,))
     if name in SHIPPED:
-        _, lookahead, plays_for = SHIPPED[name]
-        return Trained(name, rules, shipped_folder(name, rules), lookahead, plays_for, shipped=True)
+        return Pretrained(name, rules, shipped_folder(name, rules))
     return None
 
 
@@ -93,7 +98,7 @@ def _users_own(name: str, rules: str) -> PolicySpec:
     suffix = name[-len(_SEARCH) :]
     for folder in (name, name.removesuffix(suffix) if suffix.lower() == _SEARCH else name):
         if os.path.isdir(folder):
-            return Trained(name, rules, Path(folder).absolute(), lookahead=int(folder != name))
+            return Trained(name, rules, Path(folder).absolute(), searches=folder != name)
     path = Path(name).absolute()
     if name.lower().endswith(".zip"):
         return SavedModel(name, rules, path)

@@ -15,10 +15,12 @@ from typing import Self
 
 from golf_agents._support.extras import require
 from golf_agents.learners.folder import TrainingFolder
+from golf_agents.objectives import Objective, as_objective
 from golf_agents.policies.optimal import Optimal
 from golf_agents.policies.protocol import Policy
 from golf_agents.policies.user_code import import_policy, instantiate, source_file
-from golf_agents.pretrained import RELEASED, SHIPPED
+from golf_agents.pretrained import SHIPPED, without_version
+from golf_agents.pretrained.searches import FOR_FOLDERS, Search
 
 
 class RulesWarning(UserWarning):
@@ -94,12 +96,10 @@ class Solver(PolicySpec):
 
 @dataclass(frozen=True)
 class Trained(PolicySpec):
-    """The agent in a training folder, be it the user's or one that ships with the package."""
+    """The agent in a user's training folder."""
 
     path: Path
-    lookahead: int = 0  # in draws
-    objective: str | None = None  # if not the one that it was trained for
-    shipped: bool = False
+    searches: bool = False
 
     @property
     def folder(self) -> TrainingFolder:
@@ -107,28 +107,41 @@ class Trained(PolicySpec):
 
     @property
     def files(self) -> tuple[Path, ...]:
-        return () if self.shipped else (self.folder.manifest_file, self.folder.weights_file)
+        return self.folder.manifest_file, self.folder.weights_file
 
     def load(self, seed: int = 0) -> Policy:
         trained_for = self.folder.config().rules
         require("train", f"the trained agent {self.name}")
         from golf_agents.policies.trained import load_agent
 
-        policy = load_agent(self.folder, self.rules, self.lookahead, self.objective)
+        policy = load_agent(self.folder, self.rules, *self._search_and_objective())
         self._warn_unless_trained_for(trained_for)
         return policy
 
+    def _search_and_objective(self) -> tuple[Search | None, Objective]:
+        objective = as_objective(self.folder.config().objective)
+        return FOR_FOLDERS[objective] if self.searches else None, objective
+
     def fingerprint(self) -> str:
-        if not self.shipped:
-            return _hash(str(bool(self.lookahead)), self.folder.weights_file)
-        # An agent that is still its first release's shares that one's fingerprint.
-        identity = self.name.removesuffix(RELEASED)
-        if (first := SHIPPED.get(identity + RELEASED)) and first.lookahead != self.lookahead:
-            identity += f" {self.lookahead}"
-        return _hash(identity, self.folder.weights_file)
+        return _hash(str(self.searches), self.folder.weights_file)
 
     def moved_to(self, folder: Path) -> Self:
         return replace(self, path=folder)
+
+
+class Pretrained(Trained):
+    """An agent that ships with the package."""
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return ()
+
+    def _search_and_objective(self) -> tuple[Search | None, Objective]:
+        return SHIPPED[self.name].search, SHIPPED[self.name].objective
+
+    def fingerprint(self) -> str:
+        """Versions that play alike share one."""
+        return _hash(without_version(self.name) + SHIPPED[self.name].mark, self.folder.weights_file)
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from golf_agents.learners.learner import precision_of
 from golf_agents.networks import actor, afterstate_value
 from golf_agents.networks.card_network import CardNetwork, in_cache_sized_parts
 from golf_agents.networks.weights import fill, load_tensors
-from golf_agents.objectives import as_objective
+from golf_agents.objectives import Objective, as_objective
 from golf_agents.policies.afterstate import AfterstateAgent
 from golf_agents.policies.lookahead import LookaheadAgent
 from golf_agents.policies.protocol import (
@@ -21,6 +21,7 @@ from golf_agents.policies.protocol import (
     best_legal,
     check_masks,
 )
+from golf_agents.pretrained.searches import Search
 from golf_env._native.positions import from_observations, legal_actions
 from golf_env.rules import adjacency
 
@@ -52,9 +53,9 @@ class PPOAgent:
 
 
 def load_agent(
-    folder: TrainingFolder, rules: str, lookahead: int, objective: str | None = None
+    folder: TrainingFolder, rules: str, search: Search | None, objective: Objective
 ) -> Policy:
-    """The agent in a finished training folder. It plays on the CPU, `lookahead` draws ahead."""
+    """The agent in a finished training folder. It plays on the CPU."""
     config = folder.config()
     if not folder.manifest()["finished"]:
         raise ValueError(
@@ -71,13 +72,11 @@ def load_agent(
             )
     fill(network, weights, folder.weights_file)
     if isinstance(config, PPOConfig):
-        if lookahead:
+        if search:
             raise ValueError(f"only an afterstate agent can look ahead, and {folder.path} is PPO")
         return PPOAgent(network, rules)
     # It values a hundred positions a hand, so it keeps the speed of the precision it trained in.
     network.precision = precision_of(config, torch.device("cpu"))
-    if lookahead:
-        return LookaheadAgent(
-            network, as_objective(objective or config.objective), rules, lookahead
-        )
-    return AfterstateAgent(network, as_objective(objective or config.objective), rules)
+    if search:
+        return LookaheadAgent(network, objective, rules, lookahead)
+    return AfterstateAgent(network, objective, rules)

@@ -1,33 +1,65 @@
-"""The agents that ship with the package. Each is an ordinary training folder."""
+"""The agents that ship with the package. Each network is an ordinary training folder.
 
+A versioned name never changes its play, so that published figures can be checked. A better agent
+is one more row of `VERSIONS`, and a bare name means its last row.
+"""
+
+import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-RELEASED = "-v0"  # after a name: the first release's agent, so that its figures can be checked
+from golf_agents.objectives import FEWEST_STROKES, HOLING_OUT, Objective
+from golf_agents.pretrained import searches
+from golf_env.rules import RULES
+
+
+class Network(NamedTuple):
+    folder: str  # beside this file
+    config: str  # the shipped config that trains it
 
 
 class Shipped(NamedTuple):
-    folder: str
-    lookahead: int = 0  # in draws
-    objective: str = "strokes"  # the network for wrap rules can play for either
+    networks: Mapping[str, Network]  # by rules
+    search: searches.Search | None = None
+    objective: Objective = FEWEST_STROKES  # the network for wrap rules can play for either
+    mark: str = ""  # for its fingerprint, if it differs from an earlier row only in its search
 
 
-_FIRST_RELEASE = {
-    "ppo": Shipped("ppo-{rules}"),
-    "afterstate": Shipped("afterstate-{rules}"),
-    "afterstate-search": Shipped("afterstate-{rules}", lookahead=1),
-    "afterstate-win": Shipped("afterstate-wrap", lookahead=1, objective="win"),
+_PPO_V0 = {
+    "strict": Network("ppo-strict", "ppo"),
+    "queens": Network("ppo-queens-v0", "ppo-queens-v0"),
+    "wrap": Network("ppo-wrap-v0", "ppo-wrap-v0"),
 }
-SHIPPED = {
-    **_FIRST_RELEASE,
-    "afterstate-win": _FIRST_RELEASE["afterstate-win"]._replace(lookahead=3),
-    "afterstate-deep": Shipped("afterstate-{rules}", lookahead=3),
-    **{name + RELEASED: agent for name, agent in _FIRST_RELEASE.items()},
+_PPO_V1 = _PPO_V0 | {rules: Network(f"ppo-{rules}", f"ppo-{rules}") for rules in ("queens", "wrap")}
+_AFTERSTATE_V0 = {
+    "strict": Network("afterstate-strict-v0", "afterstate-v0"),
+    "queens": Network("afterstate-queens", "afterstate-queens"),
+    "wrap": Network("afterstate-wrap", "afterstate-win"),
 }
+_AFTERSTATE_V1 = _AFTERSTATE_V0 | {"strict": Network("afterstate-strict", "afterstate")}
+_WIN_V0 = dict.fromkeys(RULES, _AFTERSTATE_V0["wrap"])
+
+VERSIONS = {
+    "ppo-v0": Shipped(_PPO_V0),
+    "ppo-v1": Shipped(_PPO_V1),
+    "afterstate-v0": Shipped(_AFTERSTATE_V0),
+    "afterstate-v1": Shipped(_AFTERSTATE_V1),
+    "afterstate-search-v0": Shipped(_AFTERSTATE_V0, searches.ONE_DRAW_V0),
+    "afterstate-search-v1": Shipped(_AFTERSTATE_V1, searches.ONE_DRAW_V0),
+    "afterstate-deep-v1": Shipped(_AFTERSTATE_V1, searches.THREE_DRAWS_V1),
+    "afterstate-win-v0": Shipped(_WIN_V0, searches.ONE_DRAW_TO_WIN_V0, HOLING_OUT),
+    "afterstate-win-v1": Shipped(_WIN_V0, searches.THREE_DRAWS_TO_WIN_V1, HOLING_OUT, mark=" 3"),
+}
+
+
+def without_version(name: str) -> str:
+    return re.sub(r"-v\d+$", "", name)
+
+
+LATEST = {without_version(name): agent for name, agent in VERSIONS.items()}
+SHIPPED = LATEST | VERSIONS
 
 
 def shipped_folder(name: str, rules: str) -> Path:
-    """A first release's network has a folder of its own only once it has been replaced."""
-    folder = Path(__file__).parent / SHIPPED[name].folder.format(rules=rules)
-    replaced = folder.with_name(folder.name + RELEASED)
-    return replaced if name.endswith(RELEASED) and replaced.exists() else folder
+    return Path(__file__).parent / SHIPPED[name].networks[rules].folder

@@ -36,6 +36,8 @@ BLOCK, BLOCKS = BASE**2, BASE ** (COLUMNS - 2)
 
 
 class Solution(NamedTuple):
+    """The fewest strokes with the stock's order known, and actions that reach them."""
+
     strokes: int
     actions: list[int]  # to the end of the hand
 

@@ -14,6 +14,8 @@ from golf_env.boards import BoardLike, as_board
 
 
 class Optimum(NamedTuple):
+    """The exact values of a position and its actions, with the stock's order hidden."""
+
     value: float  # expected strokes, or the chance of holing out
     action_values: dict[int, float]  # the same after each legal action
     best_action: int | None  # None if the hand is over

@@ -1,0 +1,42 @@
+"""The settings of the afterstate agents' search. `policies/lookahead.py` says what they do.
+
+Released agents name these, so a retuning is a new constant. They are fitted to exact values,
+outside the benchmark.
+"""
+
+import math
+from typing import NamedTuple
+
+from golf_agents.objectives import FEWEST_STROKES, HOLING_OUT
+
+
+class Pass(NamedTuple):
+    """One depth of the search."""
+
+    # How far behind the best an afterstate may be, with one card in the stock and with a full one.
+    margins: tuple[float, float]
+    # How much to add of what each further draw changed, the first draw first. Nothing is added
+    # where the search reaches the hand's end, and all of this with six more cards in the stock.
+    stretches: tuple[float, ...]
+
+
+class Search(NamedTuple):
+    passes: tuple[Pass, ...]
+    shortlist: int = 4  # it takes at most this many afterstates
+    # Outside these costs a hand is as good as won or lost, and looking ahead is not worth its time.
+    in_doubt: tuple[float, float] = (-math.inf, math.inf)
+
+
+ONE_DRAW_V0 = Search((Pass((0.5, 0.5), (0.7,)),))
+ONE_DRAW_TO_WIN_V0 = Search((Pass((0.12, 0.04), (0.3,)),), in_doubt=(0.02, 1.0))
+THREE_DRAWS_V1 = Search(
+    (Pass((0.9, 0.9), (0.7,)), Pass((0.45, 0.3), (-0.5, 1.4)), Pass((0.25, 0.12), (0, -0.9, 2.0))),
+    shortlist=6,
+)
+THREE_DRAWS_TO_WIN_V1 = Search(
+    (Pass((0.2, 0.08), (0.3,)), Pass((0.08, 0.04), (-0.2, 0.8)), Pass((0.045, 0.012), (0, 0, 0.7))),
+    shortlist=6,
+    in_doubt=(0.02, 1.1),
+)
+
+FOR_FOLDERS = {FEWEST_STROKES: ONE_DRAW_V0, HOLING_OUT: ONE_DRAW_TO_WIN_V0}  # `FOLDER+search`
