@@ -22,6 +22,7 @@ from golf_agents.networks.card_network import CardNetwork
 from golf_agents.objectives import Objective
 from golf_agents.policies.afterstate import AfterstateAgent
 from golf_agents.policies.protocol import Costs, Memo
+from golf_agents.pretrained.searches import Search
 from golf_env._native.positions import STOCK_LEFT, Bytes, after_drawing, mirrored, unseen
 from golf_env._native.runs import Runs
 from golf_env.cards import RANKS, STOCK
@@ -31,7 +32,7 @@ class LookaheadAgent(AfterstateAgent):
     """Settles close calls by averaging, over the next draws, the best afterstates to follow."""
 
     def __init__(
-        self, network: CardNetwork, objective: Objective, rules: str, depth: int = 1
+        self, network: CardNetwork, objective: Objective, rules: str, search: Search
     ) -> None:
         super().__init__(network, objective, rules)
         self._search = search

@@ -78,5 +78,5 @@ def load_agent(
     # It values a hundred positions a hand, so it keeps the speed of the precision it trained in.
     network.precision = precision_of(config, torch.device("cpu"))
     if search:
-        return LookaheadAgent(network, objective, rules, lookahead)
+        return LookaheadAgent(network, objective, rules, search)
     return AfterstateAgent(network, objective, rules)
