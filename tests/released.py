@@ -3,13 +3,18 @@
 import dataclasses
 import hashlib
 import inspect
+import json
+from pathlib import Path
 
 import numpy as np
+import torch
 import typer
 
 import golf_agents
 import golf_env
+import golf_env.model
 from golf_agents.cli.commands import app
+from golf_agents.policies.registry import parse_policy
 
 
 def parameters(function):
@@ -24,10 +29,10 @@ def _is_ours(thing):
     return getattr(thing, "__module__", "").startswith("golf_")
 
 
-def python_names():
+def python_names(packages=(golf_env, golf_env.model, golf_agents)):
     """By dotted name: the parameters of a function, or `None` for anything else."""
     names = {}
-    for package in (golf_env, golf_agents):
+    for package in packages:
         for name in package.__all__:
             thing, dotted = getattr(package, name), f"{package.__name__}.{name}"
             is_error = inspect.isclass(thing) and issubclass(thing, Exception)
@@ -43,6 +48,26 @@ def python_names():
     return names
 
 
+def broken_names(before, now):
+    """The names that are gone, or that no longer take the calls that they took."""
+    return [
+        name
+        for name, old in before.items()
+        if name not in now or (old and not _takes_the_same_calls(old, now[name] or []))
+    ]
+
+
+def _takes_the_same_calls(before, now):
+    """Old parameters keep their names, places and defaults, and each new one is optional."""
+    placed = [each for each in before if each[1] == "POSITIONAL_OR_KEYWORD"]
+    added = [each for each in now if each not in before]
+    return (
+        now[: len(placed)] == placed
+        and all(each in now for each in before)
+        and all(default is not None or kind.startswith("VAR") for _, kind, default in added)
+    )
+
+
 def flags():
     """By command, then by flag or argument: its default."""
     return {
@@ -56,14 +81,20 @@ def flags():
 
 
 def play_on(env, steps=150):
-    """A digest of all that an environment returns from here on, through several resets."""
-    digest = hashlib.sha256()
+    """A digest of all that an environment returns and records from here on, through resets."""
+    digest, base = hashlib.sha256(), getattr(env, "unwrapped", env)
+    in_words = isinstance(env, golf_env.TextInterface)
     for step in range(steps):
-        masks = getattr(env, "unwrapped", env).action_masks()
-        actions = (masks * ((np.arange(8) + step) % 8 + 1)).argmax(axis=-1)
-        observation, reward, ended, *_, info = env.step(actions)
+        actions = (base.action_masks() * ((np.arange(8) + step) % 8 + 1)).argmax(axis=-1)
+        if in_words:
+            actions = "Move: draw" if actions == golf_env.DRAW else f"Move: column {actions}"
+        seen, reward, ended, *_, info = env.step(actions)
         infos = info if isinstance(info, list) else [info]
-        seen = observation["observations"] if isinstance(observation, dict) else observation
+        assert isinstance(info, list) or seen in env.observation_space
+        if in_words:  # the wording is free to change
+            seen = base.game.observation()
+        elif isinstance(seen, dict):
+            seen = seen["observations"] if "observations" in seen else np.hstack([*seen.values()])
         counts = [each[key] for each in infos for key in ("strokes", "longest_streak")]
         for part in (seen, reward, ended, counts):
             digest.update(np.asarray(part, np.float64).tobytes())
@@ -71,7 +102,41 @@ def play_on(env, steps=150):
             digest.update(repr(env.render()).encode())
         if np.ndim(ended) == 0 and ended:
             env.reset()
+    if (recording := Path("played.jsonl")).exists():
+        for record in map(json.loads, recording.read_text().splitlines()):
+            digest.update(json.dumps(record, sort_keys=True).encode())
+        recording.unlink()
     return digest.hexdigest()[:16]
+
+
+def fingerprint(name, rules):
+    return parse_policy(name, rules)[1].fingerprint()
+
+
+def hands_of(policy, rules, deals, size="full", seed=0):
+    """Each deal's actions, as a string of digits."""
+    result = golf_agents.compare({"it": policy}, rules, deals, seed, size=size, workers=1)["it"]
+    return ["".join(map(str, result.record(i)["actions"])) for i in range(len(result.deals))]
+
+
+def play_of(name, rules, deals):
+    """A shipped agent's hands, in float32 on any processor.
+
+    A small retuning changes few hands. So for an agent that weighs runs, this also has how many
+    stayed on its shortlists, which its margins decide, and their costs, which its stretches do.
+    """
+    policy, shortlisted = golf_agents.load_policy(name, rules), []
+    policy._network.precision = torch.float32
+    if weigh := getattr(policy, "costs", None):
+
+        def noted(positions, runs):
+            costs = weigh(positions, runs)
+            shortlisted.extend(costs[np.isfinite(costs)].tolist())
+            return costs
+
+        policy.costs = noted
+    hands = hands_of(policy, rules, deals)
+    return {"hands": hands, "shortlisted": len(shortlisted), "cost": round(sum(shortlisted), 4)}
 
 
 def fixed_positions():

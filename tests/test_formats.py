@@ -4,13 +4,26 @@ import gzip
 import json
 import pickle
 import shutil
+from pathlib import Path
 
+import gymnasium as gym
 import numpy as np
 import pytest
 import torch
+from gymnasium.envs.registration import EnvSpec
 
 import released
-from golf_agents import compare, load_comparison, load_policy, review_policies, train, write_dataset
+from golf_agents import (
+    compare,
+    load_comparison,
+    load_policy,
+    review_policies,
+    save_csv,
+    save_json,
+    sweep,
+    train,
+    write_dataset,
+)
 from golf_agents.learners.folder import TrainingFolder
 from golf_agents.report import review_exports
 from golf_agents.report.exports import as_csv, as_dict
@@ -18,10 +31,17 @@ from golf_agents.solvers.optima import read_table
 from golf_env._native.positions import from_observations
 from support import DATA
 
-STORED = DATA / "format-1"
+STORED, SECOND = DATA / "format-1", DATA / "release-1a5d9e5"
 RESULT = json.loads((STORED / "result.json").read_text())
 STROKES = {each["name"]: each["strokes"][0] for each in RESULT["policies"]}
-ENVIRONMENTS = pickle.loads(gzip.decompress((STORED / "environments.pickle.gz").read_bytes()))
+ENVIRONMENTS = {
+    f"{folder.name} {name}": pin
+    for folder in (STORED, SECOND)
+    for name, pin in pickle.loads(
+        gzip.decompress((folder / "environments.pickle.gz").read_bytes())
+    ).items()
+}
+SPECS = json.loads((SECOND / "specs.json").read_text())
 FIRST_OUTPUTS = json.loads((STORED / "network-outputs.json").read_text())
 OUTPUTS = {agent.replace(" ", "-v0 "): outputs for agent, outputs in FIRST_OUTPUTS.items()}
 OUTPUTS |= json.loads((DATA / "network-outputs.json").read_text())
@@ -113,4 +133,100 @@ def test_a_stored_review_opens_and_its_kept_solve_saves_solving(solves):
 def test_a_data_set_keeps_its_arrays():
     write_dataset("deepest", "now.npz", 2, 1, size="small")
     now, stored = np.load("now.npz"), dict(np.load(STORED / "dataset.npz"))
+    np.testing.assert_equal({name: now[name] for name in stored}, stored)
+
+
+@pytest.fixture
+def _among_the_second_releases_files():
+    shutil.copytree(SECOND, ".", dirs_exist_ok=True)
+
+
+second_release = pytest.mark.usefixtures("_among_the_second_releases_files")
+
+
+def assert_holds(now, stored):
+    """Stored JSON is there again, but for rounding. New keys may have come."""
+    if isinstance(stored, dict):
+        for key in stored.keys() - {"versions"}:
+            assert_holds(now[key], stored[key])
+    elif isinstance(stored, list):
+        for pair in zip(now, stored, strict=True):
+            assert_holds(*pair)
+    else:
+        assert now == pytest.approx(stored, abs=1e-5)
+
+
+def saved_again(result):
+    save_json(result, "again.json")
+    return json.loads(Path("again.json").read_text())
+
+
+@pytest.mark.parametrize("name", SPECS)
+def test_a_stored_spec_makes_its_wrappers_again(name):
+    text, expected = SPECS[name]
+    env = gym.make(EnvSpec.from_json(text))
+    env.reset(seed=1)
+    assert released.play_on(env) == expected
+
+
+@second_release
+def test_a_users_stored_agents_play_as_they_did_and_their_recording_goes_on():
+    stored = [*map(json.loads, Path("hands.jsonl").read_text().splitlines())]
+    names = [*dict.fromkeys(record["policy"] for record in stored)]
+    compare(names, deals="10001-10003", record="again.jsonl", workers=1)
+    assert_holds([*map(json.loads, Path("again.jsonl").read_text().splitlines())], stored)
+    compare(names, deals="10001-10004", record="hands.jsonl", workers=1)
+    assert len(Path("hands.jsonl").read_text().splitlines()) == len(stored) + len(names)
+
+
+@second_release
+@pytest.mark.parametrize(
+    ("name", "rounds_left"),
+    [("two-cores-unfinished", 3), ("stages-in-the-first", 3 + 8), ("stages-in-the-last", 3)],
+)
+def test_a_training_in_stages_or_on_two_cores_resumes_where_it_stopped(name, rounds_left):
+    folders = [TrainingFolder(curve.parent) for curve in Path(name).rglob("curve.csv")]
+    before, rounds = [folder.curve() for folder in folders], []
+    train(f"{name}/config.toml", name, resume=True, deals=None, watch=lambda *at: rounds.append(at))
+    assert len(rounds) == rounds_left
+    assert TrainingFolder(name).manifest()["finished"]
+    for folder, curve in zip(folders, before, strict=True):
+        assert folder.curve()[: len(curve)] == curve != []
+
+
+@second_release
+def test_a_stored_sweep_is_not_trained_again():
+    assert sweep("sweep.toml", "sweep", deals="10001-10003", workers=1).skipped == 2
+
+
+@second_release
+@pytest.mark.parametrize("name", ["pooled", "win", "boards"])
+def test_a_saved_comparison_opens_whole(name):
+    comparison = load_comparison(f"{name}.json")
+    assert_holds(saved_again(comparison), json.loads(Path(f"{name}.json").read_text()))
+    save_csv(comparison, f"{name}.csv")
+    assert Path(f"{name}.csv").read_bytes() == (SECOND / f"{name}.csv").read_bytes()
+
+
+@second_release
+def test_a_saved_review_of_pooled_seeds_on_shuffles_opens_with_its_losses():
+    stored = json.loads(Path("review-shuffles.json").read_text())["policies"]
+    again = saved_again(review_policies("review-shuffles.json", workers=1))["policies"]
+    for now, before in zip(again, stored, strict=True):
+        assert_holds(now, {key: before[key] for key in ("hands", "seeds", "regret")})
+        for hand, was in zip(now["reviews"], before["reviews"], strict=True):
+            assert_holds(hand, {key: was[key] for key in ("actions", "par", "losses", "luck")})
+
+
+@second_release
+def test_a_kept_solve_for_holing_out_gives_the_saved_review_again(solves):
+    reviewed = review_policies("tips=review-win.json", "wrap", objective="win", keep="solved")
+    assert_holds(saved_again(reviewed), json.loads(Path("review-win.json").read_text()))
+    assert solves == []
+
+
+def test_a_data_set_for_holing_out_keeps_its_arrays():
+    write_dataset("greedy", "now.npz", 2, 2, "wrap", 3, size="small", objective="win")
+    now, stored = np.load("now.npz"), dict(np.load(SECOND / "dataset.npz"))
+    np.testing.assert_allclose(now["action_values"], stored.pop("action_values"), atol=1e-5)
     np.testing.assert_equal({name: now[name] for name in stored}, stored)

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from golf_agents import BASELINES, RulesWarning, compare, load_policy, solve_hidden
-from golf_agents.policies.registry import BUILT_IN, parse_policy
+from golf_agents.policies.registry import BUILT_IN
 from golf_agents.policies.rollouts import Rollouts
 from golf_agents.policies.tips import TERMS
 from golf_agents.pretrained import SHIPPED, shipped_folder
@@ -139,14 +139,6 @@ def test_a_shipped_agent_carries_its_story(name, rules):
     assert manifest["config"]["rules"] == ("wrap" if "-win" in name else rules)
     assert manifest["cost"]["seconds"] > 0
     assert manifest["result"]["deals"] == "1-10000"
-
-
-@pytest.mark.parametrize("rules", RULES)
-@pytest.mark.parametrize("name", ["ppo", "afterstate", "afterstate-search", "afterstate-win"])
-def test_a_fingerprint_differs_from_the_first_releases_only_where_the_agent_does(name, rules):
-    now, first = (parse_policy(each, rules)[1] for each in (name, f"{name}-v0"))
-    is_same = (now.path, now.lookahead) == (first.path, first.lookahead)
-    assert (now.fingerprint() == first.fingerprint()) == is_same
 
 
 def test_an_agent_says_when_the_rules_are_not_its_own():
