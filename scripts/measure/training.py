@@ -17,6 +17,9 @@ from measure.common import (
     timed,
 )
 
+# These shared their core with other work, so their manifests' times are too long.
+UNTIMED = {("ppo", "queens"), ("ppo", "wrap")}
+
 
 def training_costs() -> str:
     rows = []
@@ -25,8 +28,9 @@ def training_costs() -> str:
             manifest = TrainingFolder(shipped_folder(name, rules)).manifest()
             config, cost = manifest["config"], manifest["cost"]
             shape = f"{config['width']} × {config['layers']}"
-            counts = f"{cost['hands']:,}", f"{cost['steps']:,}", f"{cost['seconds'] / 60:.0f}"
-            rows.append([f"{name}, {rules}", shape, *counts])
+            counts = f"{cost['hands']:,}", f"{cost['steps']:,}"
+            minutes = "–" if (name, rules) in UNTIMED else f"{cost['seconds'] / 60:.0f}"
+            rows.append([f"{name}, {rules}", shape, *counts, minutes])
     return markdown(["agent", "width × layers", "hands", "steps", "minutes"], rows)
 
 
