@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 
 LIBRARIES ?= .venv-libraries
 
-.PHONY: demo test test-libraries lint results
+.PHONY: demo test test-libraries lint docs serve-docs results
 
 # Train an agent, and compare it with the baselines and the shipped agents.
 demo: $(VENV)/.train
@@ -24,6 +24,14 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# The manual as a site, in build/site. A broken link or an undocumented public name fails it.
+docs: $(VENV)/.docs
+	$(BIN)/python scripts/manual.py
+
+# Browsers run the site's search only if it comes from a server.
+serve-docs: docs
+	$(BIN)/python -m http.server --bind 127.0.0.1 --directory build/site $(PORT)
+
 # Measure everything in docs/results.md again. BLACK_HOLE_SOLVE may name that solver's program.
 results: $(LIBRARIES)/.installed
 	$(LIBRARIES)/bin/python scripts/results.py $(SECTIONS)
@@ -38,6 +46,10 @@ $(VENV)/.train: pyproject.toml constraints.txt | $(BIN)/pip
 $(VENV)/.dev: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[train,cluster,dev]"
 	touch $@ $(VENV)/.train
+
+$(VENV)/.docs: pyproject.toml constraints.txt | $(BIN)/pip
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[docs]"
+	touch $@
 
 $(LIBRARIES)/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(LIBRARIES)
