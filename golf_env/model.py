@@ -68,7 +68,7 @@ def successors(
             f"row {draws[row]}: a draw needs a rank from 0 to {RANKS - 1} that is in the stock, "
             f"not {drawn[draws[row]]}"
         )
-    after = after_moving(positions, moves.astype(np.uint8), drawn.astype(np.uint8))
+    after = after_moving(positions, moves, drawn)
     terminated = np.logical_not(legal_actions(after, follows).any(axis=1))
     return Successors(_like(observations, after), (moves != DRAW).astype(float), terminated)
 

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import gymnasium
 import numpy as np
 from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, VectorEnv
@@ -15,15 +14,7 @@ from golf_env.batch import Batch
 from golf_env.cards import Board
 from golf_env.deals import stream_key
 from golf_env.observation import CELLS
-from golf_env.rules import ACTIONS
-from golf_env.settings import (
-    RENDER_FPS,
-    RENDER_MODES,
-    check_seed,
-    chosen_starts,
-    shared_attributes,
-    vector_settings,
-)
+from golf_env.settings import check_seed, chosen_starts, shared_attributes, vector_settings
 
 Array = NDArray[Any]
 Infos = dict[str, Any]
@@ -55,13 +46,10 @@ class GolfVectorEnv(VectorEnv[Array, Any, Array]):
         self.rules = settings.rules
         self.render_mode = settings.render_mode
         self.autoreset_mode = _autoreset_mode(autoreset_mode)
-        self.metadata = {
-            "render_modes": list(RENDER_MODES),
-            "render_fps": RENDER_FPS,
-            "autoreset_mode": self.autoreset_mode,
-        }
-        self.single_action_space = gymnasium.spaces.Discrete(ACTIONS)
-        self.single_observation_space = settings.observation_space()
+        shared = shared_attributes(settings)
+        self.metadata = shared["metadata"] | {"autoreset_mode": self.autoreset_mode}
+        self.single_action_space = shared["action_space"]
+        self.single_observation_space = shared["observation_space"]
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self._ended = self._batch.nobody  # hands whose episode is over and not yet reset

@@ -25,7 +25,6 @@ from golf_env._native.compiled import (
     expand,
     flags_at,
     inlined,
-    move_bytes,
     prefetch,
     shift_and_add,
 )
@@ -58,7 +57,6 @@ STROKES = STOCK_LEFT + 1
 ROW = 64
 
 ONE_HOT_ROWS = WASTE + 1  # the bytes that an observation spreads into one-hot rows
-_COVERED = DEPTH - 1
 _COLUMN_CELLS, _WASTE_AND_COUNT_CELLS = DEPTH * RANKS, 2 * RANKS
 _WASTE_CELL, _UNSEEN_CELL = WASTE_ROW * RANKS, UNSEEN_ROW * RANKS
 _LANES = 16  # the cells of a partial write
@@ -142,30 +140,13 @@ def mirrored(positions: Bytes) -> Bytes:
     return mirror
 
 
-@inlined
-def play_card(position: Bytes, column: int | np.uint8) -> None:
-    top = DEPTH * column
-    position[WASTE] = position[top]
-    move_bytes(position, top, position, top + 1, _COVERED)
-    position[top + _COVERED] = NO_CARD
-    position[HEIGHTS + column] -= 1
-    position[STROKES] -= 1
-
-
-@inlined
-def draw_card(position: Bytes, rank: int) -> None:
-    position[WASTE] = rank
-    position[UNSEEN + rank] -= 1
-    position[STOCK_LEFT] -= 1
-
-
 def _move_tables() -> tuple[Bytes, Bytes, Bytes]:
     """Which bytes each action keeps and shifts up, and what it then adds for each new waste."""
     kept, shifted = np.full((ACTIONS, ROW), 0xFF, np.uint8), np.zeros((ACTIONS, ROW), np.uint8)
     added = np.zeros((ACTIONS, RANKS, ROW), np.int8)
     kept[:, WASTE], added[:, :, WASTE] = 0, np.arange(RANKS)
     for column in range(COLUMNS):
-        top, bottom = DEPTH * column, DEPTH * column + _COVERED
+        top, bottom = DEPTH * column, DEPTH * (column + 1) - 1
         kept[column, top : bottom + 1], shifted[column, top:bottom] = 0, 0xFF
         added[column][:, [bottom, HEIGHTS + column, STROKES]] = NO_CARD, -1, -1
     added[DRAW, :, STOCK_LEFT] = -1
@@ -178,7 +159,7 @@ _KEPT, _SHIFTED, _ADDED = _move_tables()
 
 @inlined
 def move(position: Bytes, action: np.uint8, next_rank: np.uint8) -> None:
-    """`play_card` or `draw_card` in one write, and with no branch for random play to mispredict."""
+    """Play a column or draw `next_rank`: in one write, with no branch to mispredict."""
     exposed = position[np.uint64(DEPTH * action)]  # unsigned, to skip the test for a negative index
     waste = next_rank if action == DRAW else exposed
     shift_and_add(position, _KEPT[action], _SHIFTED[action], _ADDED[action, waste], ROW)
@@ -229,27 +210,15 @@ def _decode(observations: Cells, positions: Bytes) -> int:
     return len(observations)
 
 
-@compiled
-def after_drawing(positions: Bytes, ranks: Bytes) -> Bytes:
-    """Each position once a card of the given unseen rank has been turned."""
-    drawn = positions.copy()
-    for hand in range(len(positions)):
-        draw_card(drawn[hand], ranks[hand])
-    return drawn
-
-
-@compiled
-def after_playing(positions: Bytes, columns: Bytes) -> Bytes:
-    """Each position once the given column's exposed card has been played."""
-    played = positions.copy()
-    for hand in range(len(positions)):
-        play_card(played[hand], columns[hand])
-    return played
-
-
-@compiled
-def after_moving(positions: Bytes, actions: Bytes, ranks: Bytes) -> Bytes:
+def after_moving(positions: Bytes, actions: ArrayLike, ranks: ArrayLike = 0) -> Bytes:
     """Each position after a legal action. Where that is a draw, it turns up the given rank."""
+    return _moved(
+        positions, *(np.full(len(positions), each, np.uint8) for each in (actions, ranks))
+    )
+
+
+@compiled
+def _moved(positions: Bytes, actions: Bytes, ranks: Bytes) -> Bytes:
     moved = positions.copy()
     for hand in range(len(positions)):
         move(moved[hand], actions[hand], ranks[hand])

@@ -19,7 +19,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from golf_env._native.compiled import compiled, inlined, move_bytes
-from golf_env._native.positions import HEIGHTS, ROW, WASTE, Bytes, Flags, Ints, play_card
+from golf_env._native.positions import HEIGHTS, ROW, WASTE, Bytes, Flags, Ints, move
 from golf_env.cards import COLUMNS, DEPTH, TABLEAU
 from golf_env.rules import DRAW
 
@@ -66,10 +66,8 @@ def _list_runs(positions: Bytes, adjacency: Flags) -> tuple[Bytes, Bytes, Ints]:
             parent, head = root, count
             while True:
                 if count + COLUMNS > len(afterstates):
-                    afterstates, firsts = (
-                        np.concatenate((afterstates, afterstates)),
-                        np.concatenate((firsts, firsts)),
-                    )
+                    afterstates = np.concatenate((afterstates, afterstates))
+                    firsts = np.concatenate((firsts, firsts))
                 if turn < 0:
                     move_bytes(afterstates[count], 0, positions[hand], 0, ROW)
                     firsts[count] = DRAW
@@ -80,11 +78,9 @@ def _list_runs(positions: Bytes, adjacency: Flags) -> tuple[Bytes, Bytes, Ints]:
                         continue
                     if adjacency[afterstates[parent, WASTE], afterstates[parent, DEPTH * column]]:
                         move_bytes(afterstates[count], 0, afterstates[parent], 0, ROW)
-                        play_card(afterstates[count], column)
-                        key, waste_bit = (
-                            _heights_key(afterstates[count]),
-                            1 << afterstates[count, WASTE],
-                        )
+                        move(afterstates[count], np.uint8(column), np.uint8(0))
+                        key = _heights_key(afterstates[count])
+                        waste_bit = 1 << afterstates[count, WASTE]
                         if not wastes_seen[key] & waste_bit:
                             wastes_seen[key] |= waste_bit
                             firsts[count] = first

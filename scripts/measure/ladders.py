@@ -20,14 +20,7 @@ from golf_agents.policies.tips import TERMS
 from golf_agents.pretrained import shipped_folder
 from golf_agents.report.gif import gif
 from golf_agents.solvers.optima import LAYOUTS
-from measure.common import (
-    DOCS,
-    LEARNERS,
-    WORKERS,
-    kept_review,
-    markdown,
-    recorded_comparison,
-)
+from measure.common import DOCS, LEARNERS, WORKERS, kept_review, markdown, recorded_comparison
 from measure.exact import LADDER, strict_review, table_pars
 
 WRAP_LAYOUTS = range(1, 101)

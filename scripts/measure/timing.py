@@ -14,10 +14,7 @@ from golf_agents.solvers.hidden import memory_needed
 from golf_agents.speed.environments import environment_speeds
 from golf_agents.speed.training import training_speed
 from golf_env import RULES, numbered_deal
-from measure.common import (
-    markdown,
-    timed,
-)
+from measure.common import markdown, timed
 
 
 def speed() -> str:

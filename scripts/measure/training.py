@@ -9,13 +9,7 @@ from golf_agents.learners.folder import TrainingFolder
 from golf_agents.pretrained import shipped_folder
 from golf_agents.speed.training import times_to_pass_deepest
 from golf_env import RULES
-from measure.common import (
-    LEARNERS,
-    RUNS,
-    WORKERS,
-    markdown,
-    timed,
-)
+from measure.common import LEARNERS, RUNS, WORKERS, markdown, timed
 
 # These shared their core with other work, so their manifests' times are too long.
 UNTIMED = {("ppo", "queens"), ("ppo", "wrap")}

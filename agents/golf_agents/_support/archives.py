@@ -10,12 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from golf_agents._support.files import write_atomically
-from golf_env.checks import NewerFormat, check_format
-
-
-class DamagedArchive(ValueError):
-    """A file is not the archive that was expected."""
+from golf_agents._support.files import reading, write_atomically
+from golf_env.checks import check_format
 
 
 def save_arrays(path: Path, version: int, arrays: Mapping[str, Any]) -> None:
@@ -25,11 +21,7 @@ def save_arrays(path: Path, version: int, arrays: Mapping[str, Any]) -> None:
 
 
 def load_arrays(path: Path, newest: int, names: Sequence[str]) -> list[NDArray[Any]]:
-    try:
-        with path.open("rb") as file, np.load(file) as archive:
-            check_format(path, archive["format"], newest)
-            return [archive[name] for name in names]
-    except NewerFormat:
-        raise
-    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-        raise DamagedArchive(f"{path} is damaged, or not from golf-env: {error}") from None
+    faults = EOFError, zipfile.BadZipFile, zlib.error
+    with reading(path, *faults), path.open("rb") as file, np.load(file) as archive:
+        check_format(path, archive["format"], newest)
+        return [archive[name] for name in names]

@@ -130,16 +130,18 @@ class Execution:
 @contextlib.contextmanager
 def one_thread() -> Iterator[None]:
     """A task gets one core wherever it runs: sums then round alike, and workers do not fight."""
-    torch = sys.modules.get("torch")
-    before = torch.get_num_threads() if torch else 1
-    with threadpool_limits(1):
-        try:
-            if torch and before > 1:
-                torch.set_num_threads(1)
-            yield
-        finally:
-            if torch and before > 1:
-                torch.set_num_threads(before)
+    with torch_threads(1), threadpool_limits(1):
+        yield
+
+
+@contextlib.contextmanager
+def torch_threads(count: int) -> Iterator[None]:
+    """If torch has been imported."""
+    with contextlib.ExitStack() as stack:
+        if (torch := sys.modules.get("torch")) and (before := torch.get_num_threads()) != count:
+            stack.callback(torch.set_num_threads, before)
+            torch.set_num_threads(count)
+        yield
 
 
 @contextlib.contextmanager

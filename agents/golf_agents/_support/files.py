@@ -1,11 +1,16 @@
-"""Writing files so that a crash or a full disk never leaves half of one."""
+"""Our files: a crash or a full disk never leaves half of one, and a damaged one is named."""
 
 import contextlib
+import csv
+import io
 import os
 import shutil
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
+
+from golf_env.checks import NewerFormat
 
 PARTIAL = ".partial"
 
@@ -48,6 +53,28 @@ def check_writable(path: Path) -> None:
             pass  # only making a file shows that a folder takes one
     except OSError as error:
         raise ValueError(f"cannot write {path}: {error.strerror}") from None
+
+
+class Damaged(ValueError):
+    """A file is not the one that was expected."""
+
+
+@contextlib.contextmanager
+def reading(path: Path, *faults: type[Exception]) -> Iterator[None]:
+    """Whatever goes wrong in parsing one of our stored files names it."""
+    faults += ValueError, KeyError, TypeError, RecursionError
+    try:
+        yield
+    except NewerFormat:
+        raise
+    except faults as error:
+        cause = f"it has no {error}" if isinstance(error, KeyError) else error
+        raise Damaged(f"{path} is damaged, or not from golf-env: {cause}") from None
+
+
+def csv_text(rows: Iterable[Iterable[Any]], line_end: str = "\r\n") -> str:
+    csv.writer(text := io.StringIO(), lineterminator=line_end).writerows(rows)
+    return text.getvalue()
 
 
 def real_path(path: str | os.PathLike[str]) -> Path:

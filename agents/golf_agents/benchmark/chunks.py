@@ -9,14 +9,8 @@ import numpy as np
 
 from golf_agents._support.executors import Pool, Progress, one_thread
 from golf_agents.benchmark.entrants import Entrant
-from golf_agents.benchmark.hands import (
-    Hands,
-    PolicyError,
-    pad,
-    play,
-    score,
-    unpad,
-)
+from golf_agents.benchmark.hands import Hands, PolicyError, pad, score, unpad
+from golf_agents.benchmark.playing import play
 from golf_agents.benchmark.record_files import Recorder
 from golf_agents.benchmark.starts import Reshuffles, Starts, hand_key
 from golf_env import Board

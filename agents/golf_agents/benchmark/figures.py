@@ -8,9 +8,7 @@ from matplotlib.figure import Figure
 from golf_agents.benchmark.by_label import ByLabel
 from golf_agents.benchmark.curves import Curves, as_curves
 from golf_agents.benchmark.policy_result import Ceiling, PolicyResult
-from golf_agents.benchmark.statistics import Estimate
 from golf_agents.display import plots
-from golf_agents.display.tables import marked
 from golf_env.course import HOLES
 
 Results = ByLabel[PolicyResult]
@@ -34,24 +32,19 @@ def _ladder(comparison: Results, ceilings: Sequence[Ceiling]) -> Figure:
     win = comparison.objective.is_share
     measure = "win_rate" if win else "mean_strokes"
     rungs = [
-        _rung(label, getattr(each, measure), each.is_solver) for label, each in comparison.items()
+        plots.Rung(label, getattr(each, measure), each.is_solver)
+        for label, each in comparison.items()
     ]
     for ceiling in ceilings:
         if estimate := getattr(ceiling, measure):
-            rungs.append(_rung(ceiling.name, estimate, True))
+            rungs.append(plots.Rung(ceiling.name, estimate, True))
     axis = "share of hands holed out" if win else "mean strokes (fewer is better)"
     return plots.ladder_figure(rungs, f"{axis}, {comparison.rules} rules", lower_is_better=not win)
 
 
-def _rung(name: str, estimate: Estimate, is_solver: bool) -> plots.Rung:
-    return plots.Rung(
-        marked(name, is_solver), estimate.mean, estimate.low, estimate.high, is_solver
-    )
-
-
 def _regret(comparison: Results) -> Figure | None:
     rungs = [
-        _rung(label, each.regret, each.is_solver)
+        plots.Rung(label, each.regret, each.is_solver)
         for label, each in comparison.items()
         if each.regret
     ]

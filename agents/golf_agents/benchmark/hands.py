@@ -1,17 +1,13 @@
-"""Played hands: playing a policy to get their actions, and replaying those to get their scores."""
+"""Played hands: their actions, and replaying those to get their scores."""
 
-import traceback
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from golf_agents.policies.protocol import Policy
-from golf_agents.policies.stateful import Stateful
-from golf_agents.policies.user_code import USER_FAULTS, describe
 from golf_env._native.kernels import LONGEST_STREAK
-from golf_env._native.positions import STROKES, Bytes, Flags
+from golf_env._native.positions import STROKES, Bytes
 from golf_env.batch import Batch
 from golf_env.cards import Board
 from golf_env.records import Record
@@ -45,80 +41,8 @@ def unpad(row: Bytes) -> list[int]:
     return list(row.tobytes().rstrip(bytes([NO_MOVE])))
 
 
-def play(
-    policy: Policy,
-    boards: Sequence[Board],
-    rules: str,
-    label: str,
-    name: Namer,
-    finished: Callable[[dict[int, list[int]]], None] | None = None,
-) -> Bytes:
-    """The policy's actions from each board. `finished` hears of hands as they end."""
-    batch = Batch.starting_from(boards, rules)
-    actions = np.full((batch.size, MOST_MOVES), NO_MOVE, np.uint8)
-    remembers = isinstance(policy, Stateful)
-    choose = policy.for_hands(batch.size) if isinstance(policy, Stateful) else policy
-    for turn in range(MOST_MOVES):
-        over = batch.over
-        if over.all():
-            break
-        shown = batch.everyone if remembers else ~over
-        namer = _among(np.flatnonzero(shown), name)
-        answer = ask(
-            choose, batch.observations(shown), batch.masks()[shown], label, namer, over[shown]
-        )
-        actions[~over, turn] = answer[~over[shown]]
-        done = batch.step(np.where(over, DRAW, actions[:, turn]), over).done
-        if finished and done.any():
-            finished({hand: unpad(actions[hand]) for hand in np.flatnonzero(done).tolist()})
-    return actions
-
-
-def _among(hands: NDArray[np.intp], name: Namer) -> Namer:
+def among(hands: NDArray[np.intp], name: Namer) -> Namer:
     return lambda row: name(int(hands[row]))
-
-
-def ask(
-    policy: Policy,
-    observations: np.ndarray,
-    masks: Flags,
-    label: str,
-    name: Namer,
-    ignored: Flags | bool = False,
-) -> np.ndarray:
-    """The policy's answer, once it is known to be one legal action for each row that counts."""
-    rows = len(masks)
-    where = name(0) + (f" and {rows - 1} more" if rows > 1 else "")
-    try:
-        answer = policy(observations, masks.copy())
-    except USER_FAULTS as error:
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        raise PolicyError(
-            f"policy {label} failed on {where}: {describe(error)} "
-            f"({frame.filename}, line {frame.lineno})"
-        ) from error
-    try:
-        actions = np.asarray(answer)
-    except Exception:
-        actions = np.array(None)
-    if actions.shape != (rows,) or actions.dtype.kind not in "iu":
-        found = (
-            f"{answer!r:.60}"
-            if actions.dtype == object
-            else f"{actions.dtype} of shape {actions.shape}"
-        )
-        raise PolicyError(
-            f"policy {label} returned {found} on {where}: expected integers of shape ({rows},)"
-        )
-    clipped = actions.clip(0, DRAW)
-    legal = (actions == clipped) & masks[np.arange(rows), clipped] | ignored
-    if not legal.all():
-        row = int(legal.argmin())
-        raise PolicyError(
-            f"policy {label} chose the illegal action {actions[row]} on {name(row)}, "
-            f"where the legal ones were {np.flatnonzero(masks[row]).tolist()}"
-        )
-    return actions
 
 
 def score(actions: Bytes, starts: Sequence[Start], rules: str, label: str, name: Namer) -> Hands:
@@ -169,4 +93,4 @@ def check_records(records: Sequence[Record], label: str = "") -> None:
             return f"{describe_start(records[number].start)} (number {number + 1})"
 
         actions = np.stack([pad(record.actions) for record in own])
-        score(actions, [record.start for record in own], rules, label, _among(numbers, name))
+        score(actions, [record.start for record in own], rules, label, among(numbers, name))

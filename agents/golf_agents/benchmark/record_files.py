@@ -36,14 +36,14 @@ def records_in(path: Path, *, torn_end_ok: bool = False) -> Iterator[tuple[Recor
     text = text_of(path)
     if saved := saved_in(text):
         for number, fields in enumerate(saved_records(saved, path), start=1):
-            yield _parsed(fields, f"{path}, hand {number}")
+            yield parsed_record(fields, f"{path}, hand {number}")
         return
-    for number, line in enumerate(_lines_of(text), start=1):
+    for number, line in enumerate(io.StringIO(text, newline=None), start=1):
         if line.strip() and not (torn_end_ok and _is_torn(line)):
-            yield _parsed(line, f"{path}, line {number}")
+            yield parsed_record(line, f"{path}, line {number}")
 
 
-def _parsed(source: Any, place: str) -> tuple[Record, dict[str, Any]]:
+def parsed_record(source: Any, place: str) -> tuple[Record, dict[str, Any]]:
     fields = source
     try:
         if isinstance(source, str):
@@ -55,10 +55,6 @@ def _parsed(source: Any, place: str) -> tuple[Record, dict[str, Any]]:
         has_deal = isinstance(fields, dict) and "deal" in fields
         deal = f", deal {fields['deal']!s:.30}" if has_deal else ""
         raise ValueError(f"{place}{deal}: {error}") from None
-
-
-def _lines_of(text: str) -> Iterable[str]:
-    return io.StringIO(text, newline=None)
 
 
 def saved_deals(path: Path) -> Deals | None:
@@ -172,7 +168,7 @@ def _tidy(path: Path, recorders: Sequence[Recorder]) -> None:
 
     lines = [
         line.strip() + "\n"
-        for line in _lines_of(text_of(path))
+        for line in io.StringIO(text_of(path), newline=None)
         if line.strip() and not _is_torn(line)
     ]
     write_atomically(path, "".join(sorted(lines, key=place)))

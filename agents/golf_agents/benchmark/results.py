@@ -10,9 +10,7 @@ from golf_agents.benchmark.policy_result import Ceiling, PolicyResult
 from golf_agents.benchmark.starts import Deals
 from golf_agents.benchmark.statistics import Estimate, flat_fields
 from golf_agents.display.tables import NOTHING, SOLVER_MARK, SOLVER_NOTE, Table, marked
-from golf_agents.objectives import (
-    Objective,
-)
+from golf_agents.objectives import Objective
 from golf_agents.solvers.optima import LAYOUTS
 from golf_env.cards import TABLEAU
 from golf_env.course import HOLES

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from golf_agents._support.files import reading
 from golf_agents._support.outputs import COMPARISON_JSON, Saved
 from golf_agents.benchmark.starts import Deals
-from golf_env.checks import NewerFormat, check_format
+from golf_env.checks import check_format
 from golf_env.records import Record
 
 RESULT_FORMAT = 2  # it adds sizes and boards; a comparison with neither is still format 1
@@ -20,16 +21,11 @@ def saved_starts(saved: dict[str, Any], key: str = "deals") -> Deals:
 def saved_records(found: Saved, path: Path) -> list[dict[str, Any]]:
     """Each hand as a record's fields, with its `policy`, `run` and `strokes`."""
     saved, is_comparison = found.fields, found.kind == COMPARISON_JSON
-    try:
+    with reading(path):
         check_format(path, saved["format"], RESULT_FORMAT if is_comparison else REVIEW_FORMAT)
         if not all("actions" in each or "reviews" in each for each in saved["policies"]):
             raise ValueError("it lacks the hands, which --save writes and --json leaves out")
         return [*(_compared if is_comparison else _reviewed)(saved)]
-    except NewerFormat:
-        raise
-    except (ValueError, KeyError, TypeError) as error:
-        cause = f"it has no {error}" if isinstance(error, KeyError) else error
-        raise ValueError(f"cannot open {path} as a saved result: {cause}") from None
 
 
 def _compared(saved: dict[str, Any]) -> Iterator[dict[str, Any]]:

@@ -6,7 +6,7 @@ so their half-widths add in quadrature.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -81,12 +81,8 @@ def _between_replicas(sample: np.ndarray) -> float:
     return _half_width(sample.mean(axis=1)) if len(sample) > 1 else 0.0
 
 
-def _matrix(sample: ArrayLike) -> np.ndarray[Any, Any]:
-    return np.atleast_2d(np.asarray(sample))
-
-
 def mean(sample: ArrayLike) -> Estimate:
-    values = _matrix(sample)
+    values = np.atleast_2d(sample)
     return Estimate.around(
         values.mean(), _half_width(values.mean(axis=0)), _between_replicas(values)
     )
@@ -94,7 +90,7 @@ def mean(sample: ArrayLike) -> Estimate:
 
 def share(sample: ArrayLike) -> Estimate:
     """Wilson's interval, which stays honest when the event is rare or never seen."""
-    values = _matrix(sample)
+    values = np.atleast_2d(sample)
     rate, hands, z = float(values.mean()), values.shape[1], float(ndtri(_QUANTILE))
     centre = (rate + z**2 / (2 * hands)) / (1 + z**2 / hands)
     half = z * math.sqrt(rate * (1 - rate) / hands + z**2 / (4 * hands**2)) / (1 + z**2 / hands)
@@ -114,7 +110,7 @@ def outcome(strokes: ArrayLike, objective: Objective) -> Estimate:
 
 def paired_difference(sample: ArrayLike, other: ArrayLike) -> Estimate:
     """`sample` minus `other`, hand by hand, so that the luck of the deals cancels."""
-    first, second = _matrix(sample), _matrix(other)
+    first, second = np.atleast_2d(sample), np.atleast_2d(other)
     by_hand = first.mean(axis=0) - second.mean(axis=0)
     return Estimate.around(
         by_hand.mean(), _half_width(by_hand), _between_replicas(first), _between_replicas(second)
@@ -126,7 +122,7 @@ def paired_share_difference(sample: ArrayLike, other: ArrayLike) -> Estimate:
 
     It adds one hand that only each side wins, so that it stays honest when wins are rare.
     """
-    first, second = _matrix(sample), _matrix(other)
+    first, second = np.atleast_2d(sample), np.atleast_2d(other)
     by_hand = first.mean(axis=0) - second.mean(axis=0)
     padded, difference = np.append(by_hand, [1, -1]), float(by_hand.mean())
     half = float(ndtri(_QUANTILE) * padded.std() / len(padded) ** 0.5)
@@ -137,7 +133,7 @@ def paired_share_difference(sample: ArrayLike, other: ArrayLike) -> Estimate:
 
 def interquartile_mean(sample: ArrayLike) -> Estimate:
     """The mean of the middle half of the replicas, with Yuen's interval for a trimmed mean."""
-    values = _matrix(sample)
+    values = np.atleast_2d(sample)
     replicas = np.sort(values.mean(axis=1))
     cut = len(replicas) // 4
     middle = replicas[cut : len(replicas) - cut]

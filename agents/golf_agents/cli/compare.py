@@ -73,16 +73,8 @@ def compare(
             objective=objective, regret=regret, shuffles=shuffles, layouts=layouts, table=table,
             ceilings=ceilings, record=record, workers=workers, cluster=cluster, progress=meter,
         )  # fmt: skip
-    deliver(
-        comparison,
-        json,
-        html=html,
-        csv=csv,
-        save=save,
-        curves=curves,
-        workers=workers,
-        cluster=cluster,
-    )
+    for_page = {"curves": curves, "workers": workers, "cluster": cluster}
+    deliver(comparison, json, html=html, csv=csv, save=save, **for_page)
 
 
 def _labelled_file(text: str) -> tuple[str, str]:

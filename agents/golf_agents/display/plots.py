@@ -11,6 +11,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 from numpy.typing import NDArray
 
+from golf_agents.display.tables import marked
+
 INK, MUTED, GREEN, GOLD = "#1f2a26", "#7b8782", "#1b7a57", "#b9801a"
 _SERIES = (GREEN, "#2f6fb3", "#c2453d", GOLD, "#7a52a8", "#2a9aa6", "#555f5a")
 _LONGEST_LABEL = 36
@@ -18,24 +20,22 @@ _LONGEST_LABEL = 36
 
 class Rung(NamedTuple):
     label: str
-    mean: float
-    low: float
-    high: float
+    estimate: tuple[float, float, float]  # a mean, and the ends of its interval
     is_solver: bool = False
 
 
 def ladder_figure(rungs: Sequence[Rung], axis: str, *, lower_is_better: bool = True) -> Figure:
     """Bars with intervals, the worst at the top."""
-    ordered = sorted(rungs, key=lambda rung: rung.mean, reverse=not lower_is_better)
+    ordered = sorted(rungs, key=lambda rung: rung.estimate[0], reverse=not lower_is_better)
     figure, axes = canvas(7.0, 0.9 + 0.33 * len(ordered))
-    longest = max(np.nanmax([rung.mean, rung.high]) for rung in ordered) or 1.0
-    for row, rung in enumerate(ordered):
-        colour, hatch = (GOLD, "///") if rung.is_solver else (GREEN, None)
-        axes.barh(row, rung.mean, 0.66, color=colour, hatch=hatch, edgecolor="white", linewidth=0)
-        axes.plot([rung.low, rung.high], [row, row], "-|", color=INK, linewidth=1, markersize=4)
-        value = f"{rung.mean:.2f}" if lower_is_better else f"{rung.mean:.1%}"
-        axes.text(np.nanmax([rung.mean, rung.high]) + 0.015 * longest, row, value, va="center")
-    axes.set_yticks(range(len(ordered)), [_literal(rung.label) for rung in ordered])
+    longest = max(np.nanmax(rung.estimate) for rung in ordered) or 1.0
+    for row, (_, (mean, low, high), is_solver) in enumerate(ordered):
+        colour, hatch = (GOLD, "///") if is_solver else (GREEN, None)
+        axes.barh(row, mean, 0.66, color=colour, hatch=hatch, edgecolor="white", linewidth=0)
+        axes.plot([low, high], [row, row], "-|", color=INK, linewidth=1, markersize=4)
+        value = f"{mean:.2f}" if lower_is_better else f"{mean:.1%}"
+        axes.text(np.nanmax([mean, high]) + 0.015 * longest, row, value, va="center")
+    axes.set_yticks(range(len(ordered)), [_literal(marked(r.label, r.is_solver)) for r in ordered])
     axes.set(xlabel=axis, xlim=(0, 1.12 * longest), ylim=(-0.6, len(ordered) - 0.4))
     if not lower_is_better:
         axes.xaxis.set_major_formatter(PercentFormatter(1))

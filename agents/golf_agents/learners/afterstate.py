@@ -25,11 +25,11 @@ from golf_agents.networks.afterstate_value import (
     predict,
 )
 from golf_agents.objectives import as_objective
-from golf_env._native.positions import ROW, STROKES, Bytes, after_drawing
+from golf_env._native.positions import ROW, STROKES, Bytes, after_moving
 from golf_env._native.runs import Runs
 from golf_env.batch import Batch
 from golf_env.cards import TABLEAU
-from golf_env.rules import adjacency
+from golf_env.rules import DRAW, adjacency
 from golf_env.settings import Settings
 
 # A learner that plays to hole out sees few wins at first, so it gives strokes more weight.
@@ -76,8 +76,7 @@ class AfterstateLearner:
             afterstates.append(runs.afterstates[best])
             chances.append(predicted[best])
             if stock_left:
-                next_cards = batch.stocks[:, stock_left - 1].copy()
-                positions = after_drawing(afterstates[-1], next_cards)
+                positions = after_moving(afterstates[-1], DRAW, batch.stocks[:, stock_left - 1])
         return np.stack(afterstates), np.stack(chances)
 
     def _lambda_returns(self, afterstates: Bytes, chances: Chances) -> Chances:

@@ -11,7 +11,6 @@ stage-1/, ...           the training folders of any earlier stages
 
 import contextlib
 import csv
-import io
 import itertools
 import json
 import os
@@ -22,10 +21,10 @@ from typing import Any, NamedTuple
 import tomli_w
 from filelock import FileLock, Timeout
 
-from golf_agents._support.files import PARTIAL, write_atomically
+from golf_agents._support.files import PARTIAL, csv_text, reading, write_atomically
 from golf_agents._support.versions import library_versions
 from golf_agents.learners.config import Config, in_stages, parse_config, why_not_start_from
-from golf_env.checks import NewerFormat, check_format
+from golf_env.checks import check_format
 
 FOLDER_FORMAT = 1
 
@@ -114,17 +113,13 @@ class TrainingFolder:
     def manifest(self) -> dict[str, Any]:
         if not self.manifest_file.is_file():
             raise ValueError(f"{self.path} is not a training folder: it has no manifest.json")
-        try:
+        with reading(self.manifest_file):
             manifest: dict[str, Any] = json.loads(self.manifest_file.read_bytes())
             check_format(self.path, manifest["format"], FOLDER_FORMAT)
             if not (
                 isinstance(manifest["finished"], bool) and isinstance(manifest["config"], dict)
             ):
                 raise ValueError("its fields have the wrong types")
-        except NewerFormat:
-            raise
-        except (ValueError, KeyError, TypeError, RecursionError) as error:
-            raise ValueError(f"{self.manifest_file} is damaged: {error!r}") from None
         return manifest
 
     def config(self) -> Config:
@@ -138,15 +133,11 @@ class TrainingFolder:
         write_atomically(self.manifest_file, json.dumps(manifest, indent=2) + "\n")
 
     def curve(self) -> list[CurvePoint]:
-        try:
+        if not self.curve_file.exists():
+            return []
+        with reading(self.curve_file, csv.Error):
             _, *rows = csv.reader(self.curve_file.read_text().splitlines())
             return [CurvePoint(int(a), int(b), *map(float, rest)) for a, b, *rest in rows]
-        except FileNotFoundError:
-            return []
-        except (ValueError, TypeError, csv.Error) as error:
-            raise ValueError(f"{self.curve_file} is damaged: {error}") from None
 
     def write_curve(self, curve: Sequence[CurvePoint]) -> None:
-        text = io.StringIO()
-        csv.writer(text, lineterminator="\n").writerows([CurvePoint._fields, *curve])
-        write_atomically(self.curve_file, text.getvalue())
+        write_atomically(self.curve_file, csv_text([CurvePoint._fields, *curve], "\n"))

@@ -10,8 +10,8 @@ import safetensors.torch
 from safetensors import SafetensorError, safe_open
 from torch import Tensor, nn
 
-from golf_agents._support.files import write_atomically
-from golf_env.checks import NewerFormat, check_format
+from golf_agents._support.files import reading, write_atomically
+from golf_env.checks import check_format
 
 TENSORS_FORMAT = 1
 
@@ -26,17 +26,13 @@ def save_tensors(path: Path, tensors: Mapping[str, Tensor], note: Any = None) ->
 def load_tensors(path: Path) -> tuple[dict[str, Tensor], Any]:
     if not path.is_file():
         raise ValueError(f"{path} is missing")
-    try:
+    with reading(path, SafetensorError):
         with safe_open(path, "pt") as file:
             header = json.loads((file.metadata() or {})["golf-env"])
             tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
         check_format(path, header["format"], TENSORS_FORMAT)
         if header["sha256"] != _checksum(tensors, header["note"]):
             raise ValueError("its checksum does not match")
-    except NewerFormat:
-        raise
-    except (SafetensorError, ValueError, KeyError, TypeError) as error:
-        raise ValueError(f"{path} is damaged, or not from golf-env: {error}") from None
     return tensors, header["note"]
 
 

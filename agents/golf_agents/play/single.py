@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from golf_agents.benchmark.hands import ask, play, unpad
+from golf_agents.benchmark.hands import unpad
+from golf_agents.benchmark.playing import ask, play
 from golf_agents.policies.protocol import Policy
 from golf_env import Game
 from golf_env.records import Record

@@ -6,19 +6,9 @@ from numpy.typing import ArrayLike
 from golf_agents.networks import afterstate_value
 from golf_agents.networks.card_network import CardNetwork
 from golf_agents.objectives import FEWEST_STROKES, HOLING_OUT, Objective
-from golf_agents.policies.protocol import (
-    Costs,
-    Memo,
-    Observations,
-    PriorsAndValues,
-    RunChooser,
-)
+from golf_agents.policies.protocol import Costs, Memo, Observations, PriorsAndValues, RunChooser
 from golf_agents.solvers.hidden.choices import Choices
-from golf_env._native.positions import (
-    STROKES,
-    Bytes,
-    from_observations,
-)
+from golf_env._native.positions import STROKES, Bytes, from_observations
 from golf_env._native.runs import Runs
 from golf_env.cards import TABLEAU
 

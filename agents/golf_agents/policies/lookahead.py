@@ -23,9 +23,10 @@ from golf_agents.objectives import Objective
 from golf_agents.policies.afterstate import AfterstateAgent
 from golf_agents.policies.protocol import Costs, Memo
 from golf_agents.pretrained.searches import Search
-from golf_env._native.positions import STOCK_LEFT, Bytes, after_drawing, mirrored, unseen
+from golf_env._native.positions import STOCK_LEFT, Bytes, after_moving, mirrored, unseen
 from golf_env._native.runs import Runs
 from golf_env.cards import RANKS, STOCK
+from golf_env.rules import DRAW
 
 
 class LookaheadAgent(AfterstateAgent):
@@ -67,7 +68,7 @@ class LookaheadAgent(AfterstateAgent):
         costs, in_play = self._learned(afterstates), is_open(afterstates)
         which, ranks = np.nonzero(unseen(afterstates) * in_play[:, None])
         chances = unseen(afterstates)[which, ranks] / afterstates[which, STOCK_LEFT]
-        runs = Runs.of(after_drawing(afterstates[which], ranks.astype(np.uint8)), self._adjacency)
+        runs = Runs.of(after_moving(afterstates[which], DRAW, ranks), self._adjacency)
         best = runs.afterstates[runs.cheapest(self._learned(runs.afterstates))]
         values = self._after_draws[depth - 1](best)
         if depth == 1 and self._is_symmetric:  # a second opinion, not flattered by the choice

@@ -63,13 +63,12 @@ def load_agent(
             f"run `golf train {folder.path / 'config.toml'} --out {folder.path} --resume`"
         )
     weights, _ = load_tensors(folder.weights_file)
+    shape, trained_for = (config.rules, config.width, config.layers), as_objective(config.objective)
     with torch.random.fork_rng([]):  # loading must not disturb the caller's random numbers
         if isinstance(config, PPOConfig):
-            network = actor.build_network(config.rules, config.width, config.layers)
+            network = actor.build_network(*shape)
         else:
-            network = afterstate_value.build_network(
-                config.rules, config.width, config.layers, as_objective(config.objective)
-            )
+            network = afterstate_value.build_network(*shape, trained_for)
     fill(network, weights, folder.weights_file)
     if isinstance(config, PPOConfig):
         if search:

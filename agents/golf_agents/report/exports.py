@@ -1,11 +1,10 @@
 """A comparison as JSON and as CSV."""
 
-import csv
-import io
 from collections.abc import Sequence
 from typing import Any
 
 from golf_agents._support.deal_lists import format_deals
+from golf_agents._support.files import csv_text
 from golf_agents._support.versions import library_versions
 from golf_agents.benchmark.policy_result import PolicyResult
 from golf_agents.benchmark.results import Comparison
@@ -110,16 +109,14 @@ def text_cell(text: str) -> str:
 
 def as_csv(comparison: Comparison) -> str:
     """A row for each hand."""
-    text = io.StringIO()
-    writer = csv.writer(text)
     columns = ["strokes", "longest_streak", "declined"]
     version = format_of(comparison)
     last = {"format": version} | ({"size": comparison.size} if version > 1 else {})
-    writer.writerow(["policy", "run", "rules", "deal", *columns[:2], "voluntary_draws", *last])
+    rows: list[Any] = [["policy", "run", "rules", "deal", *columns[:2], "voluntary_draws", *last]]
     deals = [deal if isinstance(deal, int) else inline_board(deal) for deal in comparison.deals]
     for label, result in comparison.items():
         cell = text_cell(label)
         for run, hands in enumerate(result.runs):
             values = zip(deals, *(getattr(hands, c).tolist() for c in columns), strict=True)
-            writer.writerows((cell, run, result.rules, *row, *last.values()) for row in values)
-    return text.getvalue()
+            rows.extend((cell, run, result.rules, *row, *last.values()) for row in values)
+    return csv_text(rows)

@@ -2,12 +2,12 @@
 
 import math
 import os
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from golf_agents._support.files import reading
 from golf_agents._support.outputs import COMPARISON_JSON, saved_in, text_of
 from golf_agents.benchmark.hands import pad, score
 from golf_agents.benchmark.policy_result import Ceiling, PolicyResult
@@ -38,7 +38,7 @@ def load_comparison(path: str | os.PathLike[str]) -> Comparison:
         (player.policy, player.replica): records
         for player, records in read_records(Path(path), saved.get("rules", "")).items()
     }
-    try:
+    with reading(Path(path)):
         deals = saved_starts(saved)
         return Comparison(
             saved["rules"],
@@ -54,8 +54,6 @@ def load_comparison(path: str | os.PathLike[str]) -> Comparison:
             saved_starts(saved, "layouts").deals if saved.get("layouts") else None,
             deals.size,
         )
-    except (KeyError, TypeError) as error:
-        raise ValueError(f"{path} is damaged: {error!r}") from None
 
 
 def _result(
@@ -77,7 +75,7 @@ def _result(
         deals.deals,
         runs,
         is_baseline=fields.get("baseline", name in BASELINES),
-        regret=_estimate(fields, "regret"),
+        regret=_estimate(fields, "regret") if "regret" in fields else None,
         curves=[[CurvePoint(*point) for point in curve] for curve in fields.get("curves", ())],
         regret_by_layout=None if by_layout is None else np.array(by_layout),
         is_solver=fields.get("solver", False),
@@ -86,13 +84,9 @@ def _result(
 
 
 def _ceiling(fields: dict[str, Any]) -> Ceiling:
-    strokes = Estimate(fields["mean_strokes"], *_ends(fields, "mean_strokes"))
-    return Ceiling(fields["name"], fields["measured_on"], strokes, _estimate(fields, "win_rate"))
+    wins = _estimate(fields, "win_rate") if "win_rate" in fields else None
+    return Ceiling(fields["name"], fields["measured_on"], _estimate(fields, "mean_strokes"), wins)
 
 
-def _estimate(fields: dict[str, Any], key: str) -> Estimate | None:
-    return Estimate(fields[key], *_ends(fields, key)) if key in fields else None
-
-
-def _ends(fields: dict[str, Any], key: str) -> Sequence[float]:
-    return fields[f"{key}_interval"] or (math.nan, math.nan)
+def _estimate(fields: dict[str, Any], key: str) -> Estimate:
+    return Estimate(fields[key], *fields[f"{key}_interval"] or (math.nan, math.nan))

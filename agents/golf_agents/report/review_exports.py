@@ -1,12 +1,11 @@
 """A review as JSON and as CSV."""
 
-import csv
-import io
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
+from golf_agents._support.files import csv_text
 from golf_agents._support.versions import library_versions
 from golf_agents.benchmark.saved import REVIEW_FORMAT
 from golf_agents.report.exports import estimate_fields, text_cell
@@ -72,16 +71,17 @@ def _hand(hand: HandReview) -> dict[str, Any]:
 
 def as_csv(review: Review) -> str:
     """A row for each move."""
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(CSV_HEADER)
+    return csv_text(_rows(review))
+
+
+def _rows(review: Review) -> Iterator[tuple[Any, ...]]:
+    yield CSV_HEADER
     for policy in review.values():
         for seed, hands in enumerate(policy.by_seed):
             for number, hand in enumerate(hands):
                 whose = text_cell(policy.name), int(policy.is_solver), seed, number
                 where = review.name_of(hand), review.rules, review.objective
-                writer.writerows((*whose, *where, *move, REVIEW_FORMAT) for move in _moves(hand))
-    return text.getvalue()
+                yield from ((*whose, *where, *move, REVIEW_FORMAT) for move in _moves(hand))
 
 
 def _moves(hand: HandReview) -> Iterator[tuple[Any, ...]]:

@@ -9,11 +9,7 @@ from typing import Any
 import numpy as np
 
 from golf_agents._support.versions import library_versions
-from golf_agents.display.words import (
-    describe_action,
-    score_split,
-    unseen_counts,
-)
+from golf_agents.display.words import describe_action, score_split, unseen_counts
 from golf_agents.objectives import FEWEST_STROKES, HOLING_OUT, Objective
 from golf_agents.report.templates import render
 from golf_agents.reviews.hand import HandReview

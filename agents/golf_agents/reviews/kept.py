@@ -8,8 +8,8 @@ import hashlib
 import os
 from pathlib import Path
 
-from golf_agents._support.archives import DamagedArchive, load_arrays, save_arrays
-from golf_agents._support.files import check_writable
+from golf_agents._support.archives import load_arrays, save_arrays
+from golf_agents._support.files import Damaged, check_writable
 from golf_agents.objectives import Objective
 from golf_agents.solvers.hidden.afterstates import CostList
 from golf_agents.solvers.hidden.plan import BRIEF_SECONDS, seconds
@@ -34,7 +34,7 @@ class KeptSolves:
         check_writable(path)
         try:
             return CostList(*load_arrays(path, KEPT_FORMAT, ("keys", "costs")))
-        except (FileNotFoundError, DamagedArchive):
+        except (FileNotFoundError, Damaged):
             return None  # solving it again replaces the file
 
     def add(self, root: Bytes, rules: str, costs: CostList) -> None:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from golf_agents._support.archives import load_arrays, save_arrays
 from golf_agents.benchmark.entrants import Source, enter
-from golf_agents.benchmark.hands import ask
+from golf_agents.benchmark.playing import ask
 from golf_agents.objectives import FEWEST_STROKES
 from golf_agents.policies.protocol import Masks, Observations
 from golf_agents.reviews.pricing import positions_before_moves

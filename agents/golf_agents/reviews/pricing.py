@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from golf_agents._support.executors import Execution, Progress
-from golf_agents.benchmark.hands import NO_MOVE, check_records, pad, play, positions_along, unpad
-from golf_agents.benchmark.record_files import records_in
+from golf_agents.benchmark.hands import NO_MOVE, check_records, pad, positions_along, unpad
+from golf_agents.benchmark.playing import play
+from golf_agents.benchmark.record_files import parsed_record, records_in
 from golf_agents.objectives import Objective, as_objective
 from golf_agents.policies.protocol import Actions, Masks, Observations
 from golf_agents.reviews.hand import HandReview
@@ -67,16 +68,9 @@ def review(
     elif isinstance(records, Mapping):
         raise TypeError("review takes a list of records: put this one in a list")
     else:
-        hands = [_parsed(record, number) for number, record in enumerate(records, start=1)]
+        hands = [parsed_record(each, f"record {n}")[0] for n, each in enumerate(records, start=1)]
     check_records(hands)
     return price(hands, as_objective(objective), keep, Execution(workers, cluster, progress))
-
-
-def _parsed(record: Mapping[str, Any] | str | bytes, number: int) -> Record:
-    try:
-        return Record.parse(record)
-    except ValueError as error:
-        raise ValueError(f"record {number}: {error}") from None
 
 
 def price(

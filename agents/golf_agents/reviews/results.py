@@ -15,9 +15,7 @@ from golf_agents.benchmark.starts import Starts
 from golf_agents.benchmark.statistics import Estimate, flat_fields
 from golf_agents.display.tables import NOTHING, SOLVER_NOTE, Table, marked
 from golf_agents.display.words import describe_mistake, watch_command
-from golf_agents.objectives import (
-    Objective,
-)
+from golf_agents.objectives import Objective
 from golf_agents.reviews.hand import KINDS, HandReview
 from golf_agents.solvers.hidden.choices import OPTIMAL_LOSS, Values
 from golf_env.cards import STOCK, layout_of

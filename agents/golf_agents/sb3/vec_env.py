@@ -9,12 +9,7 @@ from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices,
 
 from golf_env._native.positions import Flags
 from golf_env.batch import Batch
-from golf_env.settings import (
-    check_seed,
-    chosen_start,
-    shared_attributes,
-    vector_settings,
-)
+from golf_env.settings import check_seed, chosen_start, shared_attributes, vector_settings
 
 
 class GolfVecEnv(VecEnv):

@@ -103,7 +103,7 @@ def _explore(root: Bytes, follows: Flags) -> tuple[Bytes, csr_array]:
         )
         rows, outcomes = np.nonzero(chances)
         actions, ranks = outcomes.clip(max=DRAW), outcomes - DRAW
-        after = after_moving(layer[rows], actions.astype(np.uint8), ranks.astype(np.uint8))
+        after = after_moving(layer[rows], actions, ranks)
         _, firsts, targets = np.unique(_keys(after), return_index=True, return_inverse=True)
         sources, first = ACTIONS * (first + rows) + actions, first + len(layer)
         if first + len(firsts) > MOST_STATES:

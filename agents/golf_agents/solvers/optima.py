@@ -1,13 +1,12 @@
 """The table of hidden-stock optima that regret is measured against."""
 
 import csv
-import io
 import os
 from collections.abc import Sequence
 from pathlib import Path
 
 from golf_agents._support.executors import Execution
-from golf_agents._support.files import write_atomically
+from golf_agents._support.files import csv_text, write_atomically
 from golf_agents._support.outputs import OPTIMA, check_output
 from golf_agents.objectives import FEWEST_STROKES, HOLING_OUT, Objective, as_objective
 from golf_agents.solvers.hidden.jobs import solve_all
@@ -63,11 +62,9 @@ def _entry(row: Sequence[str]) -> tuple[OptimumJob, float]:
 
 
 def write_table(path: Path, optima: Optima) -> None:
-    text = io.StringIO()
     keys = sorted(optima, key=lambda job: (job.objective, RULES.index(job.rules), job.start))
     rows = [(TABLE_FORMAT, *job, f"{optima[job]:.5f}") for job in keys]
-    csv.writer(text, lineterminator="\n").writerows([_HEADER, *rows])
-    write_atomically(path, text.getvalue())
+    write_atomically(path, csv_text([_HEADER, *rows], "\n"))
 
 
 def compute_table(

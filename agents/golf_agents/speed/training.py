@@ -10,10 +10,11 @@ from sb3_contrib import MaskablePPO
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.logger import Logger
 
+from golf_agents._support.executors import torch_threads
 from golf_agents.benchmark import statistics
-from golf_agents.benchmark.hands import play, score
+from golf_agents.benchmark.hands import score
+from golf_agents.benchmark.playing import play
 from golf_agents.learners.config import load_config
-from golf_agents.learners.learner import torch_threads
 from golf_agents.learners.loop import build_learner, learning_rate
 from golf_agents.policies.protocol import Policy
 from golf_agents.policies.registry import load_policy

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from golf_agents.objectives import Objective
 from golf_agents.solvers.hidden.afterstates import Lookup
-from golf_env._native.positions import Bytes, Ints, after_playing, legal_actions
+from golf_env._native.positions import Bytes, Ints, after_moving, legal_actions
 from golf_env._native.runs import Runs
 from golf_env.rules import DRAW, adjacency
 
@@ -26,7 +26,7 @@ class Choices:
         follows = adjacency(rules)
         self.legal = legal_actions(positions, follows)
         self._rows, self._columns = np.nonzero(self.legal[:, :DRAW])
-        played = after_playing(positions[self._rows], self._columns.astype(np.uint8))
+        played = after_moving(positions[self._rows], self._columns)
         runs = Runs.of(played, follows)
         self._bounds = runs.bounds
         self.afterstates = np.concatenate([runs.afterstates, positions[self.legal[:, DRAW]]])
