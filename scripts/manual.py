@@ -108,6 +108,7 @@ def write_menu() -> None:
         if not any(link.endswith(f"(docs/{page.name})") for link in links):
             raise SystemExit(f"docs/{page.name} is not in the README's table of pages")
     lines = [
+        "---\nsearch:\n  exclude: true\n---",
         "- [Home](README.md)",
         *(f"- {link}" for link in links),
         "- Reference",
