@@ -1,7 +1,6 @@
 """The project as a whole: its package, and the code that its docs show."""
 
 import re
-import runpy
 import shutil
 import subprocess
 import sys
@@ -15,13 +14,6 @@ import golf_env
 from support import ROOT, python
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-QUICKLY = {
-    "cleanrl_ppo": "--steps 16384 --deals 10001-10020 --html report.html",
-    "clone_optimal": "--count 10",
-    "critic_error": "--rounds 1",
-    "q_learning": "--episodes 4000",
-    "recurrent_policy": "--updates 2 --shuffles 2",
-}
 
 
 def test_importing_and_asking_for_help_load_nothing_heavy():
@@ -60,11 +52,10 @@ def test_the_wheel_holds_every_file_of_the_packages(tmp_path):
         assert {name for name in wheel.namelist() if "dist-info" not in name} == expected
 
 
-@pytest.mark.parametrize("path", sorted((ROOT / "examples").glob("*.py")), ids=lambda p: p.name)
-def test_each_example_runs(path, capsys, monkeypatch):
-    monkeypatch.setattr(sys, "argv", [path.name, *QUICKLY.get(path.stem, "").split()])
-    runpy.run_path(str(path), run_name="__main__")
-    assert "strokes" in capsys.readouterr().out
+def test_each_example_is_run_by_a_test():
+    tests = "".join(path.read_text() for path in (ROOT / "tests").rglob("test_*.py"))
+    checked = set(re.findall(r'run_example\(\s*"(\w+)"', tests))
+    assert {path.stem for path in (ROOT / "examples").glob("*.py")} - checked == set()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
