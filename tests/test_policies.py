@@ -2,15 +2,23 @@ import json
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
-from golf_agents import BASELINES, RulesWarning, compare, load_policy, solve_hidden
+from golf_agents import (
+    BASELINES,
+    RulesWarning,
+    compare,
+    load_policy,
+    review_policies,
+    solve,
+    solve_hidden,
+)
 from golf_agents.policies.registry import BUILT_IN
 from golf_agents.policies.rollouts import Rollouts
 from golf_agents.policies.tips import TERMS
 from golf_agents.pretrained import SHIPPED, shipped_folder
-from golf_env import DRAW, RULES, Board, Game, GolfEnv, write_board
+from golf_env import DRAW, RULES, Board, Game, GolfEnv, numbered_deal, write_board
 from golf_env._native import positions
 from golf_env._native.positions import STROKES
 from support import any_rules, assert_same, boards, rows_of, trimmed
@@ -30,25 +38,50 @@ def test_deterministic_baselines_give_the_reference_totals(row):
     assert (strokes.sum(), (strokes == 0).sum()) == (int(row["total_strokes"]), int(row["wins"]))
 
 
-@pytest.mark.filterwarnings("ignore::golf_agents.RulesWarning")
-@pytest.mark.parametrize("name", AGENTS)
-@settings(max_examples=15)
 @given(boards(), any_rules, st.randoms())
-def test_the_stocks_order_shows_nowhere_until_a_draw(name, board, rules, rng):
+def test_the_environment_shows_the_stocks_order_nowhere_until_a_draw(board, rules, rng):
     def until_a_draw(start):
-        env, policy = GolfEnv(rules, "cards", "raise", render_mode="ansi"), load_policy(name, rules)
-        observation, info = env.reset(options={"board": write_board(start)})
-        seen = [(observation, info, env.render())]
-        while not env.game.is_over:
-            (action,) = policy(observation[None], env.action_masks()[None])
-            if action == DRAW:
-                break
-            observation, *_, info = env.step(action)
-            seen.append((observation, info, env.render()))
+        env = GolfEnv(rules, "cards", "raise", render_mode="ansi")
+        seen = [(*env.reset(options={"board": write_board(start)}), env.render())]
+        while columns := [action for action in env.game.legal_actions() if action != DRAW]:
+            seen.append((*env.step(columns[0]), env.render()))
         return seen
 
     reordered = board._replace(stock=tuple(rng.sample(board.stock, len(board.stock))))
     assert_same(until_a_draw(board), until_a_draw(reordered))
+
+
+def plays_by_the_stocks_order(actions_on):
+    """Whether a hand's moves, up to a draw, depend on the cards that are still to be drawn."""
+    for deal in range(20_001, 20_007):
+        board, drawn = numbered_deal(deal, (6, 3, 2, 5)), deal % 3
+        reordered = board._replace(stock=board.stock[:drawn] + board.stock[drawn:][::-1])
+        ours, theirs = (
+            "".join(map(str, actions_on(each))).split(str(DRAW))[: drawn + 1]
+            for each in (board, reordered)
+        )
+        if ours != theirs:
+            return True
+    return False
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_no_policy_learns_the_stocks_order_from_the_benchmark(name):
+    """Here the whole deal is in the process, and could reach a policy or its seed."""
+    assert not plays_by_the_stocks_order(
+        lambda board: compare(name, "wrap", [board])[name].record(0)["actions"]
+    )
+
+
+def test_optimal_does_not_learn_the_stocks_order_from_a_review():
+    """There its moves are made by the code that holds the deal, and not from observations."""
+    assert not plays_by_the_stocks_order(
+        lambda board: review_policies("optimal", "wrap", [board])["optimal"].hands[0].actions
+    )
+
+
+def test_the_solver_that_knows_the_stock_is_caught_using_it():
+    assert plays_by_the_stocks_order(lambda board: solve(board, "wrap").actions)
 
 
 @pytest.mark.parametrize("name", [name for name in AGENTS if name not in ("random", "greedy")])
