@@ -64,8 +64,10 @@ def policies():
     agents = {}
     for name in SHIPPED:
         for rules in ["wrap"] if "-win" in name else golf_env.RULES:
-            deals = "10001" if name == "afterstate-deep" else "10001-10003"
-            agents[f"{name} {rules} {deals}"] = released.play_of(name, rules, deals)
+            pin = name, rules, "10001-10003", "full"
+            if name in ("afterstate-deep", "afterstate-win"):  # seconds for each full deal
+                pin = name, rules, "10001-10004", "medium" if rules == "strict" else "small"
+            agents[" ".join(pin)] = released.play_of(*pin)
     write("agents.json", agents)
 
 

@@ -119,11 +119,11 @@ def hands_of(policy, rules, deals, size="full", seed=0):
     return ["".join(map(str, result.record(i)["actions"])) for i in range(len(result.deals))]
 
 
-def play_of(name, rules, deals):
+def play_of(name, rules, deals, size):
     """A shipped agent's hands, in float32 on any processor.
 
-    A small retuning changes few hands. So for an agent that weighs runs, this also has how many
-    stayed on its shortlists, which its margins decide, and their costs, which its stretches do.
+    A small change to a search alters few hands. So this also has the search's settings, and the
+    number and total cost of the runs that stayed on its shortlists.
     """
     policy, shortlisted = golf_agents.load_policy(name, rules), []
     policy._network.precision = torch.float32
@@ -135,8 +135,17 @@ def play_of(name, rules, deals):
             return costs
 
         policy.costs = noted
-    hands = hands_of(policy, rules, deals)
-    return {"hands": hands, "shortlisted": len(shortlisted), "cost": round(sum(shortlisted), 4)}
+    return {
+        "hands": hands_of(policy, rules, deals, size),
+        "shortlisted": len(shortlisted),
+        "cost": round(sum(shortlisted), 5),
+        "search": _settings_of(policy._search) if hasattr(policy, "_search") else None,
+    }
+
+
+def _settings_of(search):
+    passes = [[*each.margins, *each.stretches] for each in search.passes]
+    return [*passes, search.shortlist, *map(str, search.in_doubt)]
 
 
 def fixed_positions():

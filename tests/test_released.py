@@ -54,14 +54,14 @@ def pinned_play(pin):
 
 @pytest.mark.parametrize("pin", AGENTS)
 def test_a_versioned_agent_never_changes_its_play(pin):
-    name, rules, deals = pin.split()
-    assert released.play_of(versioned(name), rules, deals) == pinned_play(pin)
+    name, rules, *deals = pin.split()
+    assert released.play_of(versioned(name), rules, *deals) == pinned_play(pin)
 
 
 @pytest.mark.parametrize("pin", [pin for pin in AGENTS if pin.split()[0] in LIVE])
 def test_a_live_agent_keeps_its_fingerprint_for_as_long_as_it_keeps_its_play(pin):
     """Otherwise a recording would mix two agents, or would refuse to go on for no reason."""
-    name, rules, deals = pin.split()
+    name, rules, *deals = pin.split()
     is_v1 = SHIPPED[name] == SHIPPED[versioned(name)]  # whose play is tested above
-    same_play = is_v1 or released.play_of(name, rules, deals) == pinned_play(pin)
+    same_play = is_v1 or released.play_of(name, rules, *deals) == pinned_play(pin)
     assert (released.fingerprint(name, rules) == FINGERPRINTS[name][rules]) == same_play
