@@ -6,11 +6,12 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 from gymnasium.utils import RecordConstructorArgs
-from gymnasium.vector import VectorEnv, VectorWrapper
+from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from golf_env.cards import RANKS
+from golf_env.checks import one_of
 from golf_env.observation import CELLS, GRID
 from golf_env.rules import ACTIONS
 
@@ -53,26 +54,34 @@ class _View(gymnasium.ObservationWrapper[Any, Any, Any], RecordConstructorArgs):
 class ActionMaskObservation(_View):
     """Observations as a dict that also holds the mask.
 
-    The default keys are RLlib's and TorchRL's. Tianshou's are `"obs"` and `"mask"`.
+    The defaults are RLlib's. TorchRL needs `mask_dtype="bool"`, and Tianshou the keys `"obs"` and
+    `"mask"`.
     """
 
     def __init__(
-        self, env: AnyEnv, observation_key: str = "observations", mask_key: str = "action_mask"
+        self,
+        env: AnyEnv,
+        observation_key: str = "observations",
+        mask_key: str = "action_mask",
+        mask_dtype: Any = "float32",
     ) -> None:
-        super().__init__(env, observation_key=observation_key, mask_key=mask_key)
+        name = mask_dtype if isinstance(mask_dtype, str) else np.dtype(mask_dtype).name
+        self._dtype = one_of("mask_dtype", name, ("float32", "int8", "bool"))
+        super().__init__(env, observation_key=observation_key, mask_key=mask_key, mask_dtype=name)
         self._keys = observation_key, mask_key
         if observation_key == mask_key or not all(isinstance(key, str) for key in self._keys):
             raise ValueError(f"the keys must be two different strings, not {self._keys}")
-        mask_space = spaces.Box(0, 1, (ACTIONS,), np.float32)
+        mask_space = spaces.Box(0, 1, (ACTIONS,), np.dtype(name).type)
         self.observation_space = spaces.Dict(
             {observation_key: self.env.observation_space, mask_key: mask_space}
         )
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({"_keys": ("observations", "action_mask")} | state)  # for older pickles
+        later = {"_keys": ("observations", "action_mask"), "_dtype": "float32"}
+        vars(self).update(later | state)  # older pickles lack those
 
     def show(self, observations: Array, masks: Array) -> dict[str, Array]:
-        return {self._keys[0]: observations, self._keys[1]: masks.astype(np.float32)}
+        return {self._keys[0]: observations, self._keys[1]: masks.astype(self._dtype)}
 
 
 class GridObservation(_View):
@@ -109,7 +118,20 @@ def without_counts(observations: Array) -> Array:
     return hidden
 
 
-class _Batched(VectorWrapper):
+class GolfVectorWrapper(VectorWrapper):
+    """It hands on what libraries look for on a vector, and Gymnasium's wrapper does not."""
+
+    @property
+    def autoreset_mode(self) -> AutoresetMode:
+        return self.metadata["autoreset_mode"]
+
+    def action_masks(self) -> NDArray[np.bool_]:
+        """The legal actions, (num_envs, 8)."""
+        base: Any = self.unwrapped
+        return np.array(base.call("action_masks"))
+
+
+class _Batched(GolfVectorWrapper):
     """A view, on a vector. Gymnasium's own observation wrappers refuse same-step autoreset."""
 
     def __init__(self, env: VectorEnv[Any, Any, Any], view: _View) -> None:
@@ -129,11 +151,6 @@ class _Batched(VectorWrapper):
             infos["final_obs"][hand] = self._view.show(last, mask)
         shown = self._view.show(observations, infos["action_mask"])
         return shown, rewards, terminated, truncated, infos
-
-    def action_masks(self) -> NDArray[np.bool_]:
-        """The legal actions, (num_envs, 8)."""
-        base: Any = self.unwrapped
-        return np.array(base.call("action_masks"))
 
 
 def _one_of(vector: VectorEnv[Any, Any, Any]) -> gymnasium.Env[Any, Any]:
