@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import gymnasium
 import numpy as np
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.error import ResetNeeded
 from numpy.typing import NDArray
 
@@ -25,6 +26,7 @@ from golf_env.settings import (
     chosen_start,
 )
 from golf_env.sizes import SizeLike
+from golf_env.spec import GolfSpec
 
 Observation = NDArray[Any]
 Info = dict[str, Any]
@@ -188,6 +190,15 @@ class GolfEnv(gymnasium.Env[Observation, Any]):
     def settings(self) -> Settings:
         """The keywords that it was made with, as checked. They are for reading only."""
         return self._settings
+
+    @property
+    def spec(self) -> EnvSpec | None:
+        """What `gymnasium.make` made it from."""
+        return vars(self).get("spec")
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        vars(self)["spec"] = spec and GolfSpec.of(spec, self._settings)
 
     @property
     def game(self) -> Game:
