@@ -6,7 +6,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from golf_agents.benchmark.hands import NO_MOVE, Namer, PolicyError, among, unpad
-from golf_agents.policies.protocol import Policy
+from golf_agents.policies.answers import Answer, BadAnswer, Sampler, checked
+from golf_agents.policies.protocol import Actions, Policy
 from golf_agents.policies.stateful import Stateful
 from golf_agents.policies.user_code import USER_FAULTS, describe
 from golf_env._native.positions import Bytes, Flags
@@ -22,9 +23,14 @@ def play(
     label: str,
     name: Namer,
     finished: Callable[[dict[int, list[int]]], None] | None = None,
+    *,
+    seed: int = 0,
 ) -> Bytes:
-    """The policy's actions from each board. `finished` hears of hands as they end."""
-    batch = Batch.starting_from(boards, rules)
+    """The policy's actions from each board. `finished` hears of hands as they end.
+
+    If the policy returns probabilities, `seed` samples from them.
+    """
+    batch, sampler = Batch.starting_from(boards, rules), Sampler(seed)
     actions = np.full((batch.size, MOST_MOVES), NO_MOVE, np.uint8)
     remembers = isinstance(policy, Stateful)
     choose = policy.for_hands(batch.size) if isinstance(policy, Stateful) else policy
@@ -34,9 +40,8 @@ def play(
             break
         shown = batch.everyone if remembers else ~over
         namer = among(np.flatnonzero(shown), name)
-        answer = ask(
-            choose, batch.observations(shown), batch.masks()[shown], label, namer, over[shown]
-        )
+        observations, masks = batch.observations(shown), batch.masks()[shown]
+        answer = ask(choose, observations, masks, label, namer, over[shown], sampler=sampler)
         actions[~over, turn] = answer[~over[shown]]
         done = batch.step(np.where(over, DRAW, actions[:, turn]), over).done
         if finished and done.any():
@@ -51,37 +56,34 @@ def ask(
     label: str,
     name: Namer,
     ignored: Flags | bool = False,
-) -> np.ndarray:
-    """The policy's answer, once it is known to be one legal action for each row that counts."""
-    rows = len(masks)
-    where = name(0) + (f" and {rows - 1} more" if rows > 1 else "")
+    *,
+    sampler: Sampler | None = None,
+) -> Actions:
+    """One legal action for each row that counts. Probabilities go to `sampler`, or to seed 0."""
+    return (sampler or Sampler())(answer_of(policy, observations, masks, label, name, ignored))
+
+
+def answer_of(
+    policy: Policy,
+    observations: np.ndarray,
+    masks: Flags,
+    label: str,
+    name: Namer,
+    ignored: Flags | bool = False,
+) -> Answer:
+    """The policy's actions or probabilities. Whatever goes wrong is a `PolicyError`."""
+
+    def everywhere() -> str:
+        return name(0) + (f" and {len(masks) - 1} more" if len(masks) > 1 else "")
+
     try:
-        answer = policy(observations, masks.copy())
+        return checked(policy(observations, masks.copy()), masks, ignored)
+    except BadAnswer as fault:
+        place = everywhere() if fault.row is None else name(fault.row)
+        raise PolicyError(f"policy {label} {fault.on(place)}") from None
     except USER_FAULTS as error:
         frame = traceback.extract_tb(error.__traceback__)[-1]
         raise PolicyError(
-            f"policy {label} failed on {where}: {describe(error)} "
+            f"policy {label} failed on {everywhere()}: {describe(error)} "
             f"({frame.filename}, line {frame.lineno})"
         ) from error
-    try:
-        actions = np.asarray(answer)
-    except Exception:
-        actions = np.array(None)
-    if actions.shape != (rows,) or actions.dtype.kind not in "iu":
-        found = (
-            f"{answer!r:.60}"
-            if actions.dtype == object
-            else f"{actions.dtype} of shape {actions.shape}"
-        )
-        raise PolicyError(
-            f"policy {label} returned {found} on {where}: expected integers of shape ({rows},)"
-        )
-    clipped = actions.clip(0, DRAW)
-    legal = (actions == clipped) & masks[np.arange(rows), clipped] | ignored
-    if not legal.all():
-        row = int(legal.argmin())
-        raise PolicyError(
-            f"policy {label} chose the illegal action {actions[row]} on {name(row)}, "
-            f"where the legal ones were {np.flatnonzero(masks[row]).tolist()}"
-        )
-    return actions

@@ -15,9 +15,10 @@ from golf_env.rules import ACTIONS, DRAW, adjacency
 Observations = NDArray[np.float32]  # (n, 481)
 Masks = NDArray[np.bool_]  # (n, 8)
 Actions = NDArray[np.int64]  # (n,)
+Probabilities = NDArray[np.float64]  # (n, 8)
 Costs = NDArray[np.float64]
 
-Policy = Callable[[Observations, Masks], Any]
+Policy = Callable[[Observations, Masks], Any]  # it returns actions or probabilities
 
 
 class PriorsAndValues(NamedTuple):

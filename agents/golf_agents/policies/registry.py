@@ -1,6 +1,7 @@
 """The names of policies. They are parsed here and nowhere else."""
 
 import os
+import re
 import warnings
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from golf_agents.policies.specs import (
     Trained,
     UserCode,
 )
+from golf_agents.policies.suffixes import SUFFIXES, Suffix
 from golf_agents.pretrained import LATEST, SHIPPED, shipped_folder
 from golf_env.checks import integer
 from golf_env.rules import check_rules
@@ -47,7 +49,8 @@ def load_policy(
 
     A name is a baseline, a shipped agent, `optimal`, a training folder, an SB3 `.zip`,
     `module:name` or `file.py:name`. The last three run code from the file, so they must be trusted.
-    `objective` is what `optimal` plays for.
+    Any of them may end in `+10%random`, and a PPO agent in `+sampled`. Only your own code may
+    return probabilities in place of actions. `objective` is what `optimal` plays for.
     """
     return parse_policy(name, rules, objective)[1].load(integer("seed", seed, 0))
 
@@ -58,7 +61,7 @@ def parse_policy(
     """The label and the spec for `POLICY` or `label=POLICY`.
 
     A name in `BUILT_IN` is always the built-in policy, and a `Path` never is. Any other text is a
-    file or folder if one exists, before its label, letter case, version or `+search` is read.
+    file or folder if one exists, before its label, suffixes, letter case or version is read.
     """
     if not isinstance(name, str | os.PathLike):
         raise TypeError(f"a policy's name must be text or a path, not {name!r}")
@@ -66,18 +69,42 @@ def parse_policy(
     objective = as_objective(objective)
     label = text = os.fspath(name)
     if not isinstance(name, str):
-        label = os.path.join(os.curdir, text) if _built_in(text, rules, objective) else text
-        return label, _users_own(label, rules)
-    if "=" in text and not os.path.exists(text.removesuffix(_SEARCH)):
+        if _built_in(_without_suffixes(text), rules, objective):
+            label = os.path.join(os.curdir, text)
+        return label, _spec_of(label, rules, objective, is_path=True)
+    if "=" in text and not os.path.exists(_without_suffixes(text).removesuffix(_SEARCH)):
         label, _, text = text.partition("=")
         if not label or not text:
             raise ValueError(f"cannot read {name!r}: write label=POLICY")
-    exists = os.path.exists(text)
-    if (exists and text not in BUILT_IN) or not (spec := _built_in(text.lower(), rules, objective)):
-        return label, _users_own(text, rules)
-    if exists and TrainingFolder(text).manifest_file.exists():
-        warnings.warn(f"{text} is the built-in policy: write ./{text} for the folder", stacklevel=3)
+    spec = _spec_of(text, rules, objective)
     return spec.name if label == name else label, spec
+
+
+def _spec_of(text: str, rules: str, objective: str, *, is_path: bool = False) -> PolicySpec:
+    if found := _last_suffix(text):
+        rest, suffix, match = found
+        base = _spec_of(rest, rules, objective, is_path=is_path)
+        return suffix.make(f"{base.name}+{match[0]}", base, *match.groups())
+    exists = os.path.exists(text)
+    is_own = is_path or (exists and text not in BUILT_IN)
+    if is_own or not (spec := _built_in(text.lower(), rules, objective)):
+        return _users_own(text, rules)
+    if exists and TrainingFolder(text).manifest_file.exists():
+        warnings.warn(f"{text} is the built-in policy: write ./{text} for the folder", stacklevel=4)
+    return spec
+
+
+def _last_suffix(text: str) -> tuple[str, Suffix, re.Match[str]] | None:
+    """What comes before it, its row, and its match. A part of a file's name is no suffix."""
+    rest, _, last = text.rpartition("+")
+    for suffix in SUFFIXES if rest and not os.path.exists(text) else ():
+        if match := re.fullmatch(suffix.pattern, last.lower()):
+            return rest, suffix, match
+    return None
+
+
+def _without_suffixes(text: str) -> str:
+    return _without_suffixes(found[0]) if (found := _last_suffix(text)) else text
 
 
 def _built_in(name: str, rules: str, objective: str) -> PolicySpec | None:
@@ -108,7 +135,8 @@ def _users_own(name: str, rules: str) -> PolicySpec:
     if source:
         is_file = source.endswith(".py")
         return UserCode(name, rules, os.path.abspath(source) if is_file else source, attribute)
+    endings = f"; a name may end in {', '.join(each.example for each in SUFFIXES)}" * ("+" in name)
     raise ValueError(
         f"unknown policy {name!r}: give one of {', '.join(BUILT_IN)}, a training folder, "
-        "an SB3 .zip, module:name, file.py:name or a .jsonl of records"
+        f"an SB3 .zip, module:name, file.py:name or a .jsonl of records{endings}"
     )

@@ -2,6 +2,7 @@
 
 import math
 import zipfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,14 @@ from stable_baselines3.common.save_util import load_from_zip_file
 from stable_baselines3.dqn.policies import DQNPolicy
 
 from golf_agents.networks.card_network import CardNetwork
-from golf_agents.policies.protocol import Actions, Masks, Observations, best_legal, check_masks
+from golf_agents.policies.protocol import (
+    Actions,
+    Costs,
+    Masks,
+    Observations,
+    best_legal,
+    check_masks,
+)
 from golf_agents.policies.user_code import import_from_here
 from golf_env._native.positions import from_observations
 from golf_env.observation import CELLS, upper_bounds
@@ -40,13 +48,22 @@ class ZipAgent:
         networks = (each for each in policy.modules() if isinstance(each, CardNetwork))
         self.trained_for: str | None = next((network.rules for network in networks), None)
 
-    @torch.no_grad()
     def __call__(self, observations: Observations, masks: Masks) -> Actions:
+        return best_legal(self._scores(observations, masks), np.asarray(masks, bool))
+
+    @property
+    def logits(self) -> Callable[[Observations, Masks], Costs] | None:
+        """What `+sampled` samples by. Q-values are no logits."""
+        return None if isinstance(self._policy, DQNPolicy) else self._scores
+
+    @torch.no_grad()
+    def _scores(self, observations: Observations, masks: Masks) -> Costs:
         from_observations(observations)  # only to check them: a network answers anything
-        legal, cells = check_masks(observations, masks), torch.tensor(observations).float()
+        check_masks(observations, masks)
+        cells = torch.tensor(observations).float()
         if isinstance(self._policy, DQNPolicy):
-            return best_legal(self._policy.q_net(cells).numpy(), legal)
-        return best_legal(self._policy.get_distribution(cells).distribution.logits.numpy(), legal)
+            return self._policy.q_net(cells).numpy()
+        return self._policy.get_distribution(cells).distribution.logits.numpy()
 
 
 def load_zip(path: Path) -> ZipAgent:

@@ -3,20 +3,23 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from golf_agents.policies.answers import uniform_over
 from golf_agents.policies.protocol import (
     Actions,
     Masks,
     Observations,
+    Probabilities,
     RunChooser,
     best_legal,
     check_masks,
 )
+from golf_agents.policies.stochastic import Stochastic
 from golf_env._native.positions import STROKES, Bytes, from_observations, heights
 from golf_env._native.runs import Runs
 from golf_env.rules import DRAW
 
 
-class Random:
+class Random(Stochastic):
     """Any legal action, uniformly."""
 
     def __init__(self, rules: str = "strict", seed: int = 0) -> None:
@@ -25,18 +28,22 @@ class Random:
     def scores(self, masks: Masks) -> np.ndarray:
         return (self._bits.random_raw(masks.size) >> 11).reshape(masks.shape).astype(np.float64)
 
+    def candidates(self, masks: Masks) -> Masks:
+        return masks
+
+    def probabilities(self, observations: Observations, masks: Masks) -> Probabilities:
+        return uniform_over(self.candidates(check_masks(observations, masks)))
+
     def __call__(self, observations: Observations, masks: Masks) -> Actions:
         legal = check_masks(observations, masks)
-        return best_legal(self.scores(legal), legal)
+        return best_legal(self.scores(legal), self.candidates(legal))
 
 
 class Greedy(Random):
     """Any playable column, uniformly. It draws only when it must."""
 
-    def scores(self, masks: Masks) -> np.ndarray:
-        scores = super().scores(masks)
-        scores[:, DRAW] = -1
-        return scores
+    def candidates(self, masks: Masks) -> Masks:
+        return np.column_stack([masks[:, :DRAW], masks[:, DRAW] & ~masks[:, :DRAW].any(axis=1)])
 
 
 class Deepest:

@@ -49,9 +49,14 @@ class PolicySpec:
         """Whether this package's code makes its choices, which then cannot see the stock."""
         return isinstance(self, BuiltIn | Solver | Trained | SavedModel)
 
+    @property
+    def is_solver(self) -> bool:
+        """Whether it works out exact values to choose by. Tables and charts mark such a policy."""
+        return isinstance(self, Solver)
+
     def fingerprint(self) -> str:
         """A hash of what the policy is, wherever its files lie. Files of records store it."""
-        return _hash(self.name)
+        return short_hash(self.name)
 
     def packed(self) -> "PolicySpec":
         """The same policy with its files inside it, for workers that share no disk."""
@@ -83,7 +88,7 @@ class BuiltIn(PolicySpec):
 
 @dataclass(frozen=True)
 class Solver(PolicySpec):
-    """`optimal`. Tables and charts mark it, because it is no agent."""
+    """`optimal`."""
 
     objective: str
 
@@ -91,7 +96,7 @@ class Solver(PolicySpec):
         return Optimal(self.rules, seed, self.objective)
 
     def fingerprint(self) -> str:
-        return _hash(f"optimal {self.objective}")
+        return short_hash(f"optimal {self.objective}")
 
 
 @dataclass(frozen=True)
@@ -123,7 +128,7 @@ class Trained(PolicySpec):
         return FOR_FOLDERS[objective] if self.searches else None, objective
 
     def fingerprint(self) -> str:
-        return _hash(str(self.searches), self.folder.weights_file)
+        return short_hash(str(self.searches), self.folder.weights_file)
 
     def moved_to(self, folder: Path) -> Self:
         return replace(self, path=folder)
@@ -141,7 +146,9 @@ class Pretrained(Trained):
 
     def fingerprint(self) -> str:
         """Versions that play alike share one."""
-        return _hash(without_version(self.name) + SHIPPED[self.name].mark, self.folder.weights_file)
+        return short_hash(
+            without_version(self.name) + SHIPPED[self.name].mark, self.folder.weights_file
+        )
 
 
 @dataclass(frozen=True)
@@ -168,7 +175,7 @@ class SavedModel(_InOneFile):
         return agent
 
     def fingerprint(self) -> str:
-        return _hash("", self.path)
+        return short_hash("", self.path)
 
 
 class RecordsFile(_InOneFile):
@@ -196,7 +203,7 @@ class UserCode(PolicySpec):
         return (beside,) if (beside := Path(f"{self.source}.py")).is_file() else ()
 
     def fingerprint(self) -> str:
-        return _hash(self.attribute, source_file(self.source))
+        return short_hash(self.attribute, source_file(self.source))
 
     def moved_to(self, folder: Path) -> Self:
         return replace(self, source=str(folder / self.files[0].name))
@@ -212,7 +219,7 @@ class InMemory(PolicySpec):
         return instantiate(self.policy, self.name, self.rules, seed)
 
     def fingerprint(self) -> str:
-        return _hash(getattr(self.policy, "__qualname__", type(self.policy).__qualname__))
+        return short_hash(getattr(self.policy, "__qualname__", type(self.policy).__qualname__))
 
 
 _Contents = tuple[tuple[str, bytes], ...]
@@ -241,5 +248,5 @@ def _write_out(contents: _Contents) -> tempfile.TemporaryDirectory[str]:
     return folder
 
 
-def _hash(identity: str, file: Path | None = None) -> str:
+def short_hash(identity: str, file: Path | None = None) -> str:
     return hashlib.sha256(identity.encode() + (file.read_bytes() if file else b"")).hexdigest()[:8]

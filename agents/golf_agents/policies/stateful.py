@@ -13,9 +13,9 @@ class Stateful:
     """An agent that keeps state, in a form that `compare` and `review_policies` take.
 
     Args:
-        begin: `begin(n)` gives a new `act(observations, masks) -> actions` for `n` fresh hands.
+        begin: `begin(n)` gives a new policy `act(observations, masks)` for `n` fresh hands.
             Row `i` is the same hand in every call. A hand that is over keeps its row, with a mask
-            of all ones, and its action is ignored.
+            of all ones, and its answer is ignored.
         hide_counts: show observations as `golf_env.HideCounts` does.
     """
 

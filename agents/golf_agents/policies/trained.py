@@ -14,6 +14,7 @@ from golf_agents.policies.afterstate import AfterstateAgent
 from golf_agents.policies.lookahead import LookaheadAgent
 from golf_agents.policies.protocol import (
     Actions,
+    Costs,
     Masks,
     Observations,
     Policy,
@@ -32,13 +33,17 @@ class PPOAgent:
     def __init__(self, network: CardNetwork, rules: str | None = None) -> None:
         self._network, self._rules = network, rules or network.rules
 
-    @torch.inference_mode()
     def __call__(self, observations: Observations, masks: Masks) -> Actions:
+        return best_legal(self.logits(observations, masks), np.asarray(masks, bool))
+
+    @torch.inference_mode()
+    def logits(self, observations: Observations, masks: Masks) -> Costs:
+        """Zeros where there is no choice."""
         legal, positions = check_masks(observations, masks), from_observations(observations)
         logits = np.zeros(legal.shape)
         for some in in_cache_sized_parts(np.flatnonzero(legal.sum(axis=1) > 1)):
             logits[some] = actor.logits_and_chances(self._network, positions[some])[0].cpu().numpy()
-        return best_legal(logits, legal)
+        return logits
 
     @torch.inference_mode()
     def priors_and_values(self, observations: Observations) -> PriorsAndValues:

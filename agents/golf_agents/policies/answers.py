@@ -1,0 +1,106 @@
+"""A policy answers with actions or with probabilities: checking either, and sampling."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from golf_agents.policies.protocol import Actions, Masks, Probabilities
+from golf_env.rules import ACTIONS, DRAW
+
+Answer = Actions | Probabilities
+
+_TOLERANCE = 1e-4  # of a row's sum
+_ONE_HOT, _ONES = np.eye(ACTIONS), np.ones(ACTIONS)
+_STREAM = 3  # so that a policy which is seeded with the same number gets other bits
+
+
+class BadAnswer(ValueError):
+    """What a policy did wrong, and in which row if it was one. The asker knows whose hand it is."""
+
+    def __init__(self, fault: str, detail: str, row: int | None = None) -> None:
+        super().__init__(fault, detail, row)
+        self.row = row
+
+    def on(self, place: str) -> str:
+        return f"{self.args[0]} on {place}{self.args[1]}"
+
+    def __str__(self) -> str:
+        return "the policy " + self.on("this batch" if self.row is None else f"row {self.row}")
+
+
+class Sampler:
+    """Takes actions by their probabilities. A seed gives the same ones in every NumPy."""
+
+    def __init__(self, seed: int = 0, stream: int = 0) -> None:
+        self._bits = np.random.PCG64(np.random.SeedSequence(seed, spawn_key=(_STREAM, stream)))
+
+    def __call__(self, answer: Answer) -> Actions:
+        if answer.ndim == 1:
+            return answer.astype(np.int64, copy=False)
+        uniform, reached = (self._bits.random_raw(len(answer)) >> 11) / 2**53, answer.cumsum(axis=1)
+        return (reached / reached[:, -1:] > uniform[:, None]).argmax(axis=1)
+
+
+def uniform_over(masks: Masks) -> Probabilities:
+    chances = masks.astype(np.float64)
+    chances /= (chances @ _ONES)[:, None]
+    return chances
+
+
+def as_probabilities(answer: Answer) -> Probabilities:
+    return _ONE_HOT.take(answer, axis=0) if answer.ndim == 1 else answer
+
+
+def checked(answer: Any, masks: Masks, ignored: Masks | bool = False) -> Answer:
+    """Legal actions, or probabilities that add up to 1. An ignored row gets a stand-in."""
+    rows = len(masks)
+    try:
+        array = np.asarray(answer)
+    except Exception:
+        array = np.array(None)
+    if array.shape == (rows,) and array.dtype.kind in "iu":
+        return _checked_actions(array, masks, ignored)
+    if array.shape == masks.shape and array.dtype.kind == "f":
+        return _checked_probabilities(array.astype(np.float64), masks, ignored)
+    found = f"{answer!r:.60}" if array.dtype == object else f"{array.dtype} of shape {array.shape}"
+    raise BadAnswer(
+        f"returned {found}",
+        f": expected integers of shape ({rows},), or probabilities as floats of shape {masks.shape}",
+    )
+
+
+def _checked_actions(actions: Actions, masks: Masks, ignored: Masks | bool) -> Actions:
+    clipped = actions.clip(0, DRAW).astype(np.int64, copy=False)
+    legal = (actions == clipped) & masks.take(ACTIONS * np.arange(len(masks)) + clipped) | ignored
+    if not legal.all():
+        row = int(legal.argmin())
+        raise BadAnswer(f"chose the illegal action {actions[row]}", _legal_ones(masks[row]), row)
+    return clipped
+
+
+def _checked_probabilities(
+    chances: Probabilities, masks: Masks, ignored: Masks | bool
+) -> Probabilities:
+    if np.any(ignored):
+        chances[ignored] = uniform_over(masks[ignored])
+
+    def refuse(faults: Masks, detail: Callable[[int], str]) -> None:
+        if faults.any():
+            row, action = divmod(int(faults.argmax()), ACTIONS)
+            fault = f"gave action {action} the probability {chances[row, action]:.4g}"
+            raise BadAnswer(fault, detail(row), row)
+
+    refuse(~(chances >= 0), lambda _: ": expected probabilities, and not logits or Q-values")
+    refuse((chances > 0) & ~masks, lambda row: _legal_ones(masks[row]))
+    with np.errstate(over="ignore"):
+        totals = chances @ _ONES
+    if (wrong := np.abs(totals - 1) > _TOLERANCE).any():
+        row = int(wrong.argmax())
+        raise BadAnswer(f"gave probabilities that add up to {totals[row]:.6g}", ", and not 1", row)
+    chances /= totals[:, None]
+    return chances
+
+
+def _legal_ones(mask: Masks) -> str:
+    return f", where the legal ones were {np.flatnonzero(mask).tolist()}"

@@ -1,0 +1,110 @@
+"""Suffixes such as `+10%random`, which make one policy from another. Each is a row of a table."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from golf_agents.learners.folder import TrainingFolder
+from golf_agents.policies.answers import Sampler
+from golf_agents.policies.protocol import Policy
+from golf_agents.policies.simple import Random
+from golf_agents.policies.specs import PolicySpec, RecordsFile, UserCode, short_hash
+from golf_agents.policies.stateful import Stateful
+from golf_agents.policies.stochastic import Noisy, Sampled, noisy_agent
+
+_PERCENTAGE = re.compile(r"(\d+\.?\d*|\.\d+)%", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Suffixed(PolicySpec):
+    base: PolicySpec
+
+    def __post_init__(self) -> None:
+        if isinstance(self.base, RecordsFile):
+            raise ValueError(f"{self.base.name} holds played hands, so no suffix can change them")
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return self.base.files
+
+    @property
+    def folder(self) -> TrainingFolder | None:
+        return self.base.folder
+
+    @property
+    def is_ours(self) -> bool:
+        return self.base.is_ours
+
+    @property
+    def is_solver(self) -> bool:
+        return self.base.is_solver
+
+    def moved_to(self, folder: Path) -> Self:
+        return replace(self, base=self.base.moved_to(folder))
+
+    @property
+    def _stream(self) -> int:
+        """Each suffix samples with random bits of its own."""
+        return 1 + (self.base._stream if isinstance(self.base, Suffixed) else 0)
+
+
+class WithSampling(Suffixed):
+    """`POLICY+sampled`."""
+
+    def load(self, seed: int = 0) -> Policy:
+        if isinstance(self.base, UserCode):
+            raise ValueError(
+                f"{self.name}: leave out +sampled. Your own policy is sampled from whenever it "
+                "returns probabilities"
+            )
+        policy = self.base.load(seed)
+        if isinstance(policy, Random | Sampled | Noisy):  # it samples already
+            return policy
+        if not (logits := getattr(policy, "logits", None)):
+            raise ValueError(
+                f"{self.base.name} has no probabilities to sample from, as PPO and A2C have: "
+                f"to make it explore, write {self.base.name}+10%random"
+            )
+        return Sampled(logits, Sampler(seed, self._stream))
+
+    def fingerprint(self) -> str:
+        return short_hash(f"{self.base.fingerprint()} sampled")
+
+
+@dataclass(frozen=True)
+class WithNoise(Suffixed):
+    """`POLICY+10%random`."""
+
+    share: float  # from 0 to 1
+
+    @classmethod
+    def of(cls, name: str, base: PolicySpec, percentage: str) -> Self:
+        if not _PERCENTAGE.fullmatch(percentage) or (share := float(percentage[:-1]) / 100) > 1:
+            raise ValueError(
+                f"cannot read {name!r}: the share of random moves goes from 0% to 100%, "
+                f"as in {base.name}+10%random"
+            )
+        return cls(name, base.rules, base, share)
+
+    def load(self, seed: int = 0) -> Policy:
+        policy = self.base.load(seed)
+        if isinstance(policy, Stateful):
+            return noisy_agent(policy, self.share, self.rules)
+        return Noisy(policy, self.share, Sampler(seed, self._stream))
+
+    def fingerprint(self) -> str:
+        return short_hash(f"{self.base.fingerprint()} {self.share!r} random")
+
+
+class Suffix(NamedTuple):
+    example: str
+    pattern: str  # of what follows the +, in lower case
+    make: Callable[..., PolicySpec]  # from the whole name, the base's spec and the pattern's groups
+
+
+SUFFIXES = (
+    Suffix("+sampled", "sampled", lambda name, base: WithSampling(name, base.rules, base)),
+    Suffix("+10%random", r"([^:/\\]*)random", WithNoise.of),
+)
