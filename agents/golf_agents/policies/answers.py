@@ -49,7 +49,9 @@ def uniform_over(masks: Masks) -> Probabilities:
 
 
 def as_probabilities(answer: Answer) -> Probabilities:
-    return _ONE_HOT.take(answer, axis=0) if answer.ndim == 1 else answer
+    if answer.ndim == 1:
+        return _ONE_HOT.take(np.asarray(answer, np.int64), axis=0)
+    return np.asarray(answer, np.float64)
 
 
 def checked(answer: Any, masks: Masks, ignored: Masks | bool = False) -> Answer:
@@ -66,7 +68,7 @@ def checked(answer: Any, masks: Masks, ignored: Masks | bool = False) -> Answer:
     found = f"{answer!r:.60}" if array.dtype == object else f"{array.dtype} of shape {array.shape}"
     raise BadAnswer(
         f"returned {found}",
-        f": expected integers of shape ({rows},), or probabilities as floats of shape {masks.shape}",
+        f": expected integers of shape ({rows},), or float probabilities of shape {masks.shape}",
     )
 
 

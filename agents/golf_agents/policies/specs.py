@@ -24,7 +24,7 @@ from golf_agents.pretrained.searches import FOR_FOLDERS, Search
 
 
 class RulesWarning(UserWarning):
-    """An agent is playing rules that it was not trained for."""
+    """An agent is playing rules, or a size, that it was not trained for."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,8 @@ class PolicySpec:
     def _warn_unless_trained_for(self, rules: str) -> None:
         if rules != self.rules:
             message = (
-                f"{self.name} was trained for {rules} rules, and is asked to play {self.rules}"
+                f"{self.name} was trained for {rules} rules, and is asked to play {self.rules}: "
+                f"for its own game, pass --rules {rules}"
             )
             warnings.warn(message, RulesWarning, stacklevel=4)
 

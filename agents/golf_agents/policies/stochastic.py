@@ -70,7 +70,7 @@ def noisy_agent(agent: Stateful, share: float, rules: str) -> Stateful:
 
         def act(observations: Observations, masks: Masks) -> Probabilities:
             over = ~legal_actions(from_observations(observations), adjacency(rules)).any(axis=1)
-            answer = checked(own(observations, masks.copy()), masks, over)
+            answer = checked(own(observations, masks.copy()), masks, np.asarray(over))
             return mixed(as_probabilities(answer), share, masks)
 
         return act
