@@ -2,21 +2,23 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from enum import IntEnum
 from pathlib import Path
 from typing import Any, cast
 
 import gymnasium
 import numpy as np
 from gymnasium.utils import RecordConstructorArgs
-from gymnasium.vector import AutoresetMode, VectorEnv, VectorWrapper
+from gymnasium.vector import AutoresetMode, VectorEnv
 
 from golf_env.boards import is_listing
 from golf_env.cards import Board, without_suits
 from golf_env.env import Info
 from golf_env.game import Game
-from golf_env.records import LONGEST_RECORD, Record, append_records
+from golf_env.records import LONGEST_RECORD, Fallback, Lapses, Record, append_records, untorn
 from golf_env.settings import Settings
 from golf_env.starts import Start, board_of, sized
+from golf_env.wrappers import GolfVectorWrapper
 
 _OUT_OF_STEP = (
     "RecordHands did not see the actions that were played: "
@@ -25,10 +27,14 @@ _OUT_OF_STEP = (
 
 
 class RecordHands(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
-    """Append a record to `path` for each hand that is played to its end.
+    """Append a record to `path` for each hand, with a count of its illegal and fallback moves.
 
-    It wraps a single environment, a course or a vector. Ignored illegal actions are left out, and
-    so is a hand that is truncated, terminated by an illegal action, or given up by a reset.
+    It wraps a single environment, a course or a vector. A hand that is truncated, terminated by an
+    illegal action, or given up by a reset is marked as unfinished, and scores as it stands.
+
+    A hand that the end of your loop merely cuts off has no record. That is one without a step, one
+    that an autoreset dealt before you reset everything, and one that is in play at `close()`,
+    unless a reset option chose its start.
 
     Args:
         path: a `.jsonl` file. It may hold records already, and nothing else.
@@ -55,27 +61,34 @@ class RecordHands(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, Info]:
         observation, info = self.env.reset(seed=seed, options=options)
         self._first_deal, self._ended = options.get("deal") if options else None, False
-        self._begin(info)
+        left = self._hand
+        self._begin(info, _Origin.of_reset(options))
+        self._file.append([left] if left and left.origin >= _Origin.RESET else [])
         return observation, info
 
     def step(self, action: Any) -> tuple[Any, Any, bool, bool, Info]:
         observation, reward, terminated, truncated, info = self.env.step(action)
         hand, was_reset, self._ended = self._hand, self._ended, terminated or truncated
         if was_reset:  # only a wrapper that resets by itself lets a step follow the end
-            self._begin(info)
-        elif hand and not info["illegal"] and hand.take(info.get("action", action), info):
-            self._file.append([hand])
+            self._begin(info, _Origin.AUTORESET)
+        elif hand and (hand.take(action, info) or self._ended):
             self._hand = None
-            if not terminated:  # a course has gone on to its next hole
-                self._begin(info)
+            if not self._ended:  # a course has gone on to its next hole
+                self._begin(info, hand.origin)
+            self._file.append([hand])
         return observation, reward, terminated, truncated, info
 
-    def _begin(self, info: Info) -> None:
+    def close(self) -> None:
+        left, self._hand = self._hand, None
+        super().close()
+        self._file.append([left] if left and left.origin is _Origin.CHOSEN else [])
+
+    def _begin(self, info: Info, origin: "_Origin") -> None:
         board = self.env.get_wrapper_attr("game").board()
-        self._hand = _Hand(board, self._settings, self._first_deal, info)
+        self._hand = _Hand(board, self._settings, self._first_deal, info, origin)
 
 
-class _RecordVector(VectorWrapper):
+class _RecordVector(GolfVectorWrapper):
     def __init__(
         self, env: VectorEnv[Any, Any, Any], path: str | os.PathLike[str], policy: str | None = None
     ) -> None:
@@ -94,25 +107,35 @@ class _RecordVector(VectorWrapper):
         for row in (rows := np.flatnonzero(chosen).tolist()):
             self._first_deals[row] = deal[row] if deal is not None and is_listing(deal) else deal
         self._ended &= ~chosen
-        self._begin(rows, infos)
+        left = [self._hands[row] for row in rows if row in self._hands]
+        self._begin(dict.fromkeys(rows, _Origin.of_reset(given)), infos)
+        given_up = "reset_mask" in given
+        self._file.append(hand for hand in left if given_up or hand.origin >= _Origin.RESET)
         return observations, infos
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, Info]:
         observations, rewards, terminated, truncated, infos = self.env.step(actions)
-        done, moves, finished = terminated | truncated, np.asarray(actions).tolist(), []
+        done, ended = terminated | truncated, {}
+        moves = np.asarray(actions, object).tolist()  # they may be long texts
         same_step = self.metadata.get("autoreset_mode") is AutoresetMode.SAME_STEP
         for row, hand in sorted(self._hands.items()):
             info = _row_of(infos["final_info"] if same_step and done[row] else infos, row)
-            if not (self._ended[row] or info["illegal"]) and hand.take(moves[row], info):
-                finished.append(row)
-        self._file.append(self._hands.pop(row) for row in finished)
-        next_holes = [row for row in finished if not done[row]]
-        self._begin([*np.flatnonzero(done if same_step else self._ended), *next_holes], infos)
+            if not self._ended[row] and (hand.take(moves[row], info) or done[row]):
+                ended[row] = self._hands.pop(row)
+        dealt = np.flatnonzero(done if same_step else self._ended).tolist()
+        next_holes = {row: hand.origin for row, hand in ended.items() if not done[row]}
+        self._begin(dict.fromkeys(dealt, _Origin.AUTORESET) | next_holes, infos)
         self._ended = done & (not same_step)
+        self._file.append(ended.values())
         return observations, rewards, terminated, truncated, infos
 
-    def _begin(self, rows: Sequence[int], infos: Info) -> None:
-        if not rows:
+    def close(self, **keywords: Any) -> None:
+        left, self._hands = self._hands, {}
+        super().close(**keywords)
+        self._file.append(hand for _, hand in sorted(left.items()) if hand.origin is _Origin.CHOSEN)
+
+    def _begin(self, origins: Mapping[int, "_Origin"], infos: Info) -> None:
+        if not (rows := list(origins)):
             return
         if hasattr(self._base, "boards"):
             boards = self._base.boards(rows)
@@ -120,24 +143,39 @@ class _RecordVector(VectorWrapper):
             games = self._base.call("game")
             boards = [games[row].board() for row in rows]
         for row, board in zip(rows, boards, strict=True):
-            info = _row_of(infos, row)
-            self._hands[row] = _Hand(board, self._settings[row], self._first_deals[row], info)
+            info, first_deal = _row_of(infos, row), self._first_deals[row]
+            self._hands[row] = _Hand(board, self._settings[row], first_deal, info, origins[row])
 
 
 def _row_of(infos: Info, row: int) -> Info:
-    return {
-        key: infos[key][row]
-        for key in ("illegal", "strokes", "hole", "start_index")
-        if key in infos
-    }
+    keys = "illegal", "strokes", "hole", "start_index", "action", "fallback"
+    return {key: infos[key][row] for key in keys if key in infos}
+
+
+class _Origin(IntEnum):
+    """How surely the user's loop meant an episode to be played to its end."""
+
+    AUTORESET = 0
+    RESET = 1
+    CHOSEN = 2  # by a reset's options
+
+    @classmethod
+    def of_reset(cls, options: Any) -> "_Origin":
+        return cls.CHOSEN if options and {"deal", "board"} & set(options) else cls.RESET
 
 
 class _Hand:
     """A hand in play, followed on a game of its own."""
 
-    def __init__(self, board: Board, settings: Settings, first_deal: Any, info: Info) -> None:
+    # Defaults, which a hand from an older pickle needs too.
+    origin, was_stepped, _illegal_moves, _fallback_moves = _Origin.RESET, False, 0, 0
+
+    def __init__(
+        self, board: Board, settings: Settings, first_deal: Any, info: Info, origin: _Origin
+    ) -> None:
         self._game, self._hole = Game.unchecked(board, settings.rules), info.get("hole", 1)
         self._actions: list[int] = []
+        self.origin = origin
         index = int(info.get("start_index", -1))
         number = settings.deals[index] if settings.deals and index >= 0 else None
         if first_deal is not None and number is None:
@@ -145,9 +183,15 @@ class _Hand:
         self.record = Record(settings.rules, _numbered(board, number, settings), self._actions)
 
     def take(self, action: Any, info: Info) -> bool:
-        """Follow a step that was not illegal, and say whether the hand is over."""
-        game = self._game
+        """Follow a step, and say whether the hand is over."""
+        game, is_fallback = self._game, isinstance(action, Fallback) or bool(info.get("fallback"))
+        self.was_stepped = True
+        self._fallback_moves += is_fallback
+        self._illegal_moves += is_fallback or bool(info["illegal"])  # a fallback replaces one
+        if info["illegal"] and not is_fallback:
+            return False
         if not game.is_over:  # a board can be finished from the start
+            action = info.get("action", action)
             try:
                 game.step(action)
             except (TypeError, ValueError):
@@ -156,6 +200,10 @@ class _Hand:
         if info.get("hole", 1) == self._hole and info["strokes"] != game.strokes:
             raise ValueError(_OUT_OF_STEP)
         return game.is_over
+
+    def as_it_stands(self) -> Record:
+        lapses = Lapses(not self._game.is_over, self._illegal_moves, self._fallback_moves)
+        return self.record._replace(lapses=lapses)
 
 
 def _numbered(board: Board, number: int | None, settings: Settings) -> Start:
@@ -170,15 +218,16 @@ class _File:
         self._tags = {} if policy is None else {"policy": str(policy)}
         with self._path.open("ab+") as file:  # so that a bad path fails now
             file.seek(0)
-            if first := file.read(LONGEST_RECORD).removeprefix(b"\xef\xbb\xbf").strip():
-                try:
-                    Record.parse(first.splitlines()[0].decode())
-                except ValueError:
-                    raise ValueError(
-                        f"cannot record to {path}: it holds something other than UTF-8 records"
-                    ) from None
-                file.seek(-1, os.SEEK_END)
-                file.write(b"" if file.read(1) == b"\n" else b"\n")
+            opening = file.read(LONGEST_RECORD).removeprefix(b"\xef\xbb\xbf").strip()
+        try:
+            lines = (whole for line in opening.splitlines() for whole in untorn(line.decode()))
+            if first := next(lines, None):
+                Record.parse(first)
+        except ValueError:
+            raise ValueError(
+                f"cannot record to {path}: it holds something other than UTF-8 records"
+            ) from None
 
     def append(self, hands: Iterable[_Hand]) -> None:
-        append_records(self._path, (hand.record for hand in hands), self._tags)
+        records = (hand.as_it_stands() for hand in hands if hand.was_stepped)
+        append_records(self._path, (record.as_dict() | self._tags for record in records))

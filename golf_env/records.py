@@ -1,7 +1,10 @@
 """A played hand as one line of JSON, and its replay."""
 
 import json
+import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from numbers import Integral
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,10 +17,53 @@ from golf_env.rules import DRAW, MOST_MOVES, check_rules
 from golf_env.sizes import FULL, as_size
 from golf_env.starts import SizedDeal, Start, board_of, name_start, sized
 
-# Format 2 adds "size" to a deal. Format 1 is still written wherever it can say the same, and its
-# readers ignore that key, so they would take a smaller game's deal for the full one.
-RECORD_FORMAT = 2
+# Format 2 adds "size" to a deal, and format 3 a hand that is unfinished or has fallback moves.
+# Readers ignore keys that they do not know, so an older one would misread those. Each record is
+# written in the oldest format that says the same.
+RECORD_FORMAT = 3
 LONGEST_RECORD = 2**20  # in characters
+
+_OPENING = '{"format": '  # of every line that we write
+_MOST_LAPSES = 10**9
+
+
+class Lapses(NamedTuple):
+    """How play fell short of being legal, unaided and complete: in one hand, or over many."""
+
+    unfinished: int = 0  # hands that it left while a move was still legal
+    illegal_moves: int = 0  # which changed nothing, so they are not among the actions
+    fallback_moves: int = 0  # actions that were played for it, once its tries had run out
+    hints: int = 0  # times that it was shown a policy's move, or the exact values
+    undos: int = 0  # moves that it took back, perhaps after seeing the stock's next card
+
+    @classmethod
+    def total(cls, parts: Iterable[Iterable[int]]) -> "Lapses":
+        return cls(*map(int, map(sum, zip(*parts, strict=True))))
+
+    def as_fields(self) -> dict[str, int]:
+        """Of one hand, as its record has them."""
+        fields = self._asdict() | {"unfinished": bool(self.unfinished)}
+        return {key: value for key, value in fields.items() if value}
+
+
+class Fallback(int):
+    """An action that a wrapper plays in place of the player's, so that `RecordHands` counts it."""
+
+
+def _lapses_in(fields: Mapping[str, Any], version: int) -> Lapses:
+    found = {key: as_typed(fields[key]) for key in Lapses._fields if key in fields}
+    counts = {
+        key: int(count)
+        for key, count in found.items()
+        if isinstance(count, Integral) and 0 <= int(count) <= _MOST_LAPSES
+    }
+    if version < 3:  # a user's own keys may have these names, and must not spoil the record
+        return Lapses(**counts)._replace(unfinished=0, fallback_moves=0)
+    if wrong := [key for key in found if key not in counts]:
+        raise ValueError(f'"{wrong[0]}" cannot be {found[wrong[0]]!r:.30}')
+    if counts.get("unfinished", 0) > 1:
+        raise ValueError('"unfinished" must be true or false')
+    return Lapses(**counts)
 
 
 def _start_in(fields: Mapping[str, Any], version: int) -> Start:
@@ -33,6 +79,7 @@ class Record(NamedTuple):
     rules: str
     start: Start
     actions: Sequence[int]
+    lapses: Lapses = Lapses()
 
     @classmethod
     def parse(cls, record: Mapping[str, Any] | str | bytes) -> "Record":
@@ -53,21 +100,24 @@ class Record(NamedTuple):
             actions = [
                 integer("an action", as_typed(action), 0, DRAW) for action in fields["actions"]
             ]
+            lapses = _lapses_in(fields, version)
         except TypeError as error:
             raise ValueError(str(error)) from None
         if len(actions) > MOST_MOVES:
             raise ValueError(
                 f"it goes on after the hand has ended: a hand has {MOST_MOVES} moves at most"
             )
-        return cls(check_rules(as_typed(fields["rules"])), start, actions)
+        return cls(check_rules(as_typed(fields["rules"])), start, actions, lapses)
 
     def heading(self) -> dict[str, Any]:
-        """Its fields, but for the actions."""
+        """Its format, rules and start."""
         version = 2 if isinstance(self.start, SizedDeal) else 1
+        if self.lapses.unfinished or self.lapses.fallback_moves:
+            version = 3
         return {"format": version, "rules": self.rules, **name_start(self.start)}
 
     def as_dict(self) -> dict[str, Any]:
-        return self.heading() | {"actions": list(self.actions)}
+        return self.heading() | {"actions": list(self.actions)} | self.lapses.as_fields()
 
     def games(self) -> Iterator[Game]:
         """The hand at its start and after each action. An illegal action is a `ValueError`."""
@@ -81,11 +131,38 @@ class Record(NamedTuple):
             yield game.copy()
 
 
-def append_records(path: Path, records: Iterable[Record], tags: Mapping[str, Any]) -> None:
+def append_records(path: Path, records: Iterable[Mapping[str, Any]]) -> None:
     """In one write, and with no file left open, so a crash loses no finished hand."""
-    if lines := "".join(json.dumps({**record.as_dict(), **tags}) + "\n" for record in records):
-        with path.open("ab") as file:
+    if lines := "".join(json.dumps(record) + "\n" for record in records):
+        with path.open("ab+") as file:
+            if file.tell():
+                file.seek(-1, os.SEEK_END)
+                if file.read(1) != b"\n":  # a full disk or a crash tore the last line
+                    lines = "\n" + lines
             file.write(lines.encode())
+
+
+def untorn(line: str) -> list[str]:
+    """A line of a file of records, without what a full disk or a crash left of a record.
+
+    The next record may follow such a stump on the same line. Any other fault stays in the line.
+    """
+    line = line.strip()
+    if len(line) > LONGEST_RECORD or _is_json(line):
+        return [line]
+    parts = [part for part in re.split(f"(?={re.escape(_OPENING)})", line) if part]
+    whole = [part for part in parts if "}" in part]
+    are_ours = all(_OPENING.startswith(part[: len(_OPENING)]) for part in parts)
+    are_ours &= not re.search('"(objective|deals)": ', line)  # or it is a saved result, cut short
+    return whole if are_ours and all(map(_is_json, whole)) else [line]
+
+
+def _is_json(text: str) -> bool:
+    try:
+        parse_line(text)
+    except ValueError:
+        return False
+    return True
 
 
 def parse_line(line: str | bytes) -> Any:

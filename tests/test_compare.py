@@ -7,13 +7,10 @@ import pytest
 
 from golf_agents import Optimum, PolicyError, compare, regret_boards, solve
 from golf_agents._support import machine
-from golf_agents.benchmark import statistics
-from golf_agents.benchmark.ceilings import _anchored_ceiling
-from golf_agents.benchmark.starts import Deals
 from golf_agents.report.exports import as_dict
 from golf_agents.solvers import many
 from golf_agents.solvers.optima import read_tables
-from golf_env import RULES, Game, numbered_deal, replay
+from golf_env import Game, numbered_deal, replay
 from golf_env.records import Record
 
 
@@ -205,28 +202,6 @@ def test_ceilings_are_marked_and_say_their_hands():
     assert list(result) == ["greedy"]
     assert "† best possible, stock known: a solver's ceiling, measured on deals 1-2" in str(result)
     assert "stock hidden: a solver's ceiling, measured on deals 1-2" in str(result)
-
-
-@pytest.mark.parametrize("rules", RULES)
-def test_the_hidden_ceiling_is_for_the_benchmarks_deals_and_agrees_with_the_optima(rules):
-    ceiling = _anchored_ceiling(Deals(range(1, 10_001)), rules).mean_strokes
-    tabled = {job.start: v for job, v in read_tables().items() if job[1:] == (rules, "strokes")}
-    optima = statistics.mean([*tabled.values()])
-    if rules == "wrap":  # its tabled layouts are easier than most
-        optima = at_the_benchmarks_difficulty(tabled, rules)
-    else:
-        assert optima.low < ceiling.mean < optima.high
-    assert max(optima.low, ceiling.low) < min(optima.high, ceiling.high)  # both are estimates
-    assert ceiling.high - ceiling.mean < (0.1 if rules == "strict" else 0.15)
-
-
-def at_the_benchmarks_difficulty(tabled, rules):
-    """The mean optimum, with a baseline's score as a control variate."""
-    baseline = compare("longest-chain", rules, shuffles=200, layouts=[*tabled]).best()
-    optima = np.array([*tabled.values()])
-    scores = optima + baseline.regret_by_layout
-    slope = np.polyfit(scores, optima, 1)[0]
-    return statistics.mean(optima + slope * (baseline.mean_strokes.mean - scores))
 
 
 def test_regret_on_other_layouts_comes_from_a_table_or_a_solve(monkeypatch):

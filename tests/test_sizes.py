@@ -113,7 +113,7 @@ def test_a_policy_is_never_scored_on_records_of_another_size():
     compare("tips", deals="1-5", record="full.jsonl")
     assert (compare("small.jsonl", deals="1-5", size=(6, 3, 2, 7)).best().strokes == small).all()
     with pytest.raises(PolicyError, match="pass --size small"):
-        compare("small.jsonl", deals="1-5")
+        compare("small.jsonl", deals="1-5", size="full")
     with pytest.raises(PolicyError, match="pass --size full"):
         compare("full.jsonl", deals="1-5", size="small")
     compare("tips", boards=[numbered_deal(1, (4, 2, 1, 4))], record="tiny.jsonl")

@@ -14,15 +14,19 @@ from golf_agents._support.deal_lists import BENCHMARK_DEALS
 from golf_agents._support.executors import Execution, Progress
 from golf_agents.benchmark import statistics
 from golf_agents.benchmark.ceilings import measure_ceilings
-from golf_agents.benchmark.chunks import play_all, require_records
+from golf_agents.benchmark.chunks import play_all
 from golf_agents.benchmark.entrants import Entrant, Policies, by_label, choose_deals, enter
-from golf_agents.benchmark.hands import Hands
+from golf_agents.benchmark.games import warn_of_other_size
+from golf_agents.benchmark.hands import Hands, lapses_in
+from golf_agents.benchmark.matching import require_records
 from golf_agents.benchmark.policy_result import PolicyResult
 from golf_agents.benchmark.record_files import Recorder, recording
 from golf_agents.benchmark.results import Comparison
 from golf_agents.benchmark.starts import DEFAULT_SHUFFLES, Deals, Reshuffles, StartList, Starts
+from golf_agents.benchmark.statistics import Estimate
 from golf_agents.objectives import Objective, as_objective
 from golf_agents.policies.registry import BASELINES
+from golf_agents.solvers.hidden.choices import OPTIMAL_LOSS
 from golf_agents.solvers.hidden.jobs import say_how_long
 from golf_agents.solvers.hidden.plan import seconds
 from golf_agents.solvers.optima import LAYOUTS, TABLED, optima_of, read_tables
@@ -101,28 +105,31 @@ def compare(
     if solvers := sum(entrant.is_solver and entrant.can_play for entrant in entrants):
         hands = solvers * sum(map(len, sets))
         say_how_long(hands, hands * seconds(position_of(sets[0].start(0))[None])[0])
+    for entrant in entrants:
+        warn_of_other_size(entrant.spec, dealt.starts)
     played = play_entrants(entrants, sets, seed, record, execution)
     optima = optima_of(solved.starts, rules, objective, known, execution)
 
-    results, most = {}, objective.most
+    results = {}
     for label, own in by_label(entrants).items():
         specs = [entrants[index].spec for index in own]
-        regrets = _regrets([played[i][1] for i in own], optima, objective) if regret else None
+        reshuffled = [hands for index in own for hands in played[index][1:]]
         results[label] = PolicyResult(
             label,
             rules,
             dealt.deals,
             [played[index][0] for index in own],
             is_baseline=all(entrants[index].is_baseline for index in own),
-            regret=None if regrets is None else statistics.mean(regrets).within(-most, most),
+            regret=_regret(reshuffled, optima, objective) if regret else None,
             curves=[spec.folder.curve() for spec in specs if spec.folder],
-            regret_by_layout=None if regrets is None else regrets.mean(axis=0),
+            regret_by_layout=_regrets(reshuffled, optima, objective).mean(0) if regret else None,
             is_solver=any(entrants[index].is_solver for index in own),
             size=dealt.size,
+            regret_lapses=lapses_in(reshuffled),
         )
         if (
             (found := results[label].regret)
-            and found.high < 0
+            and found.high < -OPTIMAL_LOSS
             and not all(spec.is_ours for spec in specs)
         ):
             warn_of_sight(label)
@@ -160,9 +167,7 @@ def play_entrants(
     execution: Execution,
 ) -> list[list[Hands]]:
     """Each entrant's hands on each set. Those that `record` holds are not played again."""
-    entrants = list(entrants)
-    for entrant in entrants:
-        require_records(entrant, sets)
+    matched = [require_records(entrant, sets) for entrant in entrants]
     with contextlib.ExitStack() as stack:
         pool = stack.enter_context(execution.pool())
         recorders: dict[int, Recorder] = {}
@@ -171,14 +176,24 @@ def play_entrants(
                 raise ValueError("there is nothing to record: no policy has a hand to play")
             earlier = stack.enter_context(recording(list(recorders.values())))
             for index, records in zip(recorders, earlier, strict=True):
-                entrants[index] = replace(entrants[index], records=records)
+                matched[index] = require_records(replace(entrants[index], records=records), sets)
         return [
             [
-                play_all(entrant, starts, seed, pool, recorders.get(index), execution.report)
-                for starts in sets
+                play_all(entrant, starts, own, seed, pool, recorders.get(index), execution.report)
+                for starts, own in zip(sets, matched[index], strict=True)
             ]
             for index, entrant in enumerate(entrants)
         ]
+
+
+def _regret(replicas: Sequence[Hands], optima: Sequence[float], objective: Objective) -> Estimate:
+    """Its interval is over the layouts or, if there is only one, over that layout's stocks."""
+    if len(optima) > 1:
+        regret = statistics.mean(_regrets(replicas, optima, objective))
+    else:
+        score = statistics.outcome([hands.strokes for hands in replicas], objective)
+        regret = score.plus(Estimate.around(-optima[0])).times(objective.sign)
+    return regret.within(-objective.most, objective.most)
 
 
 def _regrets(

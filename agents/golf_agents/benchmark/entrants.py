@@ -1,6 +1,5 @@
 """Who takes part in a comparison: policies with their labels, in a form that workers can build."""
 
-import functools
 import os
 import warnings
 from collections import Counter
@@ -9,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from golf_agents.benchmark.record_files import Player, read_records, saved_deals
-from golf_agents.benchmark.starts import Deals, StartList, hand_key
+from golf_agents.benchmark.starts import Deals, StartList
 from golf_agents.policies.protocol import Policy
 from golf_agents.policies.registry import BASELINES, parse_policy
 from golf_agents.policies.specs import (
@@ -20,7 +19,6 @@ from golf_agents.policies.specs import (
     RulesWarning,
     Solver,
 )
-from golf_env import Board
 from golf_env.records import Record
 from golf_env.sizes import FULL, SizeLike, as_size
 from golf_env.starts import size_of
@@ -37,11 +35,6 @@ class Entrant:
     fingerprint: str = ""  # as it entered, so that two versions of a policy are never mixed
     records: Sequence[Record] = ()  # hands that it has played already
     player: Player = Player()  # noqa: RUF009  (what a file says of whoever played them)
-
-    @functools.cached_property
-    def recorded(self) -> dict[Board, Record]:
-        """By `hand_key`, so it does not matter whether a record names a deal or spells it out."""
-        return {hand_key(record.start): record for record in self.records}
 
     @property
     def is_solver(self) -> bool:

@@ -1,20 +1,21 @@
 """Played hands: their actions, and replaying those to get their scores."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from golf_env._native.kernels import LONGEST_STREAK
-from golf_env._native.positions import STROKES, Bytes
+from golf_env._native.positions import STROKES, Bytes, Flags, Ints
 from golf_env.batch import Batch
 from golf_env.cards import Board
-from golf_env.records import Record
+from golf_env.records import Lapses, Record
 from golf_env.rules import DRAW, MOST_MOVES
 from golf_env.starts import Start, board_of, describe_start
 
 NO_MOVE = 255  # pads the actions of a shorter hand
+_IF_GIVEN_UP = ': a hand that was given up has "format": 3 and "unfinished": true'
 
 Namer = Callable[[int], str]  # from a hand's index to words for it, such as "deal 7"
 
@@ -24,13 +25,22 @@ class PolicyError(ValueError):
 
 
 class Hands(NamedTuple):
-    """Results with a row for each hand, all derived from `actions`."""
+    """Results with a row for each hand, all derived from `actions` and `lapses`."""
 
     actions: Bytes  # (hands, MOST_MOVES)
     strokes: Bytes
     longest_streak: Bytes
     chances_to_decline: Bytes  # turns on which both a play and a draw were legal
     declined: Bytes  # those on which it drew
+    lapses: Ints  # a column for each field of `Lapses`
+
+    def record(self, index: int, rules: str, start: Start) -> Record:
+        lapses = Lapses(*self.lapses[index].tolist())
+        return Record(rules, start, unpad(self.actions[index]), lapses)
+
+
+def lapses_in(sets: Iterable[Hands]) -> Lapses:
+    return Lapses.total(hands.lapses.sum(axis=0) for hands in sets)
 
 
 def pad(actions: Sequence[int]) -> Bytes:
@@ -45,28 +55,49 @@ def among(hands: NDArray[np.intp], name: Namer) -> Namer:
     return lambda row: name(int(hands[row]))
 
 
-def score(actions: Bytes, starts: Sequence[Start], rules: str, label: str, name: Namer) -> Hands:
-    """Replay actions from anywhere. They must be legal, and finish their hands."""
+def score(
+    actions: Bytes,
+    starts: Sequence[Start],
+    rules: str,
+    label: str,
+    name: Namer,
+    lapses: Sequence[Lapses] = (),
+) -> Hands:
+    """Replay actions from anywhere. They must be legal, and stop early only if `lapses` say so."""
     batch = Batch.starting_from([board_of(start) for start in starts], rules)
-    chances, declined = np.zeros((2, batch.size), np.uint8)
-    for turn, moves in enumerate(actions.T):
-        over, masks, stopped = batch.over, batch.masks(), moves == NO_MOVE
-        moves = np.where(stopped, DRAW, moves)
-        faults = {
-            f"is unfinished after {turn} moves": stopped & ~over,
-            f"goes on after the hand has ended, at move {turn + 1}": over & ~stopped,
-            f"has an illegal action at move {turn + 1}": ~masks[np.arange(batch.size), moves],
-        }
+    counts = np.array(lapses or [Lapses()] * batch.size, np.int64)
+    unfinished = counts[:, 0] > 0
+
+    def refuse(faults: dict[str, Flags]) -> None:
         for fault, hands in faults.items():
             if hands.any():
                 whose = f"policy {label}: " if label else ""
                 raise PolicyError(f"{whose}the record of {name(int(hands.argmax()))} {fault}")
-        could_decline = ~over & masks[:, DRAW] & masks[:, :DRAW].any(axis=1)
+
+    chances, declined = np.zeros((2, batch.size), np.uint8)
+    for turn, moves in enumerate(actions.T):
+        over, masks, stopped = batch.over, batch.masks(), moves == NO_MOVE
+        moves = np.where(stopped, DRAW, moves)
+        illegal = ~masks[np.arange(batch.size), moves]
+        faults = {
+            f"is unfinished after {turn} moves{_IF_GIVEN_UP}": stopped & ~over & ~unfinished,
+            f"goes on after the hand has ended, at move {turn + 1}": over & ~stopped,
+            f"has an illegal action at move {turn + 1}": illegal & ~stopped,
+        }
+        refuse(faults)
+        could_decline = ~stopped & masks[:, DRAW] & masks[:, :DRAW].any(axis=1)
         chances += could_decline
         declined += could_decline & (moves == DRAW)
-        batch.step(moves, over)
+        batch.step(moves, stopped)
+    refuse({"is marked as unfinished, and the hand has ended": unfinished & batch.over})
     streaks = batch.tallies[LONGEST_STREAK].astype(np.uint8)
-    return Hands(actions, batch.positions[:, STROKES].copy(), streaks, chances, declined)
+    return Hands(actions, batch.positions[:, STROKES].copy(), streaks, chances, declined, counts)
+
+
+def score_records(records: Sequence[Record], label: str, name: Namer) -> Hands:
+    """The records must share their rules."""
+    rules, starts, actions, lapses = zip(*records, strict=True)
+    return score(np.stack([*map(pad, actions)]), starts, rules[0], label, name, lapses)
 
 
 def positions_along(actions: Bytes, boards: Sequence[Board], rules: str) -> Bytes:
@@ -84,7 +115,7 @@ def positions_along(actions: Bytes, boards: Sequence[Board], rules: str) -> Byte
 
 
 def check_records(records: Sequence[Record], label: str = "") -> None:
-    """Refuse any record that is not a legal and finished hand. Their rules may differ."""
+    """Refuse any record that is not a legal hand. Their rules may differ."""
     for rules in {record.rules for record in records}:
         numbers = np.flatnonzero([record.rules == rules for record in records])
         own = [records[number] for number in numbers.tolist()]
@@ -92,5 +123,4 @@ def check_records(records: Sequence[Record], label: str = "") -> None:
         def name(number: int) -> str:
             return f"{describe_start(records[number].start)} (number {number + 1})"
 
-        actions = np.stack([pad(record.actions) for record in own])
-        score(actions, [record.start for record in own], rules, label, among(numbers, name))
+        score_records(own, label, among(numbers, name))

@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from golf_agents.benchmark import statistics
-from golf_agents.benchmark.hands import Hands, unpad
+from golf_agents.benchmark.hands import Hands, lapses_in
 from golf_agents.benchmark.statistics import Estimate
 from golf_agents.display.tables import marked
 from golf_agents.learners.folder import CurvePoint
 from golf_agents.objectives import FEWEST_STROKES, HOLING_OUT, as_objective
 from golf_env.cards import TABLEAU
 from golf_env.course import HOLES
-from golf_env.records import Record
+from golf_env.records import Lapses
 from golf_env.sizes import FULL, Size
 from golf_env.starts import Start, sized
 
@@ -48,11 +48,17 @@ class PolicyResult:
     regret_by_layout: NDArray[np.float64] | None = field(default=None, repr=False)
     is_solver: bool = False
     size: Size = FULL
+    regret_lapses: Lapses = field(default_factory=Lapses)  # on the reshuffled stocks
 
     @property
     def title(self) -> str:
         """The name as tables show it, with a mark if it is a solver."""
         return marked(self.name, self.is_solver)
+
+    @property
+    def lapses(self) -> Lapses:
+        """Its `unfinished` hands, `illegal_moves`, `fallback_moves`, `hints` and `undos`."""
+        return lapses_in(self.runs)
 
     def by_run(self, column: str) -> NDArray[np.int64]:
         """`strokes` or `longest_streak`, shaped (runs, deals)."""
@@ -98,4 +104,4 @@ class PolicyResult:
     def record(self, index: int, run: int = 0) -> dict[str, Any]:
         """The record of the `index`-th deal, for `golf_env.replay`."""
         start = sized(self.deals[index], self.size)
-        return Record(self.rules, start, unpad(self.runs[run].actions[index])).as_dict()
+        return self.runs[run].record(index, self.rules, start).as_dict()

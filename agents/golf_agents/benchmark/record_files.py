@@ -5,7 +5,9 @@ import hashlib
 import io
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import textwrap
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,10 +15,10 @@ from filelock import FileLock, Timeout
 
 from golf_agents._support.files import real_path, write_atomically
 from golf_agents._support.outputs import COMPARISON_JSON, RECORDS, check_output, saved_in, text_of
-from golf_agents.benchmark.saved import saved_records, saved_starts
-from golf_agents.benchmark.starts import Deals
-from golf_env.records import LONGEST_RECORD, Record, append_records, parse_line
-from golf_env.starts import Start, describe_start
+from golf_agents.benchmark.saved import saved_records, saved_result, saved_starts
+from golf_agents.benchmark.starts import Deals, Reshuffles, Starts
+from golf_env.records import LONGEST_RECORD, Record, append_records, parse_line, untorn
+from golf_env.starts import describe_start
 
 
 class Player(NamedTuple):
@@ -31,16 +33,24 @@ class Player(NamedTuple):
 def records_in(path: Path, *, torn_end_ok: bool = False) -> Iterator[tuple[Record, dict[str, Any]]]:
     """Each hand as a record and as its raw fields. Every failure names the file and the place.
 
-    The file has a record on each line, or is a saved comparison or review.
+    The file has a record on each line, or is a saved comparison or review. A torn record is left
+    out, with a warning unless `torn_end_ok`.
     """
     text = text_of(path)
-    if saved := saved_in(text):
+    if saved := saved_result(text, path):
         for number, fields in enumerate(saved_records(saved, path), start=1):
             yield parsed_record(fields, f"{path}, hand {number}")
         return
+    torn = []
     for number, line in enumerate(io.StringIO(text, newline=None), start=1):
-        if line.strip() and not (torn_end_ok and _is_torn(line)):
-            yield parsed_record(line, f"{path}, line {number}")
+        whole = untorn(line)
+        torn += [number] * (sum(map(len, whole)) < len(line.strip()))
+        for record in whole:
+            yield parsed_record(record, f"{path}, line {number}")
+    if torn and not torn_end_ok:
+        lines = "line" + "s" * (len(torn) > 1) + " " + textwrap.shorten(str(torn)[1:-1], 60)
+        message = f"{path}, {lines}: a record is cut short, as by a full disk, and is left out"
+        warnings.warn(message, stacklevel=2)
 
 
 def parsed_record(source: Any, place: str) -> tuple[Record, dict[str, Any]]:
@@ -61,12 +71,6 @@ def saved_deals(path: Path) -> Deals | None:
     """The starts of a saved comparison, if that is what the file is."""
     saved = saved_in(text_of(path))
     return saved_starts(saved.fields) if saved and saved.kind == COMPARISON_JSON else None
-
-
-def _is_torn(line: str) -> bool:
-    """The unfinished last line of a writer that was killed."""
-    opening = '{"format": '
-    return not line.endswith(("\n", "}")) and opening.startswith(line[: len(opening)])
 
 
 def player_of(fields: Mapping[str, Any]) -> Player:
@@ -98,10 +102,17 @@ class Recorder(NamedTuple):
     rules: str
     tags: dict[str, Any]  # policy, run, seed and fingerprint
 
-    def append(self, hands: Iterable[tuple[Start, Sequence[int]]]) -> None:
+    def append(self, starts: Starts, played: Mapping[int, Sequence[int]]) -> None:
+        """`played` has the actions of some hands, by their index in `starts`."""
+        records = [
+            Record(self.rules, starts.start(index), actions).as_dict()
+            | self.tags
+            | ({"shuffle": starts.shuffle(index)} if isinstance(starts, Reshuffles) else {})
+            for index, actions in played.items()
+        ]
         # On Windows an append is a seek and then a write, so another can come between.
         with FileLock(_lock_file(self.path, "append")):
-            append_records(self.path, (Record(self.rules, *hand) for hand in hands), self.tags)
+            append_records(self.path, records)
 
 
 def _lock_file(path: Path, purpose: str) -> Path:
@@ -164,11 +175,8 @@ def _tidy(path: Path, recorders: Sequence[Recorder]) -> None:
         fields = json.loads(line)
         player = player_of(fields)
         start = fields.get("board", ""), str(fields.get("size", "")), fields.get("deal", 0)
-        return ranks.get(player, -1), player, start
+        return ranks.get(player, -1), player, start, fields.get("shuffle", 0)
 
-    lines = [
-        line.strip() + "\n"
-        for line in io.StringIO(text_of(path), newline=None)
-        if line.strip() and not _is_torn(line)
-    ]
-    write_atomically(path, "".join(sorted(lines, key=place)))
+    lines = io.StringIO(text_of(path), newline=None)
+    whole = sorted((record for line in lines for record in untorn(line)), key=place)
+    write_atomically(path, "".join(record + "\n" for record in whole))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from golf_agents.benchmark import statistics
-from golf_agents.benchmark.by_label import ByLabel
+from golf_agents.benchmark.by_label import ByLabel, with_lapses
 from golf_agents.benchmark.policy_result import Ceiling, PolicyResult
 from golf_agents.benchmark.starts import Deals
 from golf_agents.benchmark.statistics import Estimate, flat_fields
@@ -14,6 +14,7 @@ from golf_agents.objectives import Objective
 from golf_agents.solvers.optima import LAYOUTS
 from golf_env.cards import TABLEAU
 from golf_env.course import HOLES
+from golf_env.records import Lapses
 from golf_env.sizes import FULL, Size
 from golf_env.starts import Start
 
@@ -42,9 +43,15 @@ class Comparison(ByLabel[PolicyResult]):
         return Deals(self.deals, self.size)
 
     def best(self, among: Sequence[PolicyResult] = ()) -> PolicyResult:
+        """By the objective. A tie goes by strokes and then by name, never by the order given."""
         sign = self.objective.sign
         return min(
-            among or self.values(), key=lambda each: sign * each.scores(self.objective).mean()
+            among or self.values(),
+            key=lambda each: (
+                sign * each.scores(self.objective).mean(),
+                each.by_run("strokes").mean(),
+                each.name,
+            ),
         )
 
     @property
@@ -84,7 +91,8 @@ class Comparison(ByLabel[PolicyResult]):
             for each in self.ceilings
         ]
         title = f"{self.rules} rules, {self.starts.describe()}"
-        return Table(header, rows, ceilings, title, self._notes(pooled))
+        lapses = [Lapses.total([each.lapses, each.regret_lapses]) for each in self.values()]
+        return with_lapses(Table(header, rows, ceilings, title, self._notes(pooled)), lapses)
 
     def rows(self) -> list[dict[str, Any]]:
         """A flat dict of numbers for each policy, as `pandas.DataFrame` takes them."""
@@ -97,6 +105,7 @@ class Comparison(ByLabel[PolicyResult]):
                 difference=self.difference(label),
                 regret=each.regret,
             )
+            | each.lapses._asdict()
             for label, each in self.items()
         ]
 
@@ -120,6 +129,8 @@ class Comparison(ByLabel[PolicyResult]):
                 f"Regret is the shortfall from best play with the stock hidden, on {self.shuffles} "
                 f"stocks for each layout of {Deals(self.layouts or LAYOUTS, self.size).describe()}."
             )
+        if any(any(each.regret_lapses) for each in self.values()):
+            notes.append("The counts in the last columns include the hands on those stocks.")
         notes += [SOLVER_NOTE] * any(result.is_solver for result in self.values())
         return notes + [
             f"{SOLVER_MARK} {each.name}: a solver's ceiling, measured on {each.measured_on}."

@@ -121,16 +121,20 @@ class Reshuffles:
         shuffle, layout = divmod(self.indices[index], len(self.layouts))
         return reshuffled(self.layouts.start(layout), shuffle)
 
+    def shuffle(self, index: int) -> int:
+        """Which of its layout's stocks a hand has, from 1. Two may happen to be the same."""
+        return self.indices[index] // len(self.layouts) + 1
+
     def name(self, index: int) -> str:
-        shuffle, layout = divmod(self.indices[index], len(self.layouts))
-        return f"{self.layouts.name(layout)} with reshuffled stock {shuffle + 1}"
+        layout = self.layouts.name(self.indices[index] % len(self.layouts))
+        return f"{layout} with reshuffled stock {self.shuffle(index)}"
 
     def describe(self) -> str:
         stocks = len(self) // len(self.layouts)
         return f"{stocks:,} stocks for each layout of {self.layouts.describe()}"
 
     def advice(self, missing: int, recorded: Collection[Start]) -> str:
-        if whole := self.indices[missing] // len(self.layouts):
+        if whole := self.shuffle(missing) - 1:
             return f"to use the stocks that it has, pass --shuffles {whole}"
         if (sizes := set(map(size_of, recorded)) - {None}) and self.layouts.size not in sizes:
             return self.layouts.advice(missing, recorded)

@@ -16,11 +16,12 @@ SOLVER_MARK = "†"
 SOLVER_NOTE = f"{SOLVER_MARK} marks a solver, which works its moves out exactly and is no agent."
 NOTHING = "–"
 
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
-    | {SOLVER_MARK: r"\dag{}", NOTHING: "--"}
+    | {SOLVER_MARK: r"\dag{}", NOTHING: "--", "−": "$-$"}
 )
 
 Rows = Sequence[Sequence[str]]
@@ -97,7 +98,11 @@ def _in_markdown(text: str) -> str:
 
 
 def _in_latex(text: str) -> str:
+    """A character that LaTeX has no command for, such as a Chinese one, stays for XeLaTeX."""
+    from pylatexenc.latexencode import unicode_to_latex  # its tables take a while to load
+
     escaped = " ".join(text.splitlines()).translate(_LATEX)
+    escaped = unicode_to_latex(escaped, non_ascii_only=True, unknown_char_warning=False)
     return re.sub(r"(?<![^\s\[])-(?=\d)", "$-$", escaped)
 
 
@@ -107,7 +112,12 @@ def _in_html(text: str) -> str:
 
 
 def marked(name: str, is_solver: bool = True) -> str:
-    return f"{SOLVER_MARK} {name}" if is_solver else name
+    return f"{SOLVER_MARK} " * is_solver + printable(name)
+
+
+def printable(name: str) -> str:
+    """With each control character spelt out, since it would act on a terminal or spoil a chart."""
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], name)
 
 
 def _narrowed(rows: Rows) -> Rows:

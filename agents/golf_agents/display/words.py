@@ -7,11 +7,12 @@ from golf_agents.objectives import Objective
 from golf_env import Board, Game, write_board
 from golf_env.boards import BoardLike
 from golf_env.cards import RANKS, rank_of
-from golf_env.records import Record
+from golf_env.records import Lapses, Record
 from golf_env.rules import DRAW
 from golf_env.starts import name_start
 
 INLINE_BREAK = " / "  # for board text on the command line
+GIVE_UP = -1  # in a review, the last move of an unfinished hand
 
 
 def strokes_text(strokes: int) -> str:
@@ -19,7 +20,17 @@ def strokes_text(strokes: int) -> str:
 
 
 def describe_action(action: int) -> str:
+    if action == GIVE_UP:
+        return "give up"
     return "draw" if action == DRAW else f"play column {action}"
+
+
+def describe_lapses(lapses: Lapses) -> str:
+    """Of one hand, such as "unfinished, 3 illegal moves". Empty if it had none."""
+    words = ["unfinished"] * lapses.unfinished
+    for kind, count in lapses._replace(unfinished=0).as_fields().items():
+        words.append(f"{count:,} {kind.replace('_', ' ').removesuffix('s' * (count == 1))}")
+    return ", ".join(words)
 
 
 def inline_board(position: BoardLike) -> str:
@@ -45,7 +56,13 @@ def watch_command(record: Record, moves: int | None = None) -> str:
 def score_split(
     outcome: int, par: float, loss: float, luck: float, objective: Objective
 ) -> list[tuple[str, str]]:
-    """A name and a figure for each term of a hand's score: the score, par, mistakes and luck."""
+    """A name and a figure for each term of a hand's score: the score, par, mistakes and luck.
+
+    Luck takes up what the others lose by rounding, so that the figures add up as they are shown.
+    """
+    digits = 3 if objective.is_share else 2
+    luck += par - round(par, digits) + objective.sign * (loss - round(loss, digits))
+    par, loss = round(par, digits), round(loss, digits)
     return [
         (objective.outcome_name, f"{outcome:.0%}" if objective.is_share else str(outcome)),
         ("par", objective.text(par)),

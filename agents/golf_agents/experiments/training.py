@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from golf_agents._support.deal_lists import BENCHMARK_DEALS, DealList, parse_deals
 from golf_agents._support.executors import Progress
-from golf_agents.benchmark.chunks import require_records
 from golf_agents.benchmark.comparison import compare
 from golf_agents.benchmark.entrants import enter
+from golf_agents.benchmark.matching import require_records
 from golf_agents.benchmark.policy_result import PolicyResult
 from golf_agents.benchmark.results import Comparison
 from golf_agents.benchmark.starts import Deals

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from golf_agents._support.deal_lists import format_deals
 from golf_agents._support.files import csv_text
 from golf_agents._support.versions import library_versions
@@ -13,16 +15,19 @@ from golf_agents.benchmark.starts import Deals
 from golf_agents.benchmark.statistics import Estimate
 from golf_agents.display.words import inline_board
 from golf_env import write_board
+from golf_env.records import Lapses
 from golf_env.rules import EXCEPTIONAL_STREAK, STRONG_STREAK
 from golf_env.sizes import FULL
 from golf_env.starts import Start
 
 
 def format_of(comparison: Comparison) -> int:
+    if any(any(each.lapses + each.regret_lapses) for each in comparison.values()):
+        return RESULT_FORMAT
     numbered = all(
         Deals(each or ()).numbers is not None for each in (comparison.deals, comparison.layouts)
     )
-    return 1 if numbered and comparison.size == FULL else RESULT_FORMAT
+    return 1 if numbered and comparison.size == FULL else 2
 
 
 def as_dict(comparison: Comparison, *, per_hand: bool = False) -> dict[str, Any]:
@@ -74,17 +79,24 @@ def _policy(comparison: Comparison, result: PolicyResult, per_hand: bool) -> dic
             streak_of_6_rate=result.streak_rate(STRONG_STREAK),
             streak_of_10_rate=result.streak_rate(EXCEPTIONAL_STREAK),
         ),
+        **result.lapses._asdict(),
         "voluntary_draw_rate": result.voluntary_draw_rate,
         "mean_strokes_by_seed": result.by_run("strokes").mean(axis=1).tolist(),
     }
     if result.regret_by_layout is not None:
         fields["regret_by_layout"] = result.regret_by_layout.tolist()
+        fields["regret_lapses"] = result.regret_lapses._asdict()
     if per_hand:
         fields["curves"] = result.curves
         fields["strokes"] = result.by_run("strokes").tolist()
         fields["actions"] = [
             [action_text(result, index, run) for index in range(len(result.deals))]
             for run in range(len(result.runs))
+        ]
+        fields["lapses"] = [
+            {"run": run, "hand": hand, **Lapses(*hands.lapses[hand].tolist()).as_fields()}
+            for run, hands in enumerate(result.runs)
+            for hand in np.flatnonzero(hands.lapses.any(axis=1)).tolist()
         ]
     return fields
 
@@ -112,11 +124,14 @@ def as_csv(comparison: Comparison) -> str:
     columns = ["strokes", "longest_streak", "declined"]
     version = format_of(comparison)
     last = {"format": version} | ({"size": comparison.size} if version > 1 else {})
-    rows: list[Any] = [["policy", "run", "rules", "deal", *columns[:2], "voluntary_draws", *last]]
+    lapses = Lapses._fields if version > 2 else ()
+    header = ["policy", "run", "rules", "deal", *columns[:2], "voluntary_draws", *last, *lapses]
+    rows: list[Any] = [header]
     deals = [deal if isinstance(deal, int) else inline_board(deal) for deal in comparison.deals]
     for label, result in comparison.items():
         cell = text_cell(label)
         for run, hands in enumerate(result.runs):
             values = zip(deals, *(getattr(hands, c).tolist() for c in columns), strict=True)
-            rows.extend((cell, run, result.rules, *row, *last.values()) for row in values)
+            for row, counts in zip(values, hands.lapses[:, : len(lapses)].tolist(), strict=True):
+                rows.append((cell, run, result.rules, *row, *last.values(), *counts))
     return csv_text(rows)

@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 
 from golf_agents._support.files import reading
-from golf_agents._support.outputs import COMPARISON_JSON, saved_in, text_of
-from golf_agents.benchmark.hands import pad, score
+from golf_agents._support.outputs import COMPARISON_JSON, text_of
+from golf_agents.benchmark.hands import score_records
 from golf_agents.benchmark.policy_result import Ceiling, PolicyResult
 from golf_agents.benchmark.record_files import read_records
 from golf_agents.benchmark.results import Comparison
-from golf_agents.benchmark.saved import saved_starts
+from golf_agents.benchmark.saved import saved_result, saved_starts
 from golf_agents.benchmark.starts import Deals
 from golf_agents.benchmark.statistics import Estimate
 from golf_agents.learners.folder import CurvePoint
 from golf_agents.objectives import as_objective
 from golf_agents.policies.registry import BASELINES
-from golf_env.records import Record
+from golf_env.records import Lapses, Record
 
 
 def load_comparison(path: str | os.PathLike[str]) -> Comparison:
@@ -27,7 +27,7 @@ def load_comparison(path: str | os.PathLike[str]) -> Comparison:
 
     Regret and the ceilings are as the file states them, since their hands are not in it.
     """
-    found = saved_in(text_of(Path(path)))
+    found = saved_result(text_of(Path(path)), Path(path))
     if not found or found.kind != COMPARISON_JSON:
         raise ValueError(
             f"{path} is not a saved comparison: give records to compare, and a saved review to "
@@ -61,8 +61,7 @@ def _result(
 ) -> PolicyResult:
     name, runs = fields["name"], []
     for run, strokes in enumerate(fields["strokes"]):
-        actions = np.stack([pad(record.actions) for record in played[name, run]])
-        runs.append(hands := score(actions, deals.starts, rules, name, deals.name))
+        runs.append(hands := score_records(played[name, run], name, deals.name))
         if (wrong := np.flatnonzero(hands.strokes != strokes)).size:
             raise ValueError(
                 f"policy {name}: the saved strokes of {deals.name(wrong[0])} are not what its "
@@ -80,6 +79,7 @@ def _result(
         regret_by_layout=None if by_layout is None else np.array(by_layout),
         is_solver=fields.get("solver", False),
         size=deals.size,
+        regret_lapses=Lapses(**fields.get("regret_lapses", {})),
     )
 
 

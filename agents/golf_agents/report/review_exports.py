@@ -11,6 +11,7 @@ from golf_agents.benchmark.saved import REVIEW_FORMAT
 from golf_agents.report.exports import estimate_fields, text_cell
 from golf_agents.reviews.hand import HandReview
 from golf_agents.reviews.results import PolicyReview, Review
+from golf_env.records import Lapses
 from golf_env.rules import ACTIONS
 
 CSV_HEADER = (
@@ -20,10 +21,14 @@ CSV_HEADER = (
 )  # fmt: skip
 
 
+def _format_of(review: Review) -> int:
+    return REVIEW_FORMAT if any(any(each.lapses) for each in review.values()) else 1
+
+
 def as_dict(review: Review, *, per_hand: bool = False) -> dict[str, Any]:
     """What `--json` prints. With `per_hand`, also each hand's record, par, losses and luck."""
     return {
-        "format": REVIEW_FORMAT,
+        "format": _format_of(review),
         "rules": review.rules,
         "objective": review.objective,
         "seed": review.seed,
@@ -42,13 +47,14 @@ def _policy(review: Review, policy: PolicyReview, per_hand: bool) -> dict[str, A
         "solver": policy.is_solver,
         **estimate_fields(regret=policy.regret, difference=review.difference(policy.name)),
         "optimal_share": policy.optimal_share,
+        **policy.lapses._asdict(),
         "regret_by_layout": policy.regret_by_layout.tolist(),
         "loss_by_stock_left": policy.loss_by_stock_left.tolist(),
         "loss_by_kind": policy.loss_by_kind,
         "worst_moves": [
             {
                 "loss": mistake.loss,
-                "start": review.name_of(mistake.hand),
+                "start": review.start_of(mistake.hand),
                 "move": mistake.move + 1,
                 "action": mistake.action,
                 "better_action": mistake.better_action,
@@ -75,13 +81,16 @@ def as_csv(review: Review) -> str:
 
 
 def _rows(review: Review) -> Iterator[tuple[Any, ...]]:
-    yield CSV_HEADER
+    version = _format_of(review)
+    lapses = Lapses._fields if version > 1 else ()
+    yield *CSV_HEADER, *(f"hand_{kind}" for kind in lapses)
     for policy in review.values():
         for seed, hands in enumerate(policy.by_seed):
             for number, hand in enumerate(hands):
                 whose = text_cell(policy.name), int(policy.is_solver), seed, number
-                where = review.name_of(hand), review.rules, review.objective
-                yield from ((*whose, *where, *move, REVIEW_FORMAT) for move in _moves(hand))
+                where = review.start_of(hand), review.rules, review.objective
+                last = version, *hand.record.lapses[: len(lapses)]
+                yield from ((*whose, *where, *move, *last) for move in _moves(hand))
 
 
 def _moves(hand: HandReview) -> Iterator[tuple[Any, ...]]:

@@ -7,21 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from golf_agents.display.tables import Table, Tabular
-from golf_agents.display.words import describe_action, score_split
+from golf_agents.display.words import GIVE_UP, describe_action, describe_lapses, score_split
 from golf_agents.objectives import Objective, as_objective
-from golf_agents.solvers.hidden.choices import (
-    OPTIMAL_LOSS,
-    Values,
-    action_losses,
-    best_actions,
-    best_values,
-)
+from golf_agents.solvers.hidden.choices import OPTIMAL_LOSS, Values, best_actions, best_values
 from golf_env._native.positions import STROKES, Bytes, Flags, Ints
 from golf_env.records import Record
 from golf_env.rules import DRAW
 from golf_env.starts import board_of, describe_start
 
 KINDS = ("wrong card", "needless draw", "missed draw")
+GAVE_UP = "gave up"
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +25,9 @@ class HandReview(Tabular):
 
     Under the objective `win`, values are chances of holing out, and the outcome of 0 or 1 is
     `par - sum(losses) + luck`.
+
+    An unfinished hand has one move more than its record has actions: giving up, whose action is
+    -1. It loses all that was still to be had.
     """
 
     record: Record = field(repr=False)
@@ -48,16 +46,17 @@ class HandReview(Tabular):
     def of(cls, record: Record, objective: str, values: Values, last: Bytes) -> Self:
         """`values` has a row for each move, and `last` is the position where the hand ended."""
         objective = as_objective(objective)
-        taken = np.arange(len(values)), np.array(list(record.actions), int)
+        actions = _moves_of(record)
         expected = np.append(best_values(values, objective), objective.outcomes(last[STROKES]))
-        luck = np.where(taken[1] == DRAW, expected[1:] - values[taken], 0.0)
-        losses = action_losses(values, objective)[taken]
+        taken = np.where(actions == GIVE_UP, expected[-1], values[np.arange(len(values)), actions])
+        luck = np.where(actions == DRAW, expected[1:] - taken, 0.0)
+        losses = np.abs(taken - expected[:-1])
         par, strokes = float(expected[0]), int(last[STROKES])
         return cls(record, objective, par, float(luck.sum()), strokes, losses, luck, values)
 
     @property
     def actions(self) -> Ints:
-        return np.array(list(self.record.actions), np.int64)
+        return _moves_of(self.record)
 
     @property
     def loss(self) -> float:
@@ -75,7 +74,8 @@ class HandReview(Tabular):
 
     @property
     def had_choice(self) -> Flags:
-        return np.count_nonzero(~np.isnan(self.action_values), axis=1) > 1
+        """By move. A mistake always had one, even if it was to give up."""
+        return (np.count_nonzero(~np.isnan(self.action_values), axis=1) > 1) | self.is_mistake
 
     @property
     def is_mistake(self) -> Flags:
@@ -83,12 +83,13 @@ class HandReview(Tabular):
 
     @property
     def kinds(self) -> NDArray[np.str_]:
-        """Each mistake's entry in `KINDS`, and "" for an optimal move.
+        """Each mistake's entry in `KINDS` or `GAVE_UP`, and "" for an optimal move.
 
         A draw was missed if it was better than every card.
         """
-        cases = [~self.is_mistake, self.actions == DRAW, self.best_actions == DRAW]
-        return np.select(cases, ["", *KINDS[1:]], KINDS[0])
+        actions = self.actions
+        cases = [~self.is_mistake, actions == GIVE_UP, actions == DRAW, self.best_actions == DRAW]
+        return np.select(cases, ["", GAVE_UP, *KINDS[1:]], KINDS[0])
 
     @property
     def stock_left(self) -> Ints:
@@ -108,5 +109,11 @@ class HandReview(Tabular):
             ]
             for move in np.flatnonzero(self.is_mistake)
         ]
-        title = f"{describe_start(self.record.start)}: " + ", ".join(map(" ".join, split))
+        lapses = describe_lapses(self.record.lapses)
+        name = describe_start(self.record.start) + f" ({lapses})" * bool(lapses)
+        title = f"{name}: " + ", ".join(map(" ".join, split))
         return Table(["move", "played", "best", "loss"], rows, (), title)
+
+
+def _moves_of(record: Record) -> Ints:
+    return np.array([*record.actions, *[GIVE_UP] * record.lapses.unfinished], np.int64)

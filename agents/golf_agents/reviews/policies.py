@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from golf_agents._support.executors import Execution, Progress
 from golf_agents.benchmark.comparison import play_entrants, warn_of_sight
 from golf_agents.benchmark.entrants import Entrant, Policies, by_label, choose_deals, enter
-from golf_agents.benchmark.hands import check_records, unpad
-from golf_agents.benchmark.starts import Deals, Reshuffles, StartList, Starts
+from golf_agents.benchmark.games import warn_of_other_size
+from golf_agents.benchmark.hands import check_records
+from golf_agents.benchmark.starts import Deals, Reshuffles, StartList, Starts, hand_key
 from golf_agents.objectives import Objective, as_objective
 from golf_agents.reviews.hand import HandReview
-from golf_agents.reviews.kept import Keep
+from golf_agents.reviews.kept import Keep, KeptSolves
 from golf_agents.reviews.pricing import Unplayed, price
 from golf_agents.reviews.results import PolicyReview, Review
 from golf_env import Board
@@ -72,7 +73,8 @@ def review_policies(
     results = {}
     for label, own in by_label(entrants).items():
         is_solver = any(entrants[index].is_solver for index in own)
-        results[label] = PolicyReview(label, [by_entrant[index] for index in own], is_solver)
+        names = [entrants[index].spec.name for index in own]
+        results[label] = PolicyReview(label, [by_entrant[index] for index in own], is_solver, names)
         if not all(entrants[index].spec.is_ours for index in own) and results[label].beats_par:
             warn_of_sight(label)
     return Review(rules, objective, seed, starts, results)
@@ -94,7 +96,7 @@ def _recorded_starts(files: Sequence[Entrant], size: SizeLike | None) -> Deals:
                 f"policy {label}: {describe_start(start)} is not of size {wanted}: "
                 "review each size by itself"
             )
-    starts = (record.start for record in files[0].recorded.values())
+    starts = {hand_key(record.start): record.start for record in files[0].records}.values()
     return Deals([each.number if isinstance(each, SizedDeal) else each for each in starts], wanted)
 
 
@@ -115,7 +117,9 @@ def play_and_price(
     rules = entrants[0].spec.rules
     hands: dict[int, Sequence[Record | Unplayed]] = {}
     every_start = [starts.start(index) for index in range(len(starts))]
+    KeptSolves(keep, objective, every_start)  # a bad folder must fail before any hand is played
     for index, entrant in enumerate(entrants):
+        warn_of_other_size(entrant.spec, every_start)
         if entrant.is_solver and entrant.can_play:
             hands[index] = [Unplayed(rules, start) for start in every_start]
         elif as_recorded and not entrant.can_play:
@@ -124,8 +128,7 @@ def play_and_price(
     players = {index: entrant for index, entrant in enumerate(entrants) if index not in hands}
     played = play_entrants([*players.values()], [starts], seed, record, execution)
     for index, (result,) in zip(players, played, strict=True):
-        pairs = zip(every_start, result.actions, strict=True)
-        hands[index] = [Record(rules, start, unpad(row)) for start, row in pairs]
+        hands[index] = [result.record(hand, rules, start) for hand, start in enumerate(every_start)]
 
     in_order = [hands[index] for index in range(len(entrants))]
     priced = iter(price([*itertools.chain(*in_order)], objective, keep, execution))

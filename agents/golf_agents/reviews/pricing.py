@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from golf_agents._support.executors import Execution, Progress
-from golf_agents.benchmark.hands import NO_MOVE, check_records, pad, positions_along, unpad
+from golf_agents.benchmark.hands import check_records, pad, positions_along, unpad
 from golf_agents.benchmark.playing import play
 from golf_agents.benchmark.record_files import parsed_record, records_in
 from golf_agents.objectives import Objective, as_objective
@@ -53,7 +53,7 @@ def review(
     cluster: str | None = None,
     progress: Progress | None = None,
 ) -> list[HandReview]:
-    """The par, the loss of each move and the luck of finished hands, in the order given.
+    """The par, the loss of each move and the luck of played hands, in the order given.
 
     Args:
         records: dicts or lines of JSON, or the path of a `.jsonl` file.
@@ -76,8 +76,8 @@ def review(
 def price(
     hands: Sequence[Record | Unplayed], objective: Objective, keep: Keep, execution: Execution
 ) -> list[HandReview]:
-    """The records must be legal and finished."""
-    kept = KeptSolves(keep, objective)
+    """The records must be legal."""
+    kept = KeptSolves(keep, objective, (hand.start for hand in hands))
     layouts: dict[tuple[str, bytes], list[int]] = defaultdict(list)
     for index, hand in enumerate(hands):
         layouts[hand.rules, position_of(hand.start).tobytes()].append(index)
@@ -162,7 +162,10 @@ class _Layout(NamedTuple):
         actions = play(
             optimal, [board_of(hand.start) for hand in hands], self.rules, "optimal", str
         )
-        return [Record(*hand, unpad(row)) for hand, row in zip(hands, actions, strict=True)]
+        return [
+            Record(hand.rules, hand.start, unpad(row))
+            for hand, row in zip(hands, actions, strict=True)
+        ]
 
 
 def positions_before_moves(records: Sequence[Record]) -> Bytes:
@@ -178,7 +181,9 @@ def _afterstates_of(records: Sequence[Record]) -> Bytes:
 
 
 def _replay(records: Sequence[Record]) -> tuple[Bytes, np.ndarray]:
-    """What `positions_along` gives, and which turns had a move."""
+    """What `positions_along` gives, and which turns had a move. Giving up is one."""
     actions = np.stack([pad(record.actions) for record in records])
     boards = [board_of(record.start) for record in records]
-    return positions_along(actions, boards, records[0].rules), actions != NO_MOVE
+    moves = np.array([len(record.actions) + record.lapses.unfinished for record in records])
+    moved = np.arange(actions.shape[1]) < moves[:, None]
+    return positions_along(actions, boards, records[0].rules), moved

@@ -2,23 +2,25 @@
 
 import functools
 import heapq
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from golf_agents.benchmark import statistics
-from golf_agents.benchmark.by_label import ByLabel
+from golf_agents.benchmark.by_label import ByLabel, with_lapses
 from golf_agents.benchmark.starts import Starts
 from golf_agents.benchmark.statistics import Estimate, flat_fields
-from golf_agents.display.tables import NOTHING, SOLVER_NOTE, Table, marked
+from golf_agents.display.tables import NOTHING, SOLVER_NOTE, Table, marked, printable
 from golf_agents.display.words import describe_mistake, watch_command
 from golf_agents.objectives import Objective
-from golf_agents.reviews.hand import KINDS, HandReview
+from golf_agents.reviews.hand import GAVE_UP, KINDS, HandReview
 from golf_agents.solvers.hidden.choices import OPTIMAL_LOSS, Values
-from golf_env.cards import STOCK, layout_of
+from golf_env.cards import STOCK, Board, layout_of
+from golf_env.records import Lapses
 from golf_env.starts import Start, board_of, describe_start
 
 _STOCK_BANDS = ((16, 13), (12, 9), (8, 5), (4, 1), (0, 0))
@@ -55,6 +57,7 @@ class PolicyReview:
     name: str
     by_seed: Sequence[Sequence[HandReview]] = field(repr=False)
     is_solver: bool = False
+    seed_names: Sequence[str] = field(default=(), repr=False)  # such as each one's folder
 
     @property
     def title(self) -> str:
@@ -66,17 +69,24 @@ class PolicyReview:
         return [hand for hands in self.by_seed for hand in hands]
 
     @functools.cached_property
+    def lapses(self) -> Lapses:
+        """Its `unfinished` hands, `illegal_moves`, `fallback_moves`, `hints` and `undos`."""
+        return Lapses.total(hand.record.lapses for hand in self.hands)
+
+    @functools.cached_property
     def samples(self) -> dict[object, list[float]]:
         """The independent units behind the intervals, with each seed's mean loss in each.
 
-        They are the layouts. If there is only one, they are its stock orders.
+        They are the layouts. If there is only one, they are its hands.
         """
         boards = [[board_of(hand.record.start) for hand in hands] for hands in self.by_seed]
-        one_layout = len({layout_of(board) for own in boards for board in own}) == 1
+        units: Sequence[Sequence[object]] = [[*map(layout_of, own)] for own in boards]
+        if len(set().union(*units)) == 1:
+            units = _told_apart(boards)
         losses: dict[object, list[list[float]]] = defaultdict(lambda: [[] for _ in self.by_seed])
         for seed, hands in enumerate(self.by_seed):
-            for hand, board in zip(hands, boards[seed], strict=True):
-                losses[board if one_layout else layout_of(board)][seed].append(hand.loss)
+            for hand, unit in zip(hands, units[seed], strict=True):
+                losses[unit][seed].append(hand.loss)
         if not all(all(by_seed) for by_seed in losses.values()):
             raise ValueError(f"the files that share the label {self.name} hold different hands")
         return {unit: [sum(own) / len(own) for own in by_seed] for unit, by_seed in losses.items()}
@@ -121,16 +131,31 @@ class PolicyReview:
         """The mean loss a hand, by the kind of mistake."""
         kinds = np.concatenate([hand.kinds for hand in self.hands])
         losses = np.concatenate([hand.losses for hand in self.hands])
-        return {kind: float(losses[kinds == kind].sum()) / len(self.hands) for kind in KINDS}
+        hands = len(self.hands)
+        return {kind: float(losses[kinds == kind].sum()) / hands for kind in (*KINDS, GAVE_UP)}
 
     def worst_moves(self, count: int = _WORST_MOVES) -> list[Mistake]:
         """The costliest mistakes. One that several hands make alike is given once."""
         mistakes = {}
         for hand in reversed(self.hands):
             for move in np.flatnonzero(hand.is_mistake).tolist():
-                same = hand.action_values[move].tobytes(), hand.record.actions[move]
+                same = hand.action_values[move].tobytes(), hand.actions[move]
                 mistakes[same] = Mistake(float(hand.losses[move]), hand, move)
         return heapq.nlargest(count, mistakes.values(), key=lambda mistake: mistake.loss)
+
+
+def _told_apart(by_seed: Sequence[Sequence[Board]]) -> list[list[tuple[Board, int]]]:
+    """Each board with a number for its repeats, since a small stock has few orders.
+
+    Repeats stay as one if they are all of one order, or if the seeds' repeats cannot be paired.
+    """
+    first, *others = map(Counter, by_seed)
+    step = int(len(first) > 1 and all(other == first for other in others))
+    numbered = []
+    for boards in by_seed:
+        turns: dict[Board, Iterator[int]] = defaultdict(lambda: itertools.count(0, step))
+        numbered.append([(board, next(turns[board])) for board in boards])
+    return numbered
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,7 +171,7 @@ class Review(ByLabel[PolicyReview]):
     @property
     def reference(self) -> PolicyReview:
         """The policy with the least regret, other than a solver."""
-        return min(self.values(), key=lambda each: (each.is_solver, each.regret.mean))
+        return min(self.values(), key=lambda each: (each.is_solver, each.regret.mean, each.name))
 
     def difference(self, label: str, other: str | None = None) -> Estimate | None:
         """The difference in regret from `other`, by default the reference, paired by layout.
@@ -168,17 +193,40 @@ class Review(ByLabel[PolicyReview]):
         return max(len(board_of(start).stock) for start in starts)
 
     def name_of(self, hand: HandReview) -> str:
-        """Such as "deal 7 with reshuffled stock 3"."""
+        """Its start and, among pooled seeds, who played it."""
+        return self.start_of(hand) + self._players.get(hand, "")
+
+    def start_of(self, hand: HandReview) -> str:
+        """Such as "deal 7 with reshuffled stock 3". A stock that repeats has its first number."""
         return self._names.get(hand.record.start) or describe_start(hand.record.start)
 
     @functools.cached_property
     def _names(self) -> dict[Start, str]:
-        return {self.starts.start(i): self.starts.name(i) for i in range(len(self.starts))}
+        last_first = reversed(range(len(self.starts)))
+        return {self.starts.start(index): self.starts.name(index) for index in last_first}
+
+    @functools.cached_property
+    def _players(self) -> dict[HandReview, str]:
+        players: dict[HandReview, str] = {}
+        for each in self.values():
+            named = len(set(each.seed_names)) == len(each.by_seed)
+            for seed, hands in enumerate(each.by_seed if len(each.by_seed) > 1 else ()):
+                words = (
+                    f", by {printable(each.seed_names[seed])}" if named else f", seed {seed + 1}"
+                )
+                players |= dict.fromkeys(hands, words)
+        return players
 
     def table(self) -> Table:
         """Each policy's regret and its share of optimal moves."""
         reference, several = self.reference, len(self) > 1
-        header = ["policy", "hands", "regret", *[f"vs {reference.name}"] * several, "optimal moves"]
+        header = [
+            "policy",
+            "hands",
+            "regret",
+            *[f"vs {printable(reference.name)}"] * several,
+            "optimal moves",
+        ]
         rows = []
         for label, each in self.items():
             difference = None if each is reference else self.difference(label)
@@ -193,20 +241,22 @@ class Review(ByLabel[PolicyReview]):
             f"Brackets are 95% intervals over {units}. Optimal moves are of those with a choice.",
             *[SOLVER_NOTE] * any(each.is_solver for each in self.values()),
         ]
-        return Table(header, rows, (), f"{self.rules} rules, {self.starts.describe()}", notes)
+        table = Table(header, rows, (), f"{self.rules} rules, {self.starts.describe()}", notes)
+        return with_lapses(table, [each.lapses for each in self.values()])
 
     def loss_table(self) -> Table:
         """Each policy's regret split twice: by cards left in the stock, and by kind."""
         top = self.largest_stock
         spans = [(min(most, top), least) for most, least in _STOCK_BANDS if least <= top]
         bands = [f"{most}–{least}" if most > least else str(most) for most, least in spans]
+        kinds = [*KINDS, *[GAVE_UP] * any(each.lapses.unfinished for each in self.values())]
         rows = []
         for each in self.values():
             losses = [each.loss_by_stock_left[least : most + 1].sum() for most, least in spans]
-            cells = (self.objective.text(loss) for loss in (*losses, *each.loss_by_kind.values()))
-            rows.append([each.title, *cells])
+            losses += [each.loss_by_kind[kind] for kind in kinds]
+            rows.append([each.title, *map(self.objective.text, losses)])
         return Table(
-            ["policy", *bands, *KINDS],
+            ["policy", *bands, *kinds],
             rows,
             (),
             "The loss a hand, by cards left in the stock and by kind",
@@ -217,7 +267,7 @@ class Review(ByLabel[PolicyReview]):
         return [
             {"policy": label, "hands": len(each.hands), "solver": each.is_solver}
             | flat_fields(regret=each.regret, difference=self.difference(label))
-            | {"optimal_share": each.optimal_share, **each.loss_by_kind}
+            | {"optimal_share": each.optimal_share, **each.loss_by_kind, **each.lapses._asdict()}
             for label, each in self.items()
         ]
 
@@ -228,7 +278,7 @@ class Review(ByLabel[PolicyReview]):
         lines = [self.table().text(width), "", self.loss_table().text(width)]
         for label, each in self.items():
             mistakes = each.worst_moves()
-            lines += [f"The worst moves of {label}"] * bool(mistakes)
+            lines += [f"The worst moves of {printable(label)}"] * bool(mistakes)
             for mistake in mistakes:
                 lines += [f"  {self.describe(mistake)}", f"    {mistake.command}"]
         return "\n".join(lines)

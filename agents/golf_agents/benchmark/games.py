@@ -1,0 +1,47 @@
+"""Whether a trained agent is playing the game that it was trained on."""
+
+import warnings
+from collections.abc import Iterable
+
+from golf_agents.learners.config import Config
+from golf_agents.policies.specs import PolicySpec, RulesWarning
+from golf_env.sizes import Size, as_size
+from golf_env.starts import Start, board_of, size_of
+
+
+def warn_of_other_size(spec: PolicySpec, starts: Iterable[Start]) -> None:
+    """Only for a user's own agent: the shipped ones play every size well."""
+    if not spec.files or not spec.folder:
+        return
+    sizes = _sizes_of(spec.folder.config())
+    if (other := _first_misfit(starts, sizes)) is not None:
+        asked = f"size {size}" if (size := size_of(other)) else "boards of another size"
+        warnings.warn(
+            f"{spec.name} was trained at size {' and '.join(map(str, sizes))}, and is asked to "
+            f"play {asked}: for its own game, pass --size {sizes[0]}" + " and --deals" * (not size),
+            RulesWarning,
+            stacklevel=3,
+        )
+
+
+def other_game(spec: PolicySpec, starts: Iterable[Start]) -> str:
+    """The game of the agent's learning curve, in words, if it is not that of these starts."""
+    if not spec.folder:
+        return ""
+    config = spec.folder.config()
+    sizes = _sizes_of(config)
+    if config.rules == spec.rules and len(sizes) == 1 and _first_misfit(starts, sizes) is None:
+        return ""
+    return f"{config.rules} rules, size {' and '.join(map(str, sizes))}"
+
+
+def _sizes_of(config: Config) -> list[Size]:
+    return [as_size(config.size)]
+
+
+def _first_misfit(starts: Iterable[Start], sizes: list[Size]) -> Start | None:
+    for start in starts:
+        dealt = size_of(start)
+        if not (dealt in sizes if dealt else any(each.allows(board_of(start)) for each in sizes)):
+            return start
+    return None
