@@ -3,8 +3,11 @@
 A state holds no stock order: a draw takes its card from the unseen ranks, by the step's key.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from golf_env.cards import COLUMNS, DEPTH, NO_CARD, RANKS, TABLEAU
 from golf_env.deals import lay_out
@@ -80,7 +83,8 @@ class Golf:
 
     def draw_probabilities(self, state: State) -> Array:
         """(13,): the chance that a draw turns up each rank. Zeros where no draw is legal."""
-        unseen = state.position.unseen * self._legal(state.position)[DRAW]
+        can_draw = self._legal(state.position)[DRAW]
+        unseen = jnp.where(can_draw, state.position.unseen, 0).astype(jnp.float32)
         return unseen / jnp.maximum(unseen.sum(), 1)
 
     def step_with_rank(self, state: State, action: Any, rank: Any) -> State:
@@ -96,6 +100,12 @@ class Golf:
                 "step_and_reset takes a batch of states and an action for each, not shapes "
                 f"{states.reward.shape} and {jnp.shape(actions)}"
             )
+        step = self._step_and_reset
+        if (by_hand := jax.typeof(states.reward).sharding).mesh.explicit_axes:
+            step = _sharded_like(step, by_hand)
+        return step(states, jnp.asarray(actions), key)
+
+    def _step_and_reset(self, states: State, actions: Array, key: Array) -> State:
         draw_key, deal_key = jax.random.split(key)
         chances = jax.random.uniform(draw_key, states.reward.shape)
         ranks = jax.vmap(_pick_unseen)(states.position, chances)
@@ -106,28 +116,33 @@ class Golf:
 
     def _legal(self, position: Position) -> Array:
         exposed = position.tableau[:, 0]
-        plays = jnp.asarray(adjacency(self.rules))[position.waste, exposed]
+        # Bits in place of a table, since an index into one cannot be sharded by explicit axes.
+        by_waste = jnp.asarray(adjacency(self.rules)[:RANKS, :RANKS] @ 2 ** np.arange(RANKS), int)
+        followers = jnp.where(_one_hot(position.waste[None])[0] > 0, by_waste, 0).sum()
+        plays = followers >> exposed.astype(int) & 1 > 0
         return jnp.append(plays, position.unseen.any() & (exposed != NO_CARD).any())
 
     def _move(self, position: Position, action: Any, rank: Any) -> tuple[Position, Array]:
         if not jnp.issubdtype(jnp.result_type(action), jnp.integer):
             raise TypeError(f"an action must be an integer, not {jnp.result_type(action)}")
         tableau, waste, unseen = position
+        action, rank = jnp.asarray(action).astype(int), jnp.asarray(rank).astype(int)
         taken = self._legal(position) & (jnp.arange(ACTIONS) == action)
         played = taken[:DRAW]
         drawn = taken[DRAW] & (jnp.arange(RANKS) == rank) & (unseen > 0)
-        waste = jnp.where(played.any(), (tableau[:, 0] * played).sum(), waste)
-        waste = jnp.where(drawn.any(), rank, waste).astype(jnp.int8)
+        waste = jnp.where(played.any(), jnp.where(played, tableau[:, 0], 0).max(), waste)
+        waste = jnp.where(drawn.any(), rank.astype(jnp.int8), waste)
         shifted = jnp.pad(tableau[:, 1:], ((0, 0), (0, 1)), constant_values=NO_CARD)
         tableau = jnp.where(played[:, None], shifted, tableau)
-        return Position(tableau, waste, unseen - drawn), played.any()
+        return Position(tableau, waste, unseen - drawn.astype(jnp.int8)), played.any()
 
     def _state(self, position: Position, reward: Any = 0) -> State:
         ranks, legal = jnp.append(position.tableau, position.waste), self._legal(position)
-        rows = (ranks[:, None] == jnp.arange(RANKS, dtype=jnp.int8)).astype(jnp.int8)
+        rows = _one_hot(ranks)
         observation = jnp.append(rows, position.unseen).astype(jnp.float32)
         over = ~legal.any()
-        return State(position, observation, legal | over, jnp.float32(reward), over)
+        reward = jnp.full_like(over, reward, jnp.float32)  # so that it varies as the hand does
+        return State(position, observation, legal | over, reward, over)
 
     def _deal(self, key: Array) -> Position:
         cards = self.size.deck
@@ -136,11 +151,11 @@ class Golf:
         numbers = jax.random.bits(key, (cards,), jnp.uint32) << 6 | jnp.arange(
             cards, dtype="uint32"
         )
-        ranks = ((numbers[:, None] > numbers).sum(axis=1) % RANKS).astype(jnp.int8)
+        ranks = ((numbers[:, None] > numbers[None]).sum(axis=1) % RANKS).astype(jnp.int8)
         columns, waste, stock = lay_out(range(cards), self.size)  # of places in the deck
-        places = [[*column[::-1], *[cards] * (DEPTH - len(column))] for column in columns]
-        tableau = jnp.append(ranks, jnp.int8(NO_CARD))[jnp.array(places)]
-        unseen = (ranks[jnp.array(stock, int), None] == jnp.arange(RANKS)).sum(axis=0)
+        places = jnp.array([[*column[::-1], *[-1] * (DEPTH - len(column))] for column in columns])
+        tableau = jnp.where(places < 0, jnp.int8(NO_CARD), ranks[places])
+        unseen = _one_hot(ranks[jnp.array(stock, int)]).sum(axis=0)
         return Position(tableau, ranks[waste], unseen.astype(jnp.int8))
 
     def _deal_where(self, ended: Array, positions: Position, key: Array) -> Position:
@@ -157,7 +172,22 @@ class Golf:
         return jax.lax.fori_loop(0, -(-ended.sum() // _DEALS_AT_ONCE), deal_block, positions)
 
 
+def _one_hot(ranks: Array) -> Array:
+    return (ranks[:, None] == jnp.arange(RANKS, dtype=jnp.int8)[None]).astype(jnp.int8)
+
+
+def _sharded_like(step: Callable[..., State], by_hand: Any) -> Callable[..., State]:
+    """Dealing moves rows about, which a mesh's explicit axes forbid, so XLA is left to do it."""
+
+    def sharded(*arguments: Any) -> State:
+        with jax.sharding.use_abstract_mesh(by_hand.mesh):
+            axes = by_hand.mesh.explicit_axes
+            return jax.sharding.auto_axes(step, axes=axes, out_sharding=by_hand.spec)(*arguments)
+
+    return sharded
+
+
 def _pick_unseen(position: Position, chance: Array) -> Array:
     """The rank of a random unseen card, for `chance` uniform from 0 to 1."""
-    up_to = position.unseen.cumsum()
+    up_to = position.unseen.cumsum().astype(chance.dtype)
     return (up_to <= jnp.floor(chance * up_to[-1])).sum()

@@ -1,8 +1,10 @@
+import functools
 import json
 import runpy
 import sys
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 import pytest
 from scipy.stats import chisquare
@@ -121,3 +123,44 @@ def test_golf_compare_scores_both_examples(monkeypatch):
     names = f"{folder}/ppo.py:Agent", f"{folder}/search.py:Search"
     printed = golf("compare", *names, "--size", "small", "--deals", "10001-10008", "--json").stdout
     assert [each["hands"] for each in json.loads(printed)["policies"]] == [8, 8]
+
+
+def played(env, keys, key):
+    """Forty steps of a batch, which takes small hands through their ends."""
+
+    def turn(states, key):
+        states = env.step_and_reset(states, states.legal_action_mask.argmax(axis=1), key)
+        return states, states.terminated
+
+    return jax.lax.scan(turn, jax.vmap(env.init)(keys), jax.random.split(key, 40))
+
+
+def test_it_needs_no_promotion_of_dtypes_or_ranks():
+    env, keys = Golf("wrap", "small"), jax.random.split(KEY, 8)
+
+    def everything(keys):
+        states, ended = played(env, keys, KEY)
+        first = env.from_observation(states.observation[0])
+        stepped = [env.step(first, DRAW, KEY), env.step_with_rank(first, jnp.int8(DRAW), 3)]
+        return states, ended, states.strokes, stepped, env.draw_probabilities(first)
+
+    expected = jax.jit(lambda keys: everything(keys))(keys)
+    with jax.numpy_dtype_promotion("strict"), jax.numpy_rank_promotion("raise"):
+        jax.tree.map(np.testing.assert_array_equal, jax.jit(everything)(keys), expected)
+
+
+def test_a_sharded_batch_plays_as_an_unsharded_one():
+    env, keys, mesh = Golf(size="small"), jax.random.split(KEY, 8), jax.make_mesh((2,), ("hands",))
+    play = jax.jit(functools.partial(played, env))
+    whole, halves = play(keys, KEY), [play(half, KEY)[0] for half in (keys[:4], keys[4:])]
+    assert whole[1].any(axis=0).all()
+    sharded = jax.device_put(keys, jax.NamedSharding(mesh, by_hand := jax.P("hands")))
+    jax.tree.map(np.testing.assert_array_equal, play(sharded, KEY), whole)
+    with jax.set_mesh(mesh):
+        jax.tree.map(np.testing.assert_array_equal, play(sharded, KEY), whole)
+        states = jax.jit(jax.vmap(env.init))(sharded)
+        drawn = jax.jit(jax.vmap(env.step, (0, None, 0)))(states, DRAW, sharded)
+        assert (drawn.position.unseen.sum(axis=1) == 6).all()
+        each = jax.shard_map(lambda own: played(env, own, KEY)[0], out_specs=by_hand)
+        apart = jax.jit(each)(sharded).observation
+    np.testing.assert_array_equal(apart, np.concatenate([half.observation for half in halves]))
