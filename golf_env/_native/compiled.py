@@ -4,9 +4,11 @@ The operations are plain LLVM, so they run on any processor. They check no bound
 """
 
 import ast
+import contextlib
 import functools
 import hashlib
 import inspect
+import pickle
 import sys
 from collections.abc import Callable, Iterable
 from types import ModuleType
@@ -15,6 +17,7 @@ from typing import Any, TypeVar, cast
 import numba
 from llvmlite import ir
 from numba.core import cgutils, types
+from numba.core.caching import FunctionCache
 from numba.extending import intrinsic
 
 if numba.config.DISABLE_JIT:  # the kernels use vector instructions that Python cannot run
@@ -27,15 +30,27 @@ _CACHE_LINE = 64
 
 def compiled(function: Function, **options: bool) -> Function:
     """Compile on first use, release the GIL, and cache on disk if any folder allows it."""
-    jit = functools.partial(numba.njit, nogil=True, error_model="numpy", **options)
-    try:
-        kernel = jit(cache=True)(function)
-    except RuntimeError:  # neither the install nor the home folder can be written
-        return cast(Function, jit()(function))
-    # Numba stamps its cache with the kernel's own file alone, and pip leaves the cache behind on
-    # an upgrade. Constants and helpers from other files are compiled in, so they must count too.
-    kernel._cache._cache_file._source_stamp = _source_stamp(function.__module__)
+    kernel = numba.njit(function, nogil=True, error_model="numpy", **options)
+    with contextlib.suppress(RuntimeError):  # no folder can be written
+        kernel._cache = _Cache(function)
     return cast(Function, kernel)
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        # Numba stamps its cache with the kernel's own file alone, and pip leaves the cache behind
+        # on an upgrade. Constants and helpers from other files are compiled in, so they count too.
+        self._cache_file._source_stamp = _source_stamp(function.__module__)
+
+    def load_overload(self, *arguments: Any) -> Any:
+        """A file that a full disk or a power cut left torn is compiled again."""
+        try:
+            return super().load_overload(*arguments)
+        except (EOFError, pickle.UnpicklingError):
+            with contextlib.suppress(OSError):
+                self.flush()
+            return None
 
 
 @functools.cache

@@ -1,13 +1,25 @@
 """The commands, under one app. Each imports what it needs only when it runs."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 import golf_env
 from golf_agents.cli import compare, play, review, solve, speed, train, watch
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+
+class _Commands(TyperGroup):
+    def invoke(self, context: Any) -> Any:
+        try:
+            return super().invoke(context)
+        except EOFError as error:  # Typer would take it for Ctrl-D, and say only "Aborted."
+            raise OSError(f"a file ends too early, so it is empty or damaged: {error}") from error
+
+
+app = typer.Typer(
+    cls=_Commands, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False
+)
 for panel, commands in {
     "Agents": (train.train, compare.compare, review.review, train.sweep),
     "The game": (play.play, watch.watch),
