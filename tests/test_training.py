@@ -128,7 +128,8 @@ def test_a_killed_trainer_frees_its_folder_and_resumes(ending):
             trainer.send_signal(signal.SIGCONT)
         said = trainer.stderr.read()
     assert "Traceback" not in said
-    assert ("--resume" in said) == (ending == signal.SIGINT)
+    hint = "golf train tiny.toml --out run --seed 3 --resume"
+    assert (hint in " ".join(said.split())) == (ending == signal.SIGINT)
     assert weights(train(config, "run", resume=True)) == weights(train(config, "whole", seed=3))
 
 
@@ -373,3 +374,14 @@ def test_two_cores_give_the_same_weights_every_time_and_resume_exactly(config):
     assert config.get("hands", cost["hands"]) == cost["hands"]
     with pytest.raises(ValueError, match="cores = 3 must divide"):
         load_config(config, cores=3)
+
+
+def test_two_cores_need_neither_a_silent_python_nor_large_pipes(monkeypatch):
+    def refuse(*arguments):
+        raise PermissionError
+
+    Path("site").mkdir()
+    Path("site/sitecustomize.py").write_text("print('welcome', end='', flush=True)")
+    monkeypatch.setenv("PYTHONPATH", os.path.abspath("site"), prepend=os.pathsep)
+    monkeypatch.setattr("fcntl.fcntl", refuse)
+    assert TrainingFolder(train(AFTERSTATE | {"cores": 2})).manifest()["cost"]["hands"] > 0

@@ -1,6 +1,7 @@
 """`golf train` and `golf sweep`."""
 
 import shlex
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -53,7 +54,8 @@ def train(
                 training.fit(watch)
         except (KeyboardInterrupt, OSError):
             if folder.manifest_file.exists():
-                again = ["golf", "train", config, "--out", str(folder.path), "--resume"]
+                added = ["--out", str(folder.path)] * (out is None) + ["--resume"] * (not resume)
+                again = ["golf", *sys.argv[1:], *added]
                 say(f"Training stopped. To go on: {shlex.join(again)}")
             raise
         say(f"The agent is in {folder.path}")

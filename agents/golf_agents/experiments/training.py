@@ -40,7 +40,9 @@ def train(
     Args:
         config: a TOML file, a shipped config's name or a dict.
         out: a new or empty folder; by default a numbered one under `runs`.
-        rules, seed, size: override the config's.
+        rules: over the config's.
+        seed: over the config's.
+        size: over the config's.
         resume: go on from the checkpoint in `out`, or in the config's latest numbered folder.
         watch: called after each round with the rounds done, the rounds in all and the learning
             curve's last point.

@@ -6,6 +6,7 @@ between rounds, so a checkpoint of this process is a checkpoint of all.
 """
 
 import contextlib
+import functools
 import os
 import pickle
 import subprocess
@@ -25,6 +26,7 @@ from golf_agents.learners.learner import Learner, Round
 Build = Callable[[Config], Learner]
 Hands = dict[str, NDArray[Any]]
 
+_READY = b"golf-env: the messages begin\n"
 _START = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 
 
@@ -73,12 +75,19 @@ def _while_alive() -> Iterator[None]:
 @contextlib.contextmanager
 def _helper() -> Iterator[_Line]:
     """A plain subprocess: it imports no user's script, and a sweep's worker may start one."""
-    pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "pipesize": 2**20}
     command = [sys.executable, "-c", _START, *sys.path]
-    process = subprocess.Popen(command, start_new_session=True, **pipes)  # out of Ctrl-C's reach
+    pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    start = functools.partial(subprocess.Popen, command, start_new_session=True, **pipes)
+    process: subprocess.Popen[Any]
+    try:  # its own session keeps it out of Ctrl-C's reach
+        process = start(pipesize=2**20)
+    except PermissionError:  # large pipes are only quicker, and a system may limit them
+        process = start()
     assert process.stdin
     assert process.stdout
     try:
+        while (printed := process.stdout.readline()) and not printed.endswith(_READY):
+            pass  # Python's start-up can print, as a `sitecustomize` may
         yield _Line(process.stdout, process.stdin)
     finally:
         process.kill()
@@ -140,8 +149,10 @@ class _Sharded:
 
 def serve() -> None:
     """A helper's whole life."""
-    line = _Line(sys.stdin.buffer, os.fdopen(os.dup(1), "wb"))
-    os.dup2(2, 1)  # so that nothing printed gets into the pipe
+    pipe = os.dup(1)
+    os.dup2(2, 1)  # so that nothing more that is printed gets into the pipe
+    os.write(pipe, _READY)
+    line = _Line(sys.stdin.buffer, os.fdopen(pipe, "wb"))
     try:
         build, config = line.receive()
         torch.set_num_threads(config.threads)
