@@ -25,6 +25,7 @@ from golf_env.cards import (
 )
 from golf_env.checks import integer, one_of
 from golf_env.deals import numbered_deal
+from golf_env.observation import CELLS, GRID
 from golf_env.sizes import SizeLike, as_size
 
 BOARD_STYLES = ("clean", "black-hole-solver")
@@ -52,6 +53,11 @@ def as_board(position: Any, size: SizeLike = "full") -> Board:
         return load_board(position)
     if callable(getattr(position, "board", None)):
         return _checked(position.board())
+    if _is_observation(position):
+        raise TypeError(
+            "this is an observation, which has no stock order: make a board of it with "
+            "golf_env.Game.from_observation(observation)"
+        )
     size = as_size(size)
     try:
         return numbered_deal(position, size)
@@ -62,10 +68,17 @@ def as_board(position: Any, size: SizeLike = "full") -> Board:
 
 
 def is_listing(value: Any) -> bool:
-    """Whether it holds several positions. A `Board` and a text are sequences too, and are one."""
+    """Whether it holds several positions. A `Board`, a text and an observation are each one."""
+    if isinstance(value, Board | str | bytes) or _is_observation(value):
+        return False
+    return value.ndim > 0 if isinstance(value, np.ndarray) else isinstance(value, Sequence)
+
+
+def _is_observation(value: Any) -> bool:
+    """As many deal numbers would have no zero among them."""
     if isinstance(value, np.ndarray):
-        return value.ndim > 0
-    return isinstance(value, Sequence) and not isinstance(value, Board | str | bytes)
+        return value.shape in ((CELLS,), GRID) and 0 in value
+    return isinstance(value, list) and len(value) == CELLS and 0 in value
 
 
 def as_boards(positions: Any, size: SizeLike = "full") -> tuple[Board, ...]:

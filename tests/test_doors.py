@@ -1,5 +1,6 @@
 """Every public function that takes a position takes it in any form, and refuses a false one."""
 
+import gymnasium as gym
 import numpy as np
 import pytest
 from hypothesis import given
@@ -111,3 +112,10 @@ def test_without_the_jit_one_line_says_so(monkeypatch):
     monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
     (line,) = golf("compare", "deepest", status=2).stderr.splitlines()
     assert "NUMBA_DISABLE_JIT is not supported" in line
+
+
+@pytest.mark.parametrize("form", [np.asarray, np.ndarray.tolist, lambda o: o.reshape(37, 13)])
+@pytest.mark.parametrize("make", [gym.make, lambda name: gym.make_vec(name, 2)])
+def test_an_observation_in_place_of_a_board_is_called_one(make, form):
+    with pytest.raises(TypeError, match="this is an observation"):
+        make("Golf-v0").reset(options={"board": form(Game(1).observation())})
