@@ -9,7 +9,7 @@ from golf_env._native.masks import action_masks
 from golf_env.board_text import load_board, read_board
 from golf_env.boards import as_board, write_board
 from golf_env.cards import Board
-from golf_env.course import GolfCourseEnv
+from golf_env.course import FullScorecard, GolfCourseEnv
 from golf_env.deals import numbered_deal
 from golf_env.env import GolfEnv
 from golf_env.game import Game
@@ -32,6 +32,7 @@ __all__ = [
     "RULES",
     "ActionMaskObservation",
     "Board",
+    "FullScorecard",
     "Game",
     "GolfCourseEnv",
     "GolfEnv",

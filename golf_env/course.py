@@ -2,6 +2,10 @@
 
 from typing import Any
 
+import gymnasium
+import numpy as np
+from gymnasium.utils import RecordConstructorArgs
+
 from golf_env.cards import Board
 from golf_env.checks import integer
 from golf_env.deals import check_deal, numbered_deal
@@ -59,3 +63,31 @@ class GolfCourseEnv(GolfEnv):
 
     def _caption(self) -> str:
         return f"Hole {self._hole} of {self.holes}, total {sum(self._scorecard)}"
+
+
+class FullScorecard(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
+    """`info["scorecard"]` as an array with a place for every hole, and -1 for those to come.
+
+    Tianshou and Minari stack each entry of `info`, so none may grow. One hand is left as it is.
+    """
+
+    def __init__(self, env: gymnasium.Env[Any, Any]) -> None:
+        RecordConstructorArgs.__init__(self)
+        if not isinstance(env, gymnasium.Env):
+            raise TypeError(f"FullScorecard wraps a single environment, not {env!r:.60}")
+        super().__init__(env)
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, Info]:
+        observation, info = self.env.reset(seed=seed, options=options)
+        return observation, self._filled(info)
+
+    def step(self, action: Any) -> tuple[Any, Any, bool, bool, Info]:
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        return observation, reward, terminated, truncated, self._filled(info)
+
+    def _filled(self, info: Info) -> Info:
+        if "scorecard" not in info:
+            return info
+        card = np.full(self.get_wrapper_attr("holes"), -1)
+        card[: len(info["scorecard"])] = info["scorecard"]
+        return info | {"scorecard": card}

@@ -8,7 +8,7 @@ from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import check_env
 from hypothesis import given
 
-from golf_env import Game, GolfEnv, numbered_deal, replay, write_board
+from golf_env import FullScorecard, Game, GolfEnv, numbered_deal, replay, write_board
 from support import any_rules, assert_same, boards, random_legal
 
 IDS = ["Golf-v0", "GolfQueens-v0", "GolfWrap-v0", "GolfCourse-v0"]
@@ -189,6 +189,16 @@ def test_a_course_adds_up_consecutive_deals():
         expected.append(game.strokes)
     assert (terminated, info["hole"], info["scorecard"]) == (True, 3, tuple(expected))
     assert total == 3 * 35 - sum(expected)
+
+
+def test_a_full_scorecard_has_a_place_for_every_hole():
+    env = FullScorecard(gym.make("GolfCourse-v0", holes=3, size="small"))
+    _, info = env.reset(seed=0)
+    while info["hole"] == 1:
+        assert info["scorecard"].tolist() == [-1, -1, -1]
+        *_, info = env.step(7 if info["action_mask"][7] else info["action_mask"].argmax())
+    assert (info["scorecard"] >= 0).tolist() == [True, False, False]
+    assert "scorecard" not in FullScorecard(gym.make("Golf-v0")).reset()[1]
 
 
 def test_a_course_cut_short_leaves_its_hole_unscored():

@@ -1,6 +1,7 @@
 """A data set with exact action values, in Minari's format."""
 
 import os
+import shutil
 import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,12 +15,14 @@ from golf_agents.objectives import as_objective
 from golf_agents.reviews.dataset import DATASET_FORMAT
 from golf_env import model
 from golf_env.cards import RANKS
-from golf_env.rules import ACTIONS
+from golf_env.rules import ACTIONS, MOST_MOVES
+from golf_env.settings import ILLEGAL_LIMIT
 
 if TYPE_CHECKING:
     from minari import MinariDataset
 
 _ROWS = ("observations", "masks", "actions", "rewards", "terminated", "action_values")
+_LONGEST_EPISODE = MOST_MOVES + ILLEGAL_LIMIT  # it cuts none short, and d3rlpy needs one stated
 _SETTINGS = ("rules", "size", "objective", "policy")
 
 
@@ -32,7 +35,20 @@ def to_minari(path: str | os.PathLike[str], dataset_id: str, **metadata: Any) ->
     require("minari", "to_minari")
     import minari
     from minari.data_collector import EpisodeBuffer
+    from minari.dataset.minari_dataset import DATASET_ID_RE
+    from minari.storage import get_dataset_path
 
+    # Minari makes the folder before it checks the id, and one bad folder breaks its whole listing.
+    if not (
+        isinstance(dataset_id, str)
+        and (parts := DATASET_ID_RE.fullmatch(dataset_id))
+        and parts["version"]
+    ):
+        raise ValueError(
+            f"a Minari id ends with a version, as golf/mine-v0 does: not {dataset_id!r}"
+        )
+    if (folder := get_dataset_path(dataset_id)).exists():
+        raise ValueError(f"the Minari data set {dataset_id} exists: give a new name or version")
     arrays = load_arrays(Path(path), DATASET_FORMAT, (*_ROWS, *_SETTINGS))
     observations, masks, actions, rewards, terminated, values, *settings = arrays
     rules, size, objective, policy = map(str, settings)
@@ -57,7 +73,15 @@ def to_minari(path: str | os.PathLike[str], dataset_id: str, **metadata: Any) ->
         )
     ]
     reward = as_objective(objective).reward
-    env = gymnasium.make("Golf-v0", rules=rules, size=size, reward=reward, dtype="int8")
+    env = gymnasium.make(
+        "Golf-v0", _LONGEST_EPISODE, rules=rules, size=size, reward=reward, dtype="int8"
+    )
     described = {"algorithm_name": policy, "description": f"Golf with exact values: {objective}"}
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # for each field not given
-        return minari.create_dataset_from_buffers(dataset_id, episodes, env, **described | metadata)
+    try:
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # for fields not given
+            return minari.create_dataset_from_buffers(
+                dataset_id, episodes, env, **described | metadata
+            )
+    except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
