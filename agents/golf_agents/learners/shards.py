@@ -6,7 +6,6 @@ between rounds, so a checkpoint of this process is a checkpoint of all.
 """
 
 import contextlib
-import functools
 import os
 import pickle
 import subprocess
@@ -77,12 +76,11 @@ def _helper() -> Iterator[_Line]:
     """A plain subprocess: it imports no user's script, and a sweep's worker may start one."""
     command = [sys.executable, "-c", _START, *sys.path]
     pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    start = functools.partial(subprocess.Popen, command, start_new_session=True, **pipes)
-    process: subprocess.Popen[Any]
-    try:  # its own session keeps it out of Ctrl-C's reach
-        process = start(pipesize=2**20)
+    pipes["start_new_session"] = True  # out of Ctrl-C's reach
+    try:
+        process: subprocess.Popen[bytes] = subprocess.Popen(command, pipesize=2**20, **pipes)
     except PermissionError:  # large pipes are only quicker, and a system may limit them
-        process = start()
+        process = subprocess.Popen(command, **pipes)
     assert process.stdin
     assert process.stdout
     try:
