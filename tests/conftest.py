@@ -4,7 +4,7 @@ import pytest
 import torch
 from hypothesis import HealthCheck, settings
 
-from golf_agents.solvers.hidden.pipeline import Pipeline
+from golf_agents.solvers.hidden import afterstates
 
 settings.register_profile(
     "quick",
@@ -30,12 +30,11 @@ def _in_a_scratch_folder(tmp_path, monkeypatch):
 @pytest.fixture
 def solves(monkeypatch):
     """The size of each hidden-stock solve that this process makes, in values."""
-    sizes, solve = [], Pipeline.solve
+    sizes, solve = [], afterstates.solve_totals
 
-    def counted(pipeline, progress):
-        plan = pipeline._plan
-        sizes.append(plan.levels * plan.level_size * len(plan.lattice.holds))
-        solve(pipeline, progress)
+    def counted(plan, *more):
+        sizes.append(plan.size * plan.lattice.size)
+        return solve(plan, *more)
 
-    monkeypatch.setattr(Pipeline, "solve", counted)
+    monkeypatch.setattr(afterstates, "solve_totals", counted)
     return sizes

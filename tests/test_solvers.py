@@ -1,3 +1,4 @@
+import itertools
 import os
 import threading
 
@@ -10,7 +11,7 @@ from golf_agents import solve, solve_hidden, solve_hidden_many, solve_many
 from golf_agents._support import machine
 from golf_agents.objectives import OBJECTIVES
 from golf_agents.solvers import hidden, many, optima
-from golf_agents.solvers.hidden import lattice, pipeline
+from golf_agents.solvers.hidden import jobs, lattice, pipeline, totals
 from golf_env import RULES, Game, numbered_deal, replay
 from golf_env.records import Record
 from support import any_rules, boards, plain_action_values, rows_of
@@ -76,32 +77,39 @@ def test_the_shipped_table_is_complete_and_agrees_with_the_reference():
     )
 
 
-@given(st.lists(st.integers(0, 51), max_size=16, unique=True))
-def test_the_lattice_numbers_each_multiset_once_and_is_safe_for_vectors(stock):
-    counts = np.bincount(np.array(stock, int) % 13, minlength=13).tolist()
-    numbered = lattice.number_multisets(counts)
-    assert np.count_nonzero(numbered.holds) + 1 == np.prod(np.add(counts, 1))
-    assert (numbered.strides >= lattice.LANES).all()
+@given(st.lists(st.integers(0, 51), max_size=9, unique=True), st.sets(st.integers(0, 12)))
+def test_the_lattice_numbers_each_multiset_of_live_ranks_once(stock, dead):
+    counts = np.bincount(np.array(stock, int) % 13, minlength=13)
+    uses = np.array([rank not in dead for rank in range(13)])
+    stocks = np.array(list(itertools.product(*map(range, counts + 1))), np.uint8)
+    numbered = lattice.Lattice(counts.tolist(), uses.tolist())
+    indices = numbered.indices(stocks)
+    assert (indices == numbered.indices(stocks * uses)).all()
+    assert len(set(indices)) == np.prod(counts[uses] + 1)
+    assert 0 == indices.min() <= indices.max() < numbered.size
 
 
-def test_an_interruption_stops_every_thread(monkeypatch):
+@pytest.mark.parametrize("threads", [1, 2])
+def test_an_interruption_stops_every_thread(threads, monkeypatch):
     def interrupt(done, total):
-        assert done < total
+        assert done < total / 100
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(pipeline, "_VALUES_IN_A_STEP", 1)
-    board, threads = numbered_deal(1), threading.active_count()
+    monkeypatch.setattr(pipeline, "_SECONDS_BETWEEN_REPORTS", 0)
+    running = threading.active_count()
     with pytest.raises(KeyboardInterrupt):
-        solve_hidden(board._replace(stock=board.stock[:4]), progress=interrupt)
-    assert threading.active_count() == threads
+        solve_hidden(10_001, threads=threads, progress=interrupt)
+    assert threading.active_count() == running
 
 
-def test_too_little_memory_is_refused_before_any_work(monkeypatch):
+def test_too_little_memory_is_refused_before_any_value_is_worked_out(monkeypatch):
     one = hidden.memory_needed(1, threads=1)
-    monkeypatch.setattr(machine, "available_memory", lambda: one - 1)
-    with pytest.raises(MemoryError, match=r"would need 1\.\d+ GB"):
+    monkeypatch.setattr(totals, "solve_states", None)
+    monkeypatch.setattr(machine, "available_memory", lambda: one // 2)
+    with pytest.raises(MemoryError, match=r"would need 0\.\d+ GB"):
         solve_hidden(1)
-    monkeypatch.setattr(machine, "available_memory", lambda: int(1.5 * one))
+    for module in (machine, jobs):
+        monkeypatch.setattr(module, "available_memory", lambda: int(1.5 * one))
     with pytest.raises(MemoryError, match="2 solves at once"):
         next(solve_hidden_many([1, 1], workers=2))
 

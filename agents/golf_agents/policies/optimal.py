@@ -40,10 +40,11 @@ class Optimal:
         unused: list[CostTable] = []
         for table in self._tables:
             held = covers(table.plan.root, positions[waiting])
-            if held.any():
-                held &= table.holds_stock_of(positions[waiting])
-            if held.any():
-                actions[waiting[held]] = self._choose(positions[waiting[held]], table)
+            if held.any():  # the table may lack their stocks, or its play may never come to them
+                choices = Choices(positions[waiting[held]], self.rules)
+                values = choices.values(table, self._objective)
+                held[held] = known = (np.isnan(values) != choices.legal).all(axis=1)
+                actions[waiting[held]] = best_actions(values[known], self._objective)
             (used if held.any() else unused).append(table)
             waiting = waiting[~held]
         self._tables = used + unused
@@ -51,15 +52,14 @@ class Optimal:
         for root, rows in groups:
             own = positions[waiting[rows]]
             room = min(_LARGEST_TABLE, _MEMORY // len(positions) * len(rows)) // bytes_a_stock(root)
-            stocks = _coming_stocks(unseen(own), room)
-            _, table = solve_afterstates(root, self.rules, self._objective, stocks=stocks)
-            actions[waiting[rows]] = self._choose(own, table)
+            choices, stocks = Choices(own, self.rules), _coming_stocks(unseen(own), room)
+            _, table = solve_afterstates(
+                root, self.rules, self._objective, afterstates=choices.afterstates, stocks=stocks
+            )
+            values = choices.values(table, self._objective)
+            actions[waiting[rows]] = best_actions(values, self._objective)
             self._remember(table)
         return check_rules_agree(actions, legal, self.rules)
-
-    def _choose(self, positions: Bytes, table: CostTable) -> Actions:
-        values = Choices(positions, self.rules).values(table, self._objective)
-        return best_actions(values, self._objective)
 
     def _remember(self, table: CostTable) -> None:
         self._tables.insert(0, table)

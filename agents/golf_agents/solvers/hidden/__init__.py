@@ -9,6 +9,7 @@ from golf_agents.solvers.hidden.afterstates import solve_afterstates
 from golf_agents.solvers.hidden.choices import Choices, best_actions, best_values
 from golf_agents.solvers.hidden.pipeline import SolveProgress
 from golf_agents.solvers.hidden.plan import Plan
+from golf_agents.solvers.hidden.totals import bytes_needed
 from golf_env._native.positions import STROKES, position_of
 from golf_env.boards import BoardLike, as_board
 
@@ -21,9 +22,9 @@ class Optimum(NamedTuple):
     best_action: int | None  # None if the hand is over
 
 
-def memory_needed(start: BoardLike, threads: int | None = None) -> int:
-    """The bytes that `solve_hidden` will take."""
-    return Plan(position_of(as_board(start)), threads).bytes
+def memory_needed(start: BoardLike, threads: int | None = None, rules: str = "strict") -> int:
+    """The bytes that `solve_hidden` will take. Finding out takes a part of its time."""
+    return bytes_needed(Plan(position_of(as_board(start)), rules, threads))
 
 
 def solve_hidden(
@@ -37,7 +38,7 @@ def solve_hidden(
     """The optimum for a deal number, `Board`, `Game` or board text, whatever its stock's order.
 
     `objective` is `strokes` or `win`. `progress(done, total)` is called now and then.
-    Raises `MemoryError`, before any work, if the machine cannot hold the solve.
+    Raises `MemoryError`, before it works out any value, if the machine cannot hold the solve.
     """
     objective = as_objective(objective)
     root = position_of(as_board(start))

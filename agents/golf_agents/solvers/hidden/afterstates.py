@@ -1,6 +1,6 @@
 """What a hidden-stock solve leaves behind: the exact costs of some afterstates.
 
-A solve passes every position that can follow its root, but that table is some 11 GB. So it keeps
+A solve passes every position that can follow its root, but that table is gigabytes. So it keeps
 only what was asked for: a list of afterstates, and every afterstate that has one of a few stocks.
 
 A cost is what best play minimises: the expected strokes, or minus the chance of holing out.
@@ -12,12 +12,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from golf_agents._support.machine import reserve_memory
 from golf_agents.objectives import Objective
-from golf_agents.solvers.hidden.lattice import orderings
-from golf_agents.solvers.hidden.pipeline import Pipeline, SolveProgress
+from golf_agents.solvers.hidden.pipeline import SolveProgress
 from golf_agents.solvers.hidden.plan import Plan
+from golf_agents.solvers.hidden.totals import solve_totals
 from golf_env._native.positions import ROW, Bytes, Ints, heights, unseen
+from golf_env._native.runs import Runs
 from golf_env.cards import COLUMNS, DEPTH, RANKS, SUITS, Board
 
 Costs = NDArray[np.float64]
@@ -51,19 +51,17 @@ class CostList:
 
 @dataclass(frozen=True)
 class CostTable:
-    """The costs of every afterstate of one layout that has one of a few stocks."""
+    """The costs of every reachable afterstate of one layout that has one of a few stocks."""
 
     plan: Plan
     stock_keys: Ints  # sorted
-    totals: NDArray[np.float32]  # [state, stock]: over the stock's orders
-
-    def holds_stock_of(self, positions: Bytes) -> NDArray[np.bool_]:
-        return _find(_stock_keys(unseen(positions)), self.stock_keys)[1]
+    totals: NDArray[np.float32]  # [state, stock]: over the stock's orders; NaN if unreachable
 
     def __call__(self, afterstates: Bytes) -> Costs:
         places, found = _find(_stock_keys(unseen(afterstates)), self.stock_keys)
         costs, held = np.full(len(afterstates), np.nan), afterstates[found]
-        costs[found] = self.totals[self.plan.states(held), places] / orderings(unseen(held))
+        orderings = self.plan.lattice.orderings(unseen(held))
+        costs[found] = self.totals[self.plan.states(held), places] / orderings
         return costs
 
 
@@ -77,18 +75,17 @@ def solve_afterstates(
     threads: int | None = None,
     progress: SolveProgress | None = None,
 ) -> tuple[CostList, CostTable]:
-    """One solve. The afterstates, and the stocks as (n, ranks) counts, must follow from `root`."""
-    plan = Plan(root, threads)
-    states = plan.states(afterstates)
-    afterstates = afterstates[states.argsort()]
-    probes = np.stack([np.sort(states), plan.lattice.indices(unseen(afterstates))])
+    """One solve. `root` must cover the afterstates, and the stocks as (n, ranks) counts.
+
+    The table has each of those stocks wherever play can come from `root` or from the afterstates.
+    """
+    plan = Plan(root, rules, threads)
+    if len(stocks):
+        afterstates = np.concatenate([afterstates, Runs.of(root[None], plan.follows).afterstates])
     stock_keys, firsts = np.unique(_stock_keys(stocks), return_index=True)
-    kept = plan.lattice.indices(stocks[firsts])
-    with reserve_memory(plan.bytes + len(kept) * bytes_a_stock(root), "this hidden-stock solve"):
-        pipeline = Pipeline(plan, rules, objective.is_share, probes, kept)
-        pipeline.solve(progress)
-    costs = pipeline.probed / orderings(unseen(afterstates))
-    return CostList.of(afterstates, costs), CostTable(plan, stock_keys, pipeline.kept)
+    listed, tabled = solve_totals(plan, objective.is_share, afterstates, stocks[firsts], progress)
+    costs = listed / plan.lattice.orderings(unseen(afterstates))
+    return CostList.of(afterstates, costs), CostTable(plan, stock_keys, tabled)
 
 
 def stocks_along(boards: Iterable[Board]) -> Bytes:

@@ -1,17 +1,18 @@
 """Many hidden-stock solves: one at a time on this machine's cores, or on workers or a cluster."""
 
 import functools
+import heapq
 import itertools
 import logging
 from collections.abc import Iterable, Iterator
+from statistics import fmean
 from typing import Protocol, TypeVar
 
-import numpy as np
-
 from golf_agents._support.executors import Execution
-from golf_agents._support.machine import require_memory
+from golf_agents._support.machine import available_memory, require_memory
 from golf_agents.solvers.hidden.pipeline import SolveProgress
 from golf_agents.solvers.hidden.plan import Plan, seconds
+from golf_agents.solvers.hidden.totals import bytes_needed, most_bytes
 from golf_env._native.positions import Bytes
 
 Result = TypeVar("Result", covariant=True)
@@ -25,6 +26,9 @@ class Job(Protocol[Result]):
     def root(self) -> Bytes:
         """The position that it solves."""
 
+    @property
+    def rules(self) -> str: ...
+
     def solve(self, threads: int | None, progress: SolveProgress | None) -> Result: ...
 
 
@@ -36,13 +40,11 @@ def solve_all(
     jobs = iter(jobs)
     if not (first := list(itertools.islice(jobs, _JOBS_TO_SIZE_UP))):
         return
-    roots, at_once = np.stack([job.root for job in first]), min(workers or 1, count)
+    at_once = min(workers or 1, count)
     threads = 1 if cluster is not None or workers else None  # a worker is one core
     if cluster is None:  # a cluster's workers check their own memory
-        largest = sorted(Plan(root, threads).bytes for root in roots)[-at_once:]
-        solves = "the largest solve" if at_once == 1 else f"{at_once} solves at once"
-        require_memory(sum(largest), solves)
-    say_how_long(count, count * seconds(roots).mean())
+        _require_room([Plan(job.root, job.rules, threads) for job in first], at_once)
+    say_how_long(count, count * fmean(seconds(job.root[None], job.rules)[0] for job in first))
 
     def report(finished: int, done: int = 0, total: int = 1) -> None:
         execution.report("solving", 100 * finished + 100 * done // total, 100 * count)
@@ -57,6 +59,18 @@ def solve_all(
         for finished, result in enumerate(results, start=1):
             yield result
             report(finished)
+
+
+def _require_room(plans: list[Plan], at_once: int) -> None:
+    """A solve's true need takes a while to find, so a bound stands for it wherever that fits."""
+    plans, free = sorted(plans, key=most_bytes, reverse=True), available_memory()
+    bounds, needs = [most_bytes(plan) for plan in plans], []
+    for index, plan in enumerate(plans):
+        if sum(heapq.nlargest(at_once, needs + bounds[index:])) <= free:
+            return
+        needs.append(bytes_needed(plan))
+        if (largest := sum(heapq.nlargest(at_once, needs))) > free and len(needs) >= at_once:
+            require_memory(largest, "a solve" if at_once == 1 else f"{at_once} solves at once")
 
 
 def say_how_long(solves: int, core_seconds: float) -> None:

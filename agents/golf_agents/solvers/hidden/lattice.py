@@ -1,81 +1,61 @@
-"""A numbering of the multisets that a stock can shrink to, chosen so that vectors can pass over it.
+"""A numbering of the multisets that a stock can shrink to, sixteen to a vector.
 
-In a mixed-radix numbering, drawing a rank always moves back by the same stride. But the first
-few ranks have strides shorter than a vector, so a vector would depend on itself. Adding one whole
-block to those strides skews the numbering: every draw then reaches back at least a block.
+A rank that nothing in the tableau goes on is dead: drawing it only leads to the next draw, so a
+stock is worth the same without it, and it is left out. Four of the other cards are the inner ones,
+and each is a bit of a lane's number. The rest, counted in mixed radix by rank, number the vectors.
 """
 
 import functools
-import itertools
 import math
-import operator
+from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from golf_env.cards import STOCK
+from golf_env._native.positions import Bytes, Ints
+from golf_env.cards import RANKS, STOCK
 
-LANES = 32
+INNER = 4
+LANES = 1 << INNER
 _FACTORIALS = np.array([math.factorial(n) for n in range(STOCK + 1)])
-_MOST_RANKS_IN_A_BLOCK = 6
 
 
-class Lattice(NamedTuple):
-    ranks: NDArray[np.int64]  # those in the stock, the longest stride first
-    strides: NDArray[np.int64]  # how far back a draw of each moves
-    holds: NDArray[np.int32]  # by index: a bit for each rank in that multiset; 0 in the gaps
+class Lattice:
+    """A draw takes one kind of card. Each inner card is a kind, and so is each outer rank."""
 
-    def indices(self, stocks: NDArray[np.uint8]) -> NDArray[np.int64]:
+    def __init__(self, counts: Sequence[int], uses: Sequence[int]) -> None:
+        """By rank: the cards in the stock, and the tableau's cards that go on one."""
+        # Single cards fill the lanes best; failing those, a rank's copies are told apart. The
+        # less use the inner cards are, the more alike a vector's lanes are in what they can reach.
+        ranks = sorted(filter(uses.__getitem__, range(RANKS)), key=lambda r: (counts[r], uses[r]))
+        cards = [rank for rank in ranks for _ in range(counts[rank])]
+        inner, outer = (cards + [RANKS] * INNER)[:INNER], Counter(cards[INNER:])
+        self.ranks = np.array([*inner, *outer])  # by kind; RANKS where there are too few cards
+        self.copies = (*[1] * INNER, *outer.values())
+        *self.strides, self.size = np.cumprod([1, *np.add(self.copies, 1)]).tolist()
+        self.vectors: int = self.size // LANES
+        self._earlier = [sum(rank == r for r in inner[:k]) for k, rank in enumerate(self.ranks)]
+
+    def indices(self, stocks: Bytes) -> Ints:
         """The index of each multiset, given as (n, ranks) counts. The empty one has index 0."""
-        return stocks[:, self.ranks] @ self.strides
+        return self._by_kind(stocks) @ np.array(self.strides)
 
+    def orderings(self, stocks: Bytes) -> Ints:
+        """How many distinct orders of kinds each stock can have. They are all equally likely."""
+        kinds = self._by_kind(stocks)
+        return _FACTORIALS[kinds.sum(axis=1)] // _FACTORIALS[kinds].prod(axis=1)
 
-def number_multisets(counts: Sequence[int]) -> Lattice:
-    """`counts` gives the stock's cards by rank."""
-    ranks = sorted((rank for rank, count in enumerate(counts) if count), key=counts.__getitem__)
-    strides = dict(
-        zip(ranks, _tightest_strides(tuple(counts[rank] for rank in ranks)), strict=True)
-    )
-    indices, bits = np.zeros(1, np.int64), np.zeros(1, np.int64)
-    for rank, stride in strides.items():
-        copies = np.arange(counts[rank] + 1)[:, None]
-        indices = (indices + copies * stride).ravel()
-        bits = (bits | (copies > 0) << rank).ravel()
-    full = int(indices[-1])
-    holds = np.zeros((full // LANES + 1) * LANES, np.int32)
-    holds[indices] = bits
-    ranks.sort(key=strides.__getitem__, reverse=True)
-    return Lattice(
-        np.array(ranks, np.int64),
-        np.array([strides[rank] for rank in ranks], np.int64),
-        holds,
-    )
+    def _by_kind(self, stocks: Bytes) -> Ints:
+        counts = stocks[:, self.ranks % RANKS] * (self.ranks < RANKS) - np.array(self._earlier)
+        return np.clip(counts, 0, self.copies)
 
+    @functools.cached_property
+    def held(self) -> Ints:
+        """[kind, vector]: how many of that kind the vector's first lane has."""
+        first_lanes = LANES * np.arange(self.vectors)
+        return first_lanes // np.array(self.strides)[:, None] % (np.array(self.copies)[:, None] + 1)
 
-@functools.cache
-def _tightest_strides(counts: tuple[int, ...]) -> list[int]:
-    """Try each choice of ranks for the block, and keep the one that leaves the fewest gaps."""
-    choices = (
-        _strides(counts, inner)
-        for size in range(min(len(counts), _MOST_RANKS_IN_A_BLOCK) + 1)
-        for inner in itertools.combinations(range(len(counts)), size)
-    )
-    return min(choices, key=lambda strides: sum(map(operator.mul, counts, strides)))
-
-
-def _strides(counts: Sequence[int], inner: Sequence[int]) -> list[int]:
-    block = -(-math.prod(counts[i] + 1 for i in inner) // LANES) * LANES
-    outer = [i for i in range(len(counts)) if i not in inner]
-    strides = [0] * len(counts)
-    for part, stride, skew in ((inner, 1, block), (outer, block, 0)):
-        for i in part:
-            strides[i] = stride + skew
-            stride *= counts[i] + 1
-    return strides
-
-
-def orderings(stocks: NDArray[np.uint8]) -> NDArray[np.int64]:
-    """How many distinct orders of ranks each stock can have. They are all equally likely."""
-    return _FACTORIALS[stocks.sum(axis=1)] // _FACTORIALS[stocks].prod(axis=1)
+    @functools.cached_property
+    def by_size(self) -> Ints:
+        """The vectors, those with the fewest cards first."""
+        return self.held.sum(axis=0).argsort(kind="stable")

@@ -1,53 +1,68 @@
 """The sizes of a hidden-stock solve, which are known before any work."""
 
-import math
-
 import numpy as np
 from numpy.typing import NDArray
 
 from golf_agents._support.machine import cores
-from golf_agents.solvers.hidden.lattice import LANES, number_multisets
-from golf_env._native.positions import Bytes, Ints, heights, unseen
-from golf_env.cards import COLUMNS
+from golf_agents.solvers.hidden.lattice import Lattice
+from golf_env._native.positions import Bytes, Ints, heights, tableau, unseen
+from golf_env.cards import COLUMNS, DEPTH, RANKS
 from golf_env.checks import integer
+from golf_env.rules import adjacency
 
 _MOST_THREADS = 4  # memory's speed is the limit
-_VALUES_A_SECOND, _OVERHEAD_SECONDS = 3.5e8, 0.002  # roughly, while the other cores solve too
+# Roughly, while the other cores solve too. The more that the rules allow, the more can be reached.
+_SECONDS_A_SOLVE, _SECONDS_A_STATE = 0.001, 1e-6
+_SECONDS_A_VALUE = {"strict": 1.2e-9, "queens": 1.5e-9}
+_MOST_SECONDS_A_VALUE = 2.7e-9
 BRIEF_SECONDS = 0.1
 
+SHARED = 2  # the last columns, whose heights make a level
 
-def seconds(roots: Bytes) -> NDArray[np.float64]:
-    """About how long one core takes to solve each position."""
-    values = (heights(roots) + 1.0).prod(axis=1) * (unseen(roots) + 1.0).prod(axis=1)
-    return _OVERHEAD_SECONDS + values / _VALUES_A_SECOND
+
+def seconds(roots: Bytes, rules: str = "wrap") -> NDArray[np.float64]:
+    """About how long one core takes to solve each position. `wrap` is the slowest."""
+    live = unseen(roots) * adjacency(rules)[:RANKS].any(axis=1)
+    row = (live + 1.0).prod(axis=1) * _SECONDS_A_VALUE.get(rules, _MOST_SECONDS_A_VALUE)
+    return _SECONDS_A_SOLVE + (heights(roots) + 1.0).prod(axis=1) * (_SECONDS_A_STATE + row)
 
 
 class Plan:
-    """How the rows of values are laid out in memory, and how many there are."""
+    """How the states and the multisets are numbered, and how threads share them.
 
-    def __init__(self, root: Bytes, threads: int | None) -> None:
-        self.root = root
-        self.lattice = number_multisets(unseen(root[None])[0].tolist())
+    A state is a set of heights, numbered in mixed radix. So a card's move in a column is always
+    the same number of states away: that column's window. It needs a slot for each state in it.
+    """
+
+    def __init__(self, root: Bytes, rules: str, threads: int | None) -> None:
+        self.root, self.follows = root, adjacency(rules)
+        uses = self.follows[:RANKS, tableau(root[None]).ravel()].sum(axis=1)
+        self.lattice = Lattice(unseen(root[None])[0].tolist(), uses.tolist())
         # The last column's window is the largest, and smallest if that column is the tallest.
-        tallness = heights(root[None])[0].tolist()
-        self.order = sorted(range(COLUMNS), key=tallness.__getitem__)
-        self.heights: list[int] = sorted(tallness)
-        self.windows = [math.prod(h + 1 for h in self.heights[:c]) for c in range(COLUMNS)]
-        # A level fixes the last two heights. Those two windows are shared, the rest a thread's own.
-        self.levels = (self.heights[-2] + 1) * (self.heights[-1] + 1)
-        self.level_size = self.windows[-2]
+        self.order = heights(root[None])[0].argsort(kind="stable")
+        self.heights = heights(root[None])[0, self.order].astype(np.int64)
+        self.cards = np.full((COLUMNS, DEPTH + 2), RANKS)  # [column, height]: the exposed card
+        for column, cards in enumerate(tableau(root[None])[0, self.order]):
+            self.cards[column, 1 : self.heights[column] + 1] = cards[: self.heights[column]][::-1]
+        *windows, self.size = np.cumprod([1, *self.heights + 1]).tolist()
+        self.windows = np.array(windows)
+        self.level_size: int = windows[-SHARED]
         if threads is None:
-            threads = min(cores(), _MOST_THREADS) if seconds(root[None])[0] > BRIEF_SECONDS else 1
-        self.threads = min(integer("threads", threads, 1), self.levels)
-        self.shared_rows = sum(self.windows[-2:])
-        self.private_rows = sum(self.windows[:-2]) + COLUMNS + 1
-        self.rows = self.shared_rows + self.threads * self.private_rows
-        self.row_size = len(self.lattice.holds) + LANES // 2  # odd in cache lines, to spread rows
-
-    @property
-    def bytes(self) -> int:
-        return 4 * self.rows * self.row_size
+            is_brief = seconds(root[None], rules)[0] < BRIEF_SECONDS
+            threads = 1 if is_brief else min(cores(), _MOST_THREADS)
+        self.threads = min(integer("threads", threads, 1), self.size // self.level_size)
+        self.first_slots = np.cumsum(windows) - windows
 
     def states(self, positions: Bytes) -> Ints:
-        """The kernel's number for each position's heights."""
-        return heights(positions)[:, self.order] @ np.array(self.windows)
+        """The number of each position's heights."""
+        return heights(positions)[:, self.order] @ self.windows
+
+    def lay_out(self, sizes: Ints) -> tuple[Ints, int]:
+        """[thread, slot]: where slots of these sizes start, and their total size.
+
+        Threads share the slots of the last columns, and have their own for the rest.
+        """
+        starts, private = np.cumsum(sizes) - sizes, self.first_slots[-SHARED]
+        own, threads = starts[private], np.arange(self.threads)[:, None]
+        copy = np.where(np.arange(len(sizes)) < private, threads, self.threads - 1)
+        return starts + own * copy, int(sizes.sum() + own * (self.threads - 1))
