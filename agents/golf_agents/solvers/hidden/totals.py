@@ -110,7 +110,8 @@ def _value(
     def step(thread: int, first: int, stop: int) -> None:
         solve_states(
             first, stop, plan.cards, plan.heights, plan.windows, followers, to_win,
-            lattice.ranks, sizes, larger, rows.live.view(np.uint32), rows.stored.view(np.uint32), rows.starts[thread], arena,
+            lattice.ranks, sizes, larger, rows.live.view(np.uint32), rows.stored.view(np.uint32),
+            rows.starts[thread], arena,
             draws[thread], plays[thread], probes, probed, kept, totals,
         )  # fmt: skip
 
