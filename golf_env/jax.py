@@ -141,7 +141,7 @@ class Golf:
         rows = _one_hot(ranks)
         observation = jnp.append(rows, position.unseen).astype(jnp.float32)
         over = ~legal.any()
-        reward = jnp.full_like(over, reward, jnp.float32)  # so that it varies as the hand does
+        reward = jnp.float32(reward) + jnp.zeros_like(over, jnp.float32)  # sharded as the hand is
         return State(position, observation, legal | over, reward, over)
 
     def _deal(self, key: Array) -> Position:
