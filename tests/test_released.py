@@ -6,7 +6,7 @@ import pytest
 
 import released
 from golf_agents.pretrained import SHIPPED
-from golf_env import RULES
+from golf_env import RULES, Game, numbered_deal
 from support import DATA
 
 FIRST, SECOND = DATA / "format-1", DATA / "release-1a5d9e5"
@@ -49,19 +49,36 @@ def test_a_baseline_plays_the_same_hands_by_the_same_seed(pin):
 
 
 def pinned_play(pin):
-    return AGENTS[pin] | {"cost": pytest.approx(AGENTS[pin]["cost"], rel=2e-5)}
+    return by_tables(pin, AGENTS[pin]) | {"cost": pytest.approx(AGENTS[pin]["cost"], rel=2e-5)}
+
+
+def play_now(pin, name):
+    return by_tables(pin, released.play_of(name, *pin.split()[1:]))
+
+
+def by_tables(pin, play):
+    """The columns after each move, in no order: a processor's rounding picks among equal ones."""
+    _, rules, deals, size = pin.split()
+
+    def tables(deal, actions):
+        game = Game(numbered_deal(deal, size), rules)
+        for action in actions:
+            game.step(int(action))
+            yield sorted([card % 13 for card in column] for column in game.board().columns)
+
+    hands = enumerate(play["hands"], start=int(deals.partition("-")[0]))
+    return play | {"hands": [[*tables(*hand)] for hand in hands]}
 
 
 @pytest.mark.parametrize("pin", AGENTS)
 def test_a_versioned_agent_never_changes_its_play(pin):
-    name, rules, *deals = pin.split()
-    assert released.play_of(versioned(name), rules, *deals) == pinned_play(pin)
+    assert play_now(pin, versioned(pin.split()[0])) == pinned_play(pin)
 
 
 @pytest.mark.parametrize("pin", [pin for pin in AGENTS if pin.split()[0] in LIVE])
 def test_a_live_agent_keeps_its_fingerprint_for_as_long_as_it_keeps_its_play(pin):
     """Otherwise a recording would mix two agents, or would refuse to go on for no reason."""
-    name, rules, *deals = pin.split()
+    name, rules, *_ = pin.split()
     is_v1 = SHIPPED[name] == SHIPPED[versioned(name)]  # whose play is tested above
-    same_play = is_v1 or released.play_of(name, rules, *deals) == pinned_play(pin)
+    same_play = is_v1 or play_now(pin, name) == pinned_play(pin)
     assert (released.fingerprint(name, rules) == FINGERPRINTS[name][rules]) == same_play
