@@ -171,7 +171,7 @@ def test_the_table_gives_exact_hints_and_reviews_the_hand():
     )
     assert printed.stderr.count("Solving") == 1
     for expected in (
-        "Nothing goes on a King", "undo a move", "Unseen: 7", "column 0   0.000  best",
+        "nothing goes on a King", "undo a move", "Unseen: 7", "column 0   0.000  best",
         "column 1   2.000  loses 2.000", "Your 2 = par 0.00, mistakes +2.00, luck +0.00",
         "Move 1 lost 2.000: you chose to play column 1, and the best was to play column 0",
     ):  # fmt: skip

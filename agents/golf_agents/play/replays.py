@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from golf_agents.benchmark.games import warn_of_other_size
 from golf_agents.benchmark.record_files import player_of, records_in
 from golf_agents.play.single import play_one
 from golf_agents.policies.specs import PolicySpec, RecordsFile
@@ -21,7 +22,9 @@ def hand_of(
     """A policy plays deal 1 by default. A file gives its first record that fits what is given."""
     if isinstance(spec, RecordsFile):
         return _recorded(spec.path, start, size, rules, player)
-    return play_one(spec.load(seed), spec.name, sized(start or 1, size or FULL), spec.rules)
+    start = sized(start or 1, size or FULL)
+    warn_of_other_size(spec, [start])
+    return play_one(spec.load(seed), spec.name, start, spec.rules, seed)
 
 
 def typed_hand(digits: str, start: Start, rules: str) -> Record:

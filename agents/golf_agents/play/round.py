@@ -1,39 +1,21 @@
-"""A person's round of one or more holes: keys go in, and positions and messages come out."""
+"""A person's round of one or more holes, for the terminal and the browser alike.
+
+It holds what happened and answers in data. Putting that into words is for those two.
+"""
 
 import random
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from golf_agents._support.deal_lists import BENCHMARK_DEALS
-from golf_agents.benchmark.hands import PolicyError
-from golf_agents.display.tables import Table
-from golf_agents.display.words import describe_action, strokes_text, unseen_counts
-from golf_agents.play.coach import Coach
-from golf_agents.play.single import play_one, suggest
-from golf_agents.policies.registry import BASELINES, load_policy, parse_policy
-from golf_agents.policies.specs import Solver
-from golf_env import DRAW, Game, write_board
-from golf_env._views.render import card_face
-from golf_env.cards import RANKS, make_card
+from golf_agents.play.coach import Solved
+from golf_agents.play.players import Players
+from golf_env import Game
 from golf_env.deals import check_deal
-from golf_env.rules import EXCEPTIONAL_STREAK, STRONG_STREAK, ends_in_words
+from golf_env.records import Lapses, Record
 from golf_env.sizes import Size
-from golf_env.starts import Start, board_of, describe_start, sized
+from golf_env.starts import Start, board_of, sized
 
-Show = Callable[[Game, str, str], None]  # a position, its title, and what to say beneath it
-
-_KEYS = "0-6 play   d draw   u undo   h hint   c unseen cards   ? help   q quit"
-_GOAL = "Clear the columns: each card left at the end is a stroke, and fewer is better."
-_RULE = "Play a card one rank above or below the waste, or draw. "
-_HELP = """\
-0-6          play that column's last card; playable cards are in brackets
-7, d, space  draw from the stock
-u            undo a move
-h            ask for a hint
-c            show or hide how many cards of each rank are unseen
-b            print the position as board text, which shows the stock
-q            quit"""
-_ACTION_OF_KEY = {str(action): action for action in range(DRAW + 1)} | {"d": DRAW}
+MOST_HOLES = 99
 
 
 def choose_starts(first: Start | None, holes: int, seed: int | None, size: Size) -> list[Start]:
@@ -44,124 +26,100 @@ def choose_starts(first: Start | None, holes: int, seed: int | None, size: Size)
     return [sized(start, size) for start in (first or picked[0], *picked[1:])]
 
 
+class Hole:
+    """The person's hand on one deal, the help that they had, and the policies' hands on it."""
+
+    def __init__(self, start: Start, rules: str) -> None:
+        self.start, self.rules = start, rules
+        self.games = [Game(board_of(start), rules)]  # at the start, and after each action
+        self.actions: tuple[int, ...] = ()
+        self.rivals: dict[str, Record] = {}  # by label, once each has played
+        self.par: float | None = None  # once it has been solved
+        self._helped: set[tuple[int, ...]] = set()  # the actions that led to each such position
+        self._undos = 0
+
+    @property
+    def game(self) -> Game:
+        return self.games[-1]
+
+    @property
+    def record(self) -> Record:
+        lapses = Lapses(int(not self.game.is_over), hints=len(self._helped), undos=self._undos)
+        return Record(self.rules, self.start, self.actions, lapses)
+
+    def move(self, action: int) -> bool:
+        """Whether it was legal. If not, nothing changes."""
+        if action not in self.game.legal_actions():
+            return False
+        game = self.game.copy()
+        game.step(action)
+        self.games.append(game)
+        self.actions += (action,)
+        return True
+
+    def undo(self) -> bool:
+        """Whether there was a move to take back."""
+        if not self.actions:
+            return False
+        self.games.pop()
+        self.actions = self.actions[:-1]
+        self._undos += 1
+        return True
+
+    def note_help(self) -> None:
+        """A hint or the values were shown here, or a policy is about to move."""
+        self._helped.add(self.actions)
+
+
 class Round:
-    def __init__(
-        self,
-        starts: Sequence[Start],
-        rules: str,
-        hint: str,
-        *,
-        review: bool,
-        waiting: Callable[[str], None],
-    ) -> None:
-        """`waiting` is told when something will take a while."""
-        self._starts, self._rules, self._review, self._waiting = starts, rules, review, waiting
-        self._adviser_name, spec = parse_policy(hint, rules)
-        self._adviser = None if isinstance(spec, Solver) else spec.load()
-        self._shows_unseen = False
-        self._introduction = _lines(_GOAL, _RULE + ends_in_words(rules))
-        self.scores: list[int] = []  # of the holes that are finished
+    """What asks a policy may be slow. It moves no card, so it can run on another thread."""
+
+    def __init__(self, starts: Sequence[Start], rules: str, players: Players) -> None:
+        self.starts, self.rules, self.players = starts, rules, players
+        self.holes = [Hole(starts[0], rules)]  # those that have been reached
+
+    @property
+    def hole(self) -> Hole:
+        return self.holes[-1]
+
+    @property
+    def finished_holes(self) -> list[Hole]:
+        return [hole for hole in self.holes if hole.game.is_over]
 
     @property
     def is_finished(self) -> bool:
-        return len(self.scores) == len(self._starts)
+        return len(self.finished_holes) == len(self.starts)
 
-    def play(self, keys: Iterator[str], show: Show) -> None:
-        """Until the last hole ends, the player quits or the keys run out."""
-        message = self._introduction
-        for hole, start in enumerate(self._starts, start=1):
-            title = f"Hole {hole} of {len(self._starts)}: " * (len(self._starts) > 1)
-            title += f"{describe_start(start)}, {self._rules} rules"
-            self._history, self._actions = [Game(board_of(start), self._rules)], list[int]()
-            self._coach = Coach(board_of(start), self._rules, self._waiting)
-            while not (game := self._history[-1]).is_over:
-                show(game, title, _lines(_unseen(game) * self._shows_unseen, message, _KEYS))
-                if (key := next(keys, "q").lower()) == "q":
-                    return
-                message = self._respond(key, game)
-            self.scores.append(game.strokes)
-            result = f"{strokes_text(game.strokes)}, longest streak {game.longest_streak}."
-            review = self._exactly(self._coach.review, self._actions) if self._review else ""
-            show(game, title, _lines(message, result, review))
-            # A terminal clears for the next hole, so the review is said again there.
-            message = _lines(f"The last hole took {strokes_text(game.strokes)}.", review)
+    def advance(self) -> bool:
+        """Go to the next hole, if this one is over and there is another."""
+        if not self.hole.game.is_over or self.is_finished:
+            return False
+        self.holes.append(Hole(self.starts[len(self.holes)], self.rules))
+        return True
 
-    def _respond(self, key: str, game: Game) -> str:
-        match key:
-            case "u" if not self._actions:
-                return "Nothing to undo."
-            case "u":
-                del self._history[-1], self._actions[-1]
-                return "Undone."
-            case "h":
-                return self._hint(game)
-            case "c":
-                self._shows_unseen = not self._shows_unseen
-                return ""
-            case "b":
-                return write_board(game.board())
-            case "?":
-                return _lines(self._introduction, _HELP)
-            case _ if key in _ACTION_OF_KEY:
-                return self._move(_ACTION_OF_KEY[key], game)
-        return f"{key!r} is not a key here. These are:"
+    def solved(self, hole: Hole) -> Solved | None:
+        """The hole's solve if it is ready, or else it is set going. It may raise `SolveFailed`."""
+        if solved := self.players.coach.solved(hole.start, self.rules):
+            hole.par = solved.par
+        return solved
 
-    def _move(self, action: int, game: Game) -> str:
-        if action not in game.legal_actions():
-            return f"You cannot {describe_action(action)}: {game.why_illegal(action)}."
-        self._history.append(game := game.copy())
-        self._actions.append(action)
-        game.step(action)
-        if game.streak >= STRONG_STREAK:
-            praise = "exceptional" if game.streak >= EXCEPTIONAL_STREAK else "strong"
-            return f"A streak of {game.streak}: {praise}!"
-        return ""
+    def hint(self, label: str, so_far: Record) -> int:
+        return self.players.next_action(label, so_far)
 
-    def _hint(self, game: Game) -> str:
-        if self._adviser is None:
-            heading = (
-                f"Hint from {self._adviser_name}, a solver. Expected strokes after each action:"
-            )
-            return _lines(heading, self._exactly(self._coach.hint, game))
-        try:
-            action = suggest(self._adviser, self._adviser_name, game)
-        except PolicyError as error:
-            return f"No hint: {error}"
-        return f"Hint from {self._adviser_name}: {describe_action(action)}."
+    def rival(self, label: str, hole: Hole) -> Record:
+        """That policy's own hand on the same deal."""
+        if label not in hole.rivals:
+            hole.rivals[label] = self.players.hand(label, hole.start, self.rules)
+        return hole.rivals[label]
 
-    @staticmethod
-    def _exactly(advise: Callable[[Any], str], about: Any) -> str:
-        """A machine that cannot hold the solve must not end the round."""
-        try:
-            return advise(about)
-        except MemoryError as error:
-            return f"The solver cannot help: {error}."
-
-    def scorecard(self) -> Table:
-        """The player's strokes beside the baselines', on the holes that are finished."""
-        starts, columns = self._starts[: len(self.scores)], {"you": self.scores}
-        for name in BASELINES:
-            policy = load_policy(name, self._rules)
-            records = (play_one(policy, name, start, self._rules) for start in starts)
-            columns[name] = [list(record.games())[-1].strokes for record in records]
-        rows = [
-            [
-                f"{hole + 1}, {describe_start(start)}",
-                *(str(each[hole]) for each in columns.values()),
-            ]
-            for hole, start in enumerate(starts)
-        ]
-        total = ["total", *(str(sum(each)) for each in columns.values())]
-        return Table(["hole", *columns], rows, [total] * (len(rows) > 1), "Scorecard")
+    def rivals_move(self, label: str, hole: Hole, so_far: Record) -> int:
+        """Its next move in the person's hand. Along its own line, that is the hand it scored."""
+        own, made = self.rival(label, hole).actions, len(so_far.actions)
+        if list(own[:made]) == list(so_far.actions):
+            return own[made]
+        return self.hint(label, so_far)
 
 
-def _unseen(game: Game) -> str:
-    names = (card_face(make_card(rank)) for rank in range(RANKS))
-    counts = zip(names, unseen_counts(game), strict=True)
-    return "Unseen: " + (
-        "  ".join(" ".join([name] * count) for name, count in counts if count) or "none"
-    )
-
-
-def _lines(*lines: str) -> str:
-    return "\n".join(filter(None, lines))
+def strokes_of(record: Record) -> int:
+    *_, last = record.games()
+    return last.strokes

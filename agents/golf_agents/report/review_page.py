@@ -1,37 +1,43 @@
-"""The review page's content: every position, value and verdict, ready to be shown.
+"""The offline review page: which hands go on its board, and the tables beneath."""
 
-`review.js` only draws these frames, so the rules stay in Python.
-"""
-
-import heapq
-from typing import Any
-
-import numpy as np
+import itertools
+from collections import Counter
+from typing import Any, NamedTuple
 
 from golf_agents._support.versions import library_versions
-from golf_agents.display.words import describe_action, score_split, unseen_counts
-from golf_agents.objectives import FEWEST_STROKES, HOLING_OUT, Objective
+from golf_agents.benchmark.starts import hand_key
+from golf_agents.display.words import describe_lapses
+from golf_agents.report.frames import MARKS, hand_frames
 from golf_agents.report.templates import render
 from golf_agents.reviews.hand import HandReview
 from golf_agents.reviews.results import PolicyReview, Review
-from golf_agents.solvers.hidden.choices import OPTIMAL_LOSS, action_losses, best_values
-from golf_env import DRAW, Game
-from golf_env._views.render import card_face
-from golf_env.cards import Card
+from golf_env import Board
 
 _MOST_HANDS = 400  # on one page, at about 10 kB each
 _WORST_MOVES = 5
-_MARKS = {  # the least loss for each
-    FEWEST_STROKES: {"blunder": 1.0, "mistake": 0.3, "inaccuracy": OPTIMAL_LOSS},
-    HOLING_OUT: {"blunder": 0.15, "mistake": 0.05, "inaccuracy": OPTIMAL_LOSS},
-}
+
+_Deal = tuple[Board, int]  # the cards, and how often the same seed had played them before
+
+
+class _Played(NamedTuple):
+    deal: _Deal
+    seed: int
 
 
 def page(review: Review, command: str | None) -> str:
     objective = review.objective
-    shown = {label: _chosen(each, _MOST_HANDS // len(review)) for label, each in review.items()}
+    played = {label: _deals_played(each) for label, each in review.items()}
+    deals = _chosen_deals(review, played)
+    shown = {
+        label: [hand for hand, (deal, _) in hands.items() if deal in deals]
+        for label, hands in played.items()
+    }
     policies = [
-        {"name": review[label].title, "hands": [_hand(review, hand) for hand in hands]}
+        {
+            "name": review[label].title,
+            "shown": _how_many(hands, review[label]),
+            "hands": [_hand(review, hand, played[label][hand], deals) for hand in hands],
+        }
         for label, hands in shown.items()
     ]
     costliest = max(each.loss_by_stock_left.max() for each in review.values()) or 1.0
@@ -49,18 +55,52 @@ def page(review: Review, command: str | None) -> str:
             ]
             for index, (label, hands) in enumerate(shown.items())
         },
-        is_partial=any(len(hands) < len(review[label].hands) for label, hands in shown.items()),
-        marks=[(name, objective.text(least)) for name, least in _MARKS[objective].items()],
+        marks=[(name, objective.text(least)) for name, least in MARKS[objective].items()],
         command=command,
         versions=library_versions(),
     )
 
 
-def _chosen(policy: PolicyReview, count: int) -> list[HandReview]:
-    """The hands with its worst moves, and then its costliest, in the order played."""
-    chosen = {mistake.hand for mistake in policy.worst_moves(_WORST_MOVES)}
-    chosen.update(heapq.nlargest(count, policy.hands, key=lambda hand: hand.loss))
-    return [hand for hand in policy.hands if hand in chosen]
+def _deals_played(policy: PolicyReview) -> dict[HandReview, _Played]:
+    played = {}
+    for seed, hands in enumerate(policy.by_seed):
+        times = Counter[Board]()
+        for hand in hands:
+            cards = hand_key(hand.record.start)
+            played[hand] = _Played((cards, times[cards]), seed)
+            times[cards] += 1
+    return played
+
+
+def _chosen_deals(review: Review, played: dict[str, dict[HandReview, _Played]]) -> dict[_Deal, int]:
+    """A number for each deal on the board, where every policy that played it will have it.
+
+    They are the deals with the worst moves, and then each policy's costliest in turn.
+    """
+    hands_on = Counter(each.deal for hands in played.values() for each in hands.values())
+    costliest = [
+        [hands[hand].deal for hand in sorted(hands, key=lambda hand: -hand.loss)]
+        for hands in played.values()
+    ]
+    chosen = dict.fromkeys(
+        played[label][mistake.hand].deal
+        for label, each in review.items()
+        for mistake in each.worst_moves(_WORST_MOVES)
+    ) | dict.fromkeys(deals[0] for deals in costliest)
+    room = _MOST_HANDS - sum(hands_on[deal] for deal in chosen)
+    for deal in itertools.chain.from_iterable(itertools.zip_longest(*costliest)):
+        if deal and deal not in chosen and hands_on[deal] <= room:
+            chosen[deal] = None
+            room -= hands_on[deal]
+    return {deal: number for number, deal in enumerate(chosen)}
+
+
+def _how_many(shown: list[HandReview], policy: PolicyReview) -> str:
+    total, unfinished = len(policy.hands), sum(h.record.lapses.unfinished for h in policy.hands)
+    hands = f"{total:,} hand" + "s" * (total > 1)
+    if len(shown) < total:
+        hands = f"{len(shown):,} of {hands} shown, on the costliest deals. The tables count all"
+    return f"{hands}." + f" {unfinished:,} unfinished." * bool(unfinished)
 
 
 def _bars(review: Review, policy: PolicyReview, costliest: float) -> list[tuple[int, float, str]]:
@@ -71,62 +111,10 @@ def _bars(review: Review, policy: PolicyReview, costliest: float) -> list[tuple[
     ]
 
 
-def _hand(review: Review, hand: HandReview) -> dict[str, Any]:
-    games, objective = list(hand.record.games()), hand.objective
-    expected = [*best_values(hand.action_values, objective).tolist(), hand.outcome]
-    frames = [
-        _position(game) | {"expected": round(value, 4), "expectedText": objective.text(value)}
-        for game, value in zip(games, expected, strict=True)
-    ]
-    for move, frame in enumerate(frames[:-1]):
-        frame |= _decision(hand, move, games[move + 1].waste)
-    frames[-1]["verdict"] = "Holed out!" if games[-1].holed_out else "No moves left."
-    return {
-        "name": f"{review.name_of(hand)} · lost {objective.text(hand.loss)}",
-        "columns": [[*map(card_face, column)] for column in games[0].columns],
-        "split": score_split(hand.outcome, hand.par, hand.loss, hand.luck, objective),
-        "frames": frames,
-    }
-
-
-def _position(game: Game) -> dict[str, Any]:
-    return {
-        "heights": [*map(len, game.columns)],
-        "waste": card_face(game.waste),
-        "stock": game.stock_left,
-        "unseen": "".join(map(str, unseen_counts(game))),
-    }
-
-
-def _decision(hand: HandReview, move: int, turned_up: Card) -> dict[str, Any]:
-    objective, action, values = hand.objective, hand.record.actions[move], hand.action_values[move]
-    losses, legal = action_losses(values, objective), np.flatnonzero(~np.isnan(values)).tolist()
-    loss, luck = float(hand.losses[move]), float(hand.luck_by_move[move])
-    mark = next((name for name, least in _MARKS[objective].items() if loss >= least), "")
-    verdict = "The best move." if len(legal) > 1 else "The only move."
-    if mark:
-        better = describe_action(int(hand.best_actions[move]))
-        verdict = f"{hand.kinds[move].capitalize()}: it loses {_loss_text(loss, objective)}. "
-        verdict += f"The best was to {better}."
-    if action == DRAW:
-        verdict += f" Luck of the draw: {objective.text(luck, signed=True)}."
-    return {
-        "played": action,
-        "move": ("draw " if action == DRAW else "") + card_face(turned_up),
-        "mark": mark,
-        "loss": _loss_text(loss, objective) if mark else "",
-        "verdict": verdict,
-        "options": [
-            [each, objective.text(values[each]), _loss_text(losses[each], objective)]
-            for each in legal
-        ],
-    }
-
-
-def _loss_text(loss: float, objective: Objective) -> str:
-    """Empty for an optimal action. A small loss must not round to nothing."""
-    if loss < OPTIMAL_LOSS:
-        return ""
-    if objective.is_share:
-        return f"{loss:.2%}" if loss < 0.001 else f"{loss:.1%}"
-    return f"{loss:.1g}" if loss < 0.01 else f"{loss:.2f}"
+def _hand(
+    review: Review, hand: HandReview, played: _Played, deals: dict[_Deal, int]
+) -> dict[str, Any]:
+    lost = f"{100 * hand.loss:.1f} points" if hand.objective.is_share else f"{hand.loss:.2f}"
+    parts = review.name_of(hand), f"lost {lost}", describe_lapses(hand.record.lapses)
+    name = " · ".join(filter(None, parts))
+    return {"name": name, "deal": deals[played.deal], "seed": played.seed} | hand_frames(hand)

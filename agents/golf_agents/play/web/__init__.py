@@ -1,0 +1,1 @@
+"""`golf play --web`: a local server for rounds, and the page in `page/` that shows them."""

@@ -1,0 +1,167 @@
+"""The server's routes. Each is quick, or waits for a policy without holding up the others."""
+
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import ValidationError
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp
+
+from golf_agents.objectives import FEWEST_STROKES
+from golf_agents.play import remarks
+from golf_agents.play.round import MOST_HOLES
+from golf_agents.play.web import forms, views
+from golf_agents.play.web.guard import Guard
+from golf_agents.play.web.lobby import Lobby
+from golf_agents.play.web.table import Refused, Table
+from golf_agents.report.templates import BOARD_FOLDER, render
+from golf_env.board_text import MAX_BOARD_BYTES
+from golf_env.course import HOLES
+from golf_env.rules import RULES, ends_in_words
+from golf_env.sizes import SIZES
+
+MOST_BODY_BYTES = 2 * MAX_BOARD_BYTES  # JSON writes some characters as two
+
+_PAGE_FOLDER = Path(__file__).parent / "page"
+_Turn = TypeVar("_Turn", bound=forms.Turn)
+
+
+def make_app(lobby: Lobby, *, review: bool) -> ASGIApp:
+    """With `review`, each hand opens as a review when it ends."""
+    page = render(
+        _PAGE_FOLDER / "index.html",
+        labels=lobby.players.labels,
+        rule_sets={rules: ends_in_words(rules) for rules in RULES},
+        sizes=SIZES,
+        course=HOLES,
+        most_holes=MOST_HOLES,
+        goal=remarks.GOAL,
+        value_name=FEWEST_STROKES.value_name,
+        review=review,
+    )
+    commands = _move, _undo, _advance, _hint, _step, _settings, _retry
+    app = Starlette(
+        routes=[
+            Route("/", HTMLResponse(page)),
+            Mount("/page", StaticFiles(directory=_PAGE_FOLDER)),
+            Mount("/board", StaticFiles(directory=BOARD_FOLDER)),
+            Route("/rounds", _played),
+            Route("/rounds", _open, methods=["POST"]),
+            Route("/rounds/{id}", _look),
+            Route("/rounds/{id}/review", _review),
+            Route("/rounds/{id}/records", _records),
+            *(
+                Route("/rounds/{id}/" + command.__name__.lstrip("_"), command, methods=["POST"])
+                for command in commands
+            ),
+        ],
+        exception_handlers={Refused: _refusal, ValueError: _mistake, ClientDisconnect: _mistake},
+        max_body_size=MOST_BODY_BYTES,
+    )
+    app.state.lobby = lobby
+    return Guard(app)
+
+
+async def _played(request: Request) -> Response:
+    return JSONResponse([*map(views.summary, request.app.state.lobby.played)])
+
+
+async def _open(request: Request) -> Response:
+    lobby, form = request.app.state.lobby, forms.NewRound.model_validate_json(await request.body())
+    return _shown(lobby.open(form.setup(lobby.usual)))
+
+
+async def _look(request: Request) -> Response:
+    return _shown(_table(request))
+
+
+async def _review(request: Request) -> Response:
+    form = forms.Review.model_validate(dict(request.query_params))
+    line = [*map(int, form.line)]
+    return JSONResponse(views.review_view(_table(request), form.hole, form.by == "opponent", line))
+
+
+async def _records(request: Request) -> Response:
+    whose = forms.Whose.model_validate(dict(request.query_params)).by
+    return Response(
+        views.records_text(_table(request), whose == "opponent"),
+        media_type="application/jsonl",
+        headers={"Content-Disposition": f'attachment; filename="golf-{whose}.jsonl"'},
+    )
+
+
+async def _move(request: Request) -> Response:
+    table, form = await _turn(request, forms.Move)
+    table.move(form.action)
+    return _shown(table)
+
+
+async def _undo(request: Request) -> Response:
+    table, _ = await _turn(request, forms.Turn)
+    table.undo()
+    return _shown(table)
+
+
+async def _advance(request: Request) -> Response:
+    table, _ = await _turn(request, forms.Turn)
+    table.advance()
+    return _shown(table)
+
+
+async def _hint(request: Request) -> Response:
+    table, _ = await _turn(request, forms.Turn)
+    await table.hint()
+    return _shown(table)
+
+
+async def _step(request: Request) -> Response:
+    table, _ = await _turn(request, forms.Turn)
+    await table.step()
+    return _shown(table)
+
+
+async def _settings(request: Request) -> Response:
+    form, table = forms.Settings.model_validate_json(await request.body()), _table(request)
+    labels = form.opponent or table.opponent, form.adviser or table.adviser
+    table.opponent, table.adviser = map(table.round.players.offered, labels)
+    if form.values is not None:
+        table.shows_values = form.values
+    return _shown(table)
+
+
+async def _retry(request: Request) -> Response:
+    (table := _table(request)).try_again()
+    return _shown(table)
+
+
+def _table(request: Request) -> Table:
+    if table := request.app.state.lobby.find(request.path_params["id"]):
+        return table
+    raise HTTPException(404, "That round is no longer open: the server may have been restarted.")
+
+
+async def _turn(request: Request, kind: type[_Turn]) -> tuple[Table, _Turn]:
+    form, table = kind.model_validate_json(await request.body()), _table(request)
+    if form.revision != table.revision:
+        raise HTTPException(409, "The round has moved on in another tab. This is where it stands.")
+    return table, form
+
+
+def _shown(table: Table) -> Response:
+    return JSONResponse(views.round_view(table))
+
+
+async def _refusal(_: Request, refused: Exception) -> Response:
+    return JSONResponse({"refused": str(refused).encode(errors="replace").decode()})
+
+
+async def _mistake(_: Request, error: Exception) -> Response:
+    if isinstance(error, ValidationError):
+        first = error.errors()[0]
+        return PlainTextResponse(": ".join(map(str, [*first["loc"], first["msg"]]))[:200], 400)
+    return PlainTextResponse(str(error), 400)

@@ -1,0 +1,152 @@
+// The table while a hand is played: moves, the coach, the opponent, and the hand's result.
+
+import { showSplit } from "../board/analysis.js";
+import { byId } from "../board/dom.js";
+import { Autoplay } from "./autoplay.js";
+import { goTo, notePlace } from "./place.js";
+import { keepCheckbox } from "./preferences.js";
+import { positionInWords, say } from "./remarks.js";
+import { report } from "./round.js";
+import { showScorecard, standing } from "./scorecard.js";
+
+const SLOW_MILLISECONDS = 400;
+
+export class Playing {
+  #board;
+  #round;
+  #watching = new Autoplay(byId("watch"), () => this.#opponentMoves());
+  #isConsulting = false;
+  #drawn = "";
+
+  constructor(board, round) {
+    this.#board = board;
+    this.#round = round;
+    const change = (name, body) => round.change(name, body).catch(report);
+    const review = (by, more) => goTo({ round: round.view.id, hole: round.view.hole, by, ...more });
+    const actions = {
+      undo: () => this.#takeOver("undo").catch(report),
+      hint: () => this.#consult("hint", round.view.setup.adviser),
+      "show-values": () => change("settings", { values: !round.view.showsValues }),
+      watch: () => (round.view.result ? review("opponent", { watch: true }) : this.#watching.toggle()),
+      step: () => {
+        this.#watching.pause();
+        if (round.view.result) review("opponent");
+        else this.#opponentMoves();
+      },
+      next: () => round.view.result && this.#next().catch(report),
+      review: () => round.view.result && review("you"),
+      retry: () => change("retry"),
+    };
+    for (const [id, action] of Object.entries(actions)) byId(id).onclick = action;
+    for (const id of ["opponent", "adviser"]) byId(id).onchange = () => change("settings", { [id]: byId(id).value });
+    for (const id of ["show-playable", "show-unseen"]) keepCheckbox(id, () => this.#showCards(round.view));
+    const buttons = { u: "undo", h: "hint", v: "show-values", p: "show-playable", c: "show-unseen", w: "watch", s: "step", n: "next", r: "review" };
+    this.keys = Object.fromEntries(Object.entries(buttons).map(([key, id]) => [key, () => byId(id).click()]));
+  }
+
+  act(action) {
+    this.#takeOver("move", { action }).catch((problem) => {
+      report(problem);
+      this.#board.refuse(action);
+    });
+  }
+
+  leave() {
+    this.#watching.pause();
+    this.#drawn = "";
+    byId("cheer").hidden = true;
+  }
+
+  // `before` is the view that was on the table, if one was.
+  show(view, before) {
+    const isNewHand = view.id !== before?.id || view.hole !== before.hole;
+    if (isNewHand) this.#watching.pause();
+    byId("title").textContent = view.title;
+    this.#showCards(view);
+    if (isNewHand && !view.moves) this.#board.deal();
+    if (isNewHand || view.revision !== before.revision || view.remark !== before.remark) this.#comment(view);
+    this.#showControls(view);
+    this.#showResult(view);
+    showScorecard(view);
+    const hasJustEnded = view.result && !isNewHand && !before.result;
+    if (hasJustEnded) byId("result").scrollIntoView({ block: "nearest" });
+    if (hasJustEnded && "opensReviews" in document.body.dataset) byId("review").click();
+  }
+
+  #takeOver(name, body) {
+    this.#watching.pause();
+    return this.#round.command(name, body);
+  }
+
+  async #next() {
+    const { result, setup } = this.#round.view;
+    if (!result.isLast) return this.#round.command("advance");
+    await this.#round.open(setup);
+    notePlace({ round: this.#round.view.id }, { isNew: true });
+  }
+
+  async #opponentMoves() {
+    return (await this.#consult("step", this.#round.view.setup.opponent)) && !this.#round.view.result;
+  }
+
+  // Whether it went well. One question is open at a time.
+  async #consult(name, policy) {
+    if (this.#isConsulting) return true;
+    this.#isConsulting = true;
+    const thinking = `${policy} is thinking…`;
+    const slow = setTimeout(() => say(thinking, "quiet"), SLOW_MILLISECONDS);
+    try {
+      await this.#round.consult(name);
+      if (byId("remark").textContent === thinking) this.#comment(this.#round.view);
+      return true;
+    } catch (problem) {
+      report(problem);
+      return false;
+    } finally {
+      clearTimeout(slow);
+      this.#isConsulting = false;
+    }
+  }
+
+  // Drawing the same cards again would cut their motion short.
+  #showCards({ columns, frame }) {
+    const shown = { ...frame, playable: byId("show-playable").checked ? frame.playable : [] };
+    const content = JSON.stringify([columns, shown]);
+    if (content !== this.#drawn) this.#board.show(columns, shown);
+    this.#drawn = content;
+    document.body.classList.toggle("hides-unseen", !byId("show-unseen").checked);
+  }
+
+  #comment(view) {
+    const aside = view.result ? view.result.ending : view.moves ? "" : view.rule;
+    say(view.remark || aside, view.remark ? "" : "quiet", positionInWords(view, byId("show-playable").checked));
+  }
+
+  #showControls({ setup, solve, showsValues, moves, result }) {
+    for (const id of ["opponent", "adviser"]) if (byId(id).value !== setup[id]) byId(id).value = setup[id];
+    byId("undo").ariaDisabled = !moves;
+    byId("hint").ariaDisabled = Boolean(result);
+    byId("opponent-note").textContent = result
+      ? "Its own hand on this deal opens as a review."
+      : "It plays on from here. Tap a card to take over.";
+    byId("show-values").ariaPressed = showsValues;
+    byId("show-values").textContent = showsValues && solve.busy ? "Solving…" : "Values";
+    byId("solve").textContent = solve.failure || (solve.busy ? "Solving this deal" : "Solved: the exact values are ready.");
+    byId("progress").hidden = !solve.busy;
+    byId("progress").value = solve.done;
+    byId("retry").hidden = !solve.failure && !result?.rival.failure;
+    if (showsValues && solve.failure) say(solve.failure, "refused");
+  }
+
+  #showResult(view) {
+    const { result, setup, solve } = view;
+    byId("result").hidden = !result;
+    byId("cheer").hidden = !result?.holedOut;
+    if (!result) return;
+    byId("strokes").textContent = result.holedOut ? result.ending : result.strokes;
+    byId("outcome").textContent = `Longest streak ${result.longestStreak}. ${standing(view)}`;
+    if (result.split) showSplit(byId("result-split"), result.split);
+    else byId("result-split").textContent = solve.failure || "Working out par, mistakes and luck…";
+    byId("next").textContent = !result.isLast ? "Next hole" : setup.holes > 1 ? "New round" : "New hand";
+  }
+}

@@ -1,0 +1,66 @@
+// Par and both players' strokes, hole by hole. As in golf, a score under par is circled.
+
+import { byId, element, spokenAs } from "../board/dom.js";
+import { goTo } from "./place.js";
+
+const MOST_WIDE_COLUMNS = 4;
+
+let drawn = "";
+
+const heading = (scope, text) => Object.assign(element("th", "", text), { scope, title: text });
+
+// A total is of the holes that you have finished, and waits until each of those has its figure.
+function total(scorecard, key) {
+  const figures = scorecard.filter((hole) => "you" in hole).map((hole) => hole[key]);
+  return figures.length && !figures.includes(null) ? figures.reduce((sum, each) => sum + each) : null;
+}
+
+function score(view, by, number) {
+  const hole = view.scorecard[number];
+  if (!hole || !("you" in hole)) return "";
+  if (hole[by] === null) return view.busy ? "…" : "–";
+  const help = by === "you" && hole.help;
+  const isUnderPar = hole.par !== null && hole[by] < hole.par - 0.005;
+  const button = element("button", isUnderPar ? "under-par" : "", hole[by], help ? "*" : "");
+  button.title = [`${hole[by]} on ${hole.name}`, isUnderPar && "under par", help].filter(Boolean).join(", ");
+  button.onclick = () => goTo({ round: view.id, hole: number, by });
+  return spokenAs(button, `${button.title}: review it`);
+}
+
+export function showScorecard(view) {
+  const { id, scorecard, setup, busy } = view;
+  const content = JSON.stringify([id, scorecard, setup, busy]);
+  if (content === drawn) return; // or a button would lose the focus
+  drawn = content;
+
+  const numbers = Array.from({ length: setup.holes }, (_, number) => number);
+  const hasTotal = setup.holes > 1;
+  const row = (className, name, cell, sum) =>
+    element("tr", className, heading("row", name), ...numbers.map((number) => element("td", "", cell(number))),
+      hasTotal ? element("td", "total", sum ?? "") : "");
+  const holes = numbers.map((number) => heading("col", number + 1));
+  holes[view.hole].ariaCurrent = "step";
+  const par = (value) => value?.toFixed(hasTotal ? 1 : 2) ?? "";
+  byId("scores").className = setup.holes > MOST_WIDE_COLUMNS ? "long" : "";
+  byId("scores").replaceChildren(
+    element("thead", "", element("tr", "", heading("col", "Hole"), ...holes, hasTotal ? heading("col", "All") : "")),
+    element("tbody", "",
+      row("par", "Par", (number) => par(scorecard[number]?.par), par(total(scorecard, "par"))),
+      row("", "You", (number) => score(view, "you", number), total(scorecard, "you")),
+      row("", setup.opponent, (number) => score(view, "opponent", number), total(scorecard, "opponent"))),
+  );
+  byId("downloads").hidden = total(scorecard, "you") === null;
+  byId("helped").hidden = !scorecard.some((hole) => hole.help);
+  byId("your-records").href = `/rounds/${id}/records?by=you`;
+  byId("its-records").href = `/rounds/${id}/records?by=opponent`;
+}
+
+// Who is ahead: on this hole, and at the end of a course on all of them.
+export function standing({ scorecard, setup, result }) {
+  if (result.rival.strokes === null) return result.rival.failure || `${setup.opponent} is still playing.`;
+  const [yours, its] = [total(scorecard, "you"), total(scorecard, "opponent")];
+  const onHole = `${setup.opponent} took ${result.rival.strokes}.`;
+  if (!result.isLast || its === null) return onHole;
+  const verdict = yours === its ? "A tie" : yours < its ? "You win" : "It wins";
+  return `${onHole} ${verdict}${setup.holes > 1 ? ` over ${setup.holes} holes, ${yours} to ${its}` : ""}.`;
+}
