@@ -14,7 +14,7 @@ from golf_agents import (
     solve,
     solve_hidden,
 )
-from golf_agents.policies.registry import BUILT_IN
+from golf_agents.policies.registry import BUILT_IN, parse_policy
 from golf_agents.policies.rollouts import Rollouts
 from golf_agents.policies.tips import TERMS
 from golf_agents.pretrained import SHIPPED, shipped_folder
@@ -202,5 +202,44 @@ def test_a_users_class_is_built_with_rules_and_seed(tmp_path):
     ],
 )
 def test_a_bad_name_gives_its_cause(name, cause):
+    with pytest.raises(ValueError, match=cause):
+        load_policy(name)
+
+
+@pytest.mark.parametrize(
+    ("name", "same"),
+    [
+        ("afterstate-deep+depth0", "afterstate"),
+        ("afterstate+depth1", "afterstate-search"),
+        ("Afterstate+Depth3", "afterstate-deep"),
+        ("afterstate-win+depth1", "afterstate-win-v0"),
+        (f"{shipped_folder('afterstate', 'wrap')}+depth3", "afterstate-win"),
+    ],
+)
+def test_a_depth_gives_the_search_of_the_named_agent(name, same):
+    ours, theirs = (load_policy(each, "wrap") for each in (name, same))
+    assert (type(ours), ours._objective) == (type(theirs), theirs._objective)
+    assert getattr(ours, "_search", None) == getattr(theirs, "_search", None)
+
+
+def test_each_depth_has_its_own_fingerprint_and_the_second_looks_two_draws_ahead():
+    specs = [parse_policy(f"afterstate+depth{depth}", "strict")[1] for depth in range(4)]
+    assert len({spec.fingerprint() for spec in specs}) == 4
+    starts = [numbered_deal(deal, (7, 3, 2, 2)) for deal in range(20_001, 20_021)]
+    reviewed = review_policies(specs[2].name, deals=starts)  # two draws end these hands
+    assert reviewed[specs[2].name].regret.mean < 0.01
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("afterstate+depth4", "from 0 to 3"),
+        ("afterstate+depth", "from 0 to 3"),
+        ("ppo+depth1", "after an afterstate agent"),
+        ("tips+depth1", "after an afterstate agent"),
+        ("afterstate+5%random+depth1", "straight after"),
+    ],
+)
+def test_a_depth_that_cannot_be_is_refused(name, cause):
     with pytest.raises(ValueError, match=cause):
         load_policy(name)

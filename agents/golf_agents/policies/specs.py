@@ -20,7 +20,7 @@ from golf_agents.policies.optimal import Optimal
 from golf_agents.policies.protocol import Policy
 from golf_agents.policies.user_code import import_policy, instantiate, source_file
 from golf_agents.pretrained import SHIPPED, without_version
-from golf_agents.pretrained.searches import FOR_FOLDERS, Search
+from golf_agents.pretrained.searches import BY_DEPTH, Search
 
 
 class RulesWarning(UserWarning):
@@ -115,18 +115,25 @@ class Trained(PolicySpec):
     def files(self) -> tuple[Path, ...]:
         return self.folder.manifest_file, self.folder.weights_file
 
+    @property
+    def objective(self) -> Objective:
+        return as_objective(self.folder.config().objective)
+
+    @property
+    def search(self) -> Search | None:
+        return BY_DEPTH[self.objective][self.searches]
+
     def load(self, seed: int = 0) -> Policy:
+        return self.load_with(self.search)
+
+    def load_with(self, search: Search | None) -> Policy:
         trained_for = self.folder.config().rules
         require("train", f"the trained agent {self.name}")
         from golf_agents.policies.trained import load_agent
 
-        policy = load_agent(self.folder, self.rules, *self._search_and_objective())
+        policy = load_agent(self.folder, self.rules, search, self.objective)
         self._warn_unless_trained_for(trained_for)
         return policy
-
-    def _search_and_objective(self) -> tuple[Search | None, Objective]:
-        objective = as_objective(self.folder.config().objective)
-        return FOR_FOLDERS[objective] if self.searches else None, objective
 
     def fingerprint(self) -> str:
         return short_hash(str(self.searches), self.folder.weights_file)
@@ -142,8 +149,13 @@ class Pretrained(Trained):
     def files(self) -> tuple[Path, ...]:
         return ()
 
-    def _search_and_objective(self) -> tuple[Search | None, Objective]:
-        return SHIPPED[self.name].search, SHIPPED[self.name].objective
+    @property
+    def objective(self) -> Objective:
+        return SHIPPED[self.name].objective
+
+    @property
+    def search(self) -> Search | None:
+        return SHIPPED[self.name].search
 
     def fingerprint(self) -> str:
         """Versions that play alike share one."""

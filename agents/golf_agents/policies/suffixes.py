@@ -10,9 +10,10 @@ from golf_agents.learners.folder import TrainingFolder
 from golf_agents.policies.answers import Sampler
 from golf_agents.policies.protocol import Policy
 from golf_agents.policies.simple import Random
-from golf_agents.policies.specs import PolicySpec, RecordsFile, UserCode, short_hash
+from golf_agents.policies.specs import PolicySpec, RecordsFile, Trained, UserCode, short_hash
 from golf_agents.policies.stateful import Stateful
 from golf_agents.policies.stochastic import Noisy, Sampled, noisy_agent
+from golf_agents.pretrained.searches import BY_DEPTH, DEPTHS
 
 _PERCENTAGE = re.compile(r"(\d+\.?\d*|\.\d+)%", re.ASCII)
 
@@ -98,6 +99,31 @@ class WithNoise(Suffixed):
         return short_hash(f"{self.base.fingerprint()} {self.share!r} random")
 
 
+@dataclass(frozen=True)
+class WithDepth(Suffixed):
+    """`AGENT+depth2`: an afterstate agent that looks this many draws ahead."""
+
+    base: Trained
+    depth: int
+
+    @classmethod
+    def of(cls, name: str, base: PolicySpec, depth: str) -> Self:
+        if not isinstance(base, Trained) or base.folder.config().learner != "afterstate":
+            raise ValueError(
+                f"cannot read {name!r}: +depth goes straight after an afterstate agent, "
+                "as in afterstate+depth2 or runs/mine+depth2"
+            )
+        if depth not in map(str, DEPTHS):
+            raise ValueError(f"cannot read {name!r}: the depth goes from 0 to {DEPTHS[-1]}")
+        return cls(name, base.rules, base, int(depth))
+
+    def load(self, seed: int = 0) -> Policy:
+        return self.base.load_with(BY_DEPTH[self.base.objective][self.depth])
+
+    def fingerprint(self) -> str:
+        return short_hash(f"{self.base.objective} {self.depth}", self.base.folder.weights_file)
+
+
 class Suffix(NamedTuple):
     example: str
     pattern: str  # of what follows the +, in lower case
@@ -107,4 +133,5 @@ class Suffix(NamedTuple):
 SUFFIXES = (
     Suffix("+sampled", "sampled", lambda name, base: WithSampling(name, base.rules, base)),
     Suffix("+10%random", r"([^:/\\]*)random", WithNoise.of),
+    Suffix("+depth2", r"depth([^:/\\]*)", WithDepth.of),
 )

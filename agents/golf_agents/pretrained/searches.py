@@ -39,4 +39,14 @@ THREE_DRAWS_TO_WIN_V1 = Search(
     in_doubt=(0.02, 1.1),
 )
 
-FOR_FOLDERS = {FEWEST_STROKES: ONE_DRAW_V0, HOLING_OUT: ONE_DRAW_TO_WIN_V0}  # `FOLDER+search`
+
+def _by_depth(one_draw: Search, three_draws: Search) -> tuple[Search | None, ...]:
+    return None, one_draw, three_draws._replace(passes=three_draws.passes[:2]), three_draws
+
+
+# For `+depth0` to `+depth3`. `FOLDER+search` is depth 1.
+BY_DEPTH = {
+    FEWEST_STROKES: _by_depth(ONE_DRAW_V0, THREE_DRAWS_V1),
+    HOLING_OUT: _by_depth(ONE_DRAW_TO_WIN_V0, THREE_DRAWS_TO_WIN_V1),
+}
+DEPTHS = range(len(BY_DEPTH[FEWEST_STROKES]))
