@@ -6,9 +6,11 @@ import pickle
 import shutil
 import signal
 import subprocess
+from collections import Counter
 from pathlib import Path
 
 import gymnasium as gym
+import numpy as np
 import psutil
 import pytest
 import tomli_w
@@ -19,6 +21,7 @@ import golf_agents
 from golf_agents import BASELINES, compare, load_policy, sb3_vec_env, sweep
 from golf_agents.learners.config import in_stages, load_config, shipped_configs
 from golf_agents.learners.folder import TrainingFolder
+from golf_agents.learners.hands import training_batch
 from golf_agents.learners.trainer import config_to_train
 from golf_agents.networks.card_network import CardNetwork
 from golf_agents.policies.registry import BUILT_IN, parse_policy
@@ -385,3 +388,36 @@ def test_two_cores_need_neither_a_silent_python_nor_large_pipes(monkeypatch):
     monkeypatch.setenv("PYTHONPATH", os.path.abspath("site"), prepend=os.pathsep)
     monkeypatch.setattr("fcntl.fcntl", refuse)
     assert TrainingFolder(train(AFTERSTATE | {"cores": 2})).manifest()["cost"]["hands"] > 0
+
+
+MIX = {"size": ["small", [3, 2, 1, 4], "Medium"]}
+
+
+def test_a_mix_deals_each_hand_at_one_of_its_sizes_with_equal_chances():
+    batch = training_batch(load_config(PPO | MIX), 3000)
+    batch.streams[:] = np.random.PCG64(0).random_raw(3000)
+    dealt = []
+    for _ in range(2):
+        batch.deal(batch.everyone)
+        infos = batch.infos(batch.nobody)
+        dealt.append([*zip(infos["strokes"].tolist(), infos["stock_left"].tolist(), strict=True)])
+    pairs = Counter(zip(*dealt, strict=True))  # each environment's first and second size
+    assert {first for first, _ in pairs} == {(18, 7), (6, 4), (28, 10)}
+    assert [*pairs.values()] == pytest.approx([3000 / 9] * 9, abs=70)
+
+
+@both
+def test_a_mix_resumes_exactly_and_is_measured_at_its_largest_size(config):
+    whole = golf_agents.train(config | MIX, "whole", deals="10001-10003")
+    interrupted(config | MIX, "resumed")
+    assert weights(train("resumed/config.toml", "resumed", resume=True)) == weights(whole)
+    assert weights(whole) not in [weights(train(config, size=size)) for size in ("small", "medium")]
+    strokes = compare({"it": whole}, deals="10001-10003", size="medium")["it"].strokes.mean()
+    result = TrainingFolder(whole).manifest()["result"]
+    assert result["mean_strokes"] == pytest.approx(strokes, abs=1e-3)
+
+
+@pytest.mark.parametrize("size", [[], ["small", "tiny"], ["small", 3], ["small", "full"] * 17])
+def test_a_bad_mix_is_refused(size):
+    with pytest.raises(ValueError, match=r"size must be|at most 32"):
+        load_config(PPO | {"size": size})

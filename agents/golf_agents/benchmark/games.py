@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from golf_agents.learners.config import Config
 from golf_agents.policies.specs import PolicySpec, RulesWarning
-from golf_env.sizes import Size, as_size
+from golf_env.sizes import Size
 from golf_env.starts import Start, board_of, size_of
 
 
@@ -36,7 +36,7 @@ def other_game(spec: PolicySpec, starts: Iterable[Start]) -> str:
 
 
 def _sizes_of(config: Config) -> list[Size]:
-    return [as_size(config.size)]
+    return list(dict.fromkeys(config.sizes))
 
 
 def _first_misfit(starts: Iterable[Start], sizes: list[Size]) -> Start | None:

@@ -28,7 +28,7 @@ from golf_agents.learners.trainer import (
 from golf_agents.objectives import FEWEST_STROKES
 from golf_agents.policies.registry import load_policy
 from golf_agents.policies.user_code import describe
-from golf_env.sizes import SizeLike
+from golf_env.sizes import Size, SizeLike
 
 MOST_TRAININGS = 10_000
 DEFAULT_SEEDS = [0, 1, 2]
@@ -86,12 +86,11 @@ def sweep(
             failures[str(training.path)] = cause
         execution.report("trainings", done, len(waiting))
 
-    groups: dict[tuple[str, str], dict[str, list[Path]]] = {}
+    groups: dict[tuple[str, Size], dict[str, list[Path]]] = {}
     for label, settings, path in trainings:
         if str(path) not in failures:
-            groups.setdefault((settings.rules, settings.size), {}).setdefault(label, []).append(
-                path
-            )
+            game = settings.rules, settings.largest_size
+            groups.setdefault(game, {}).setdefault(label, []).append(path)
     objectives: set[str] = {each.config.objective for each in trainings}
     objective = objectives.pop() if len(objectives) == 1 else FEWEST_STROKES
     comparisons = [

@@ -18,7 +18,7 @@ from golf_agents.learners.config import ConfigSource
 from golf_agents.learners.folder import TrainingFolder
 from golf_agents.learners.trainer import Out, choose_folder, config_to_train, train_in
 from golf_agents.report.exports import estimate_fields, listing
-from golf_env.sizes import SizeLike, as_size
+from golf_env.sizes import SizeLike
 
 if TYPE_CHECKING:
     from golf_agents.learners.loop import Watcher
@@ -77,7 +77,7 @@ class Training:
         self._resume, self._against = resume, list(dict.fromkeys(against))
         with contextlib.chdir(os.getcwd()):  # whatever a policy does, the folder stays put
             for entrant in enter(self._against, self._config.rules) if against else ():
-                require_records(entrant, [Deals(self._deals, as_size(self._config.size))])
+                require_records(entrant, [Deals(self._deals, self._config.largest_size)])
         self.folder = choose_folder(config, self._config, out, resume=resume)
 
     def fit(self, watch: "Watcher | None" = None) -> None:
@@ -88,8 +88,9 @@ class Training:
         config = self._config
         with contextlib.chdir(os.getcwd()):
             comparison = compare(
-                [self.folder.path, *self._against], config.rules, self._deals, size=config.size,
-                objective=config.objective, workers=workers, progress=progress,
+                [self.folder.path, *self._against], config.rules, self._deals,
+                size=config.largest_size, objective=config.objective, workers=workers,
+                progress=progress,
             )  # fmt: skip
         note_result(self.folder, next(iter(comparison.values())), config.objective)
         return comparison

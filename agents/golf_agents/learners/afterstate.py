@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from torch.nn import functional as F
 
 from golf_agents.learners.config import AfterstateConfig
+from golf_agents.learners.hands import training_batch
 from golf_agents.learners.learner import Round, device_of, precision_of, round_seed
 from golf_agents.learners.optimizer import Muon
 from golf_agents.networks.afterstate_value import (
@@ -25,12 +26,10 @@ from golf_agents.networks.afterstate_value import (
     predict,
 )
 from golf_agents.objectives import as_objective
-from golf_env._native.positions import ROW, STROKES, Bytes, after_moving
+from golf_env._native.positions import ROW, STOCK_LEFT, STROKES, Bytes, after_moving
 from golf_env._native.runs import Runs
-from golf_env.batch import Batch
 from golf_env.cards import TABLEAU
 from golf_env.rules import DRAW, adjacency
-from golf_env.settings import Settings
 
 # A learner that plays to hole out sees few wins at first, so it gives strokes more weight.
 _STROKE_WEIGHT_IN_TRAINING = 0.08
@@ -50,8 +49,8 @@ class AfterstateLearner:
         self.optimizer: torch.optim.Optimizer = Muon(
             self.network.parameters(), config.learning_rate, config.weight_decay
         )
-        self._batch = Batch(config.hands_per_round, Settings(**config.environment()))
-        self._size = self._batch.settings.size
+        self._batch = training_batch(config, config.hands_per_round)
+        self._turns = 1 + max(size.stock for size in config.sizes)
 
     def play_and_learn(self, index: int, learning_rate: float) -> Round:
         rng = np.random.default_rng(round_seed(self.config.seed, index))
@@ -60,8 +59,8 @@ class AfterstateLearner:
         self.optimizer.param_groups[0]["lr"] = learning_rate
         self._fit(afterstates.reshape(-1, ROW), targets.reshape(-1, TABLEAU + 1), rng)
         strokes = afterstates[-1, :, STROKES].astype(np.int64)
-        draws = (afterstates[:-1, :, STROKES] > 0).sum()
-        return Round(int((self._size.tableau - strokes).sum() + draws), strokes)
+        plays = (self._batch.positions[:, STROKES] - strokes).sum()
+        return Round(int(plays + is_open(afterstates.reshape(-1, ROW)).sum()), strokes)
 
     def _play(self, rng: np.random.Generator) -> tuple[Bytes, Chances]:
         """Fresh hands, all in step: the afterstates of each, and their predicted chances."""
@@ -69,20 +68,22 @@ class AfterstateLearner:
         batch.streams[:] = rng.bit_generator.random_raw(batch.size)
         batch.deal(batch.everyone)
         positions, afterstates, chances = batch.positions, [], []
-        for stock_left in range(self._size.stock, -1, -1):
+        for _ in range(self._turns):
             runs = Runs.of(positions, follows)
             predicted = predict(self.network, runs.afterstates)
             best = runs.cheapest(cost(predicted, self._objective, _STROKE_WEIGHT_IN_TRAINING))
             afterstates.append(runs.afterstates[best])
             chances.append(predicted[best])
-            if stock_left:
-                positions = after_moving(afterstates[-1], DRAW, batch.stocks[:, stock_left - 1])
+            positions = afterstates[-1].copy()
+            (drawing,) = np.nonzero(positions[:, STOCK_LEFT])  # a smaller hand ends sooner
+            ranks = batch.stocks[drawing, positions[drawing, STOCK_LEFT] - 1]
+            positions[drawing] = after_moving(positions[drawing], DRAW, ranks)
         return np.stack(afterstates), np.stack(chances)
 
     def _lambda_returns(self, afterstates: Bytes, chances: Chances) -> Chances:
         """A card that the next run plays has the chance 0 there, so every card works alike."""
         decay, targets = self.config.td_lambda, chances.copy()
-        for turn in reversed(range(self._size.stock)):
+        for turn in reversed(range(self._turns - 1)):
             still_there = cards_left(afterstates[turn + 1])
             targets[turn] = (1 - decay) * chances[turn + 1] + decay * targets[turn + 1]
             targets[turn] *= still_there

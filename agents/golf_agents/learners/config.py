@@ -20,14 +20,24 @@ from golf_agents._support.deal_lists import (
 )
 from golf_env.checks import as_typed, check_format
 from golf_env.encodings import decode
-from golf_env.sizes import as_size
+from golf_env.sizes import Size, as_size
 
 CONFIG_FORMAT = 1
-_MAX_CONFIG_BYTES, _MAX_DEPTH = 2**20, 8
+_MAX_CONFIG_BYTES, _MAX_DEPTH, _MOST_SIZES = 2**20, 8, 32
 
 Count = Annotated[int, Field(ge=1)]
 Share = Annotated[float, Field(ge=0, le=1)]
 Weight = Annotated[float, Field(ge=0)]
+
+
+def _size_or_mix(value: Any) -> str | list[str]:
+    """A list of numbers is one size, and any other list is a mix."""
+    if not isinstance(value, list) or all(isinstance(as_typed(each), int) for each in value):
+        return _size_text(value)
+    if len(value) > _MOST_SIZES:
+        raise ValueError(f"a mix has at most {_MOST_SIZES} sizes")
+    mix = [_size_text(as_typed(each)) for each in value]
+    return mix if len(set(mix)) > 1 else mix[0]
 
 
 def _size_text(value: Any) -> str:
@@ -67,7 +77,7 @@ class _Common(BaseModel):
     learner: str
     rules: Literal["strict", "queens", "wrap"] = "strict"
     seed: Annotated[int, Field(ge=0, lt=2**63)] = 0
-    size: Annotated[str, BeforeValidator(_size_text)] = "full"
+    size: Annotated[str | list[str], BeforeValidator(_size_or_mix)] = "full"
     deals: Annotated[str, BeforeValidator(_deals_text)] = ""  # to train on, in place of shuffles
     reshuffle: bool = False  # give those deals' stocks a new order each time
     width: Annotated[int, Field(ge=8, le=1024)] = 32  # of each card's and rank's vector
@@ -105,10 +115,21 @@ class _Common(BaseModel):
         seed = np.random.SeedSequence([self.seed, number]).generate_state(1, np.uint64)[0] // 2
         return self.model_copy(update=shares | {"seed": int(seed), "cores": 1})
 
-    def environment(self) -> dict[str, Any]:
-        """The keywords of the environment that it trains in."""
+    @property
+    def sizes(self) -> tuple[Size, ...]:
+        """Each hand's size is drawn from these."""
+        return tuple(map(as_size, self.size if isinstance(self.size, list) else [self.size]))
+
+    @property
+    def largest_size(self) -> Size:
+        """The one that the trained agent is measured at."""
+        return max(self.sizes, key=lambda size: (size.tableau, size.stock))
+
+    def environment(self, size: Size | None = None) -> dict[str, Any]:
+        """The keywords of the environment that it trains in, for one of its sizes."""
         deals = parse_deals(self.deals) if self.deals else None
-        return {"rules": self.rules, "size": self.size, "deals": deals, "reshuffle": self.reshuffle}
+        dealt = str(size or self.largest_size)
+        return {"rules": self.rules, "size": dealt, "deals": deals, "reshuffle": self.reshuffle}
 
 
 class PPOConfig(_Common):

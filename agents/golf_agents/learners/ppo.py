@@ -14,6 +14,7 @@ from stable_baselines3.common.utils import ConstantSchedule, set_random_seed
 
 from golf_agents._support.files import write_atomically
 from golf_agents.learners.config import PPOConfig
+from golf_agents.learners.hands import training_batch
 from golf_agents.learners.learner import Round, device_of, precision_of, round_seed
 from golf_agents.learners.optimizer import Muon
 from golf_agents.learners.ppo_buffer import CardRolloutBuffer
@@ -40,6 +41,7 @@ class PPOLearner:
         self._steps_per_round = config.envs * config.rollout_steps
         self.rounds = -(-config.steps // self._steps_per_round)
         self._env = GolfVecEnv(config.envs, dtype="int8", **config.environment())
+        self._env.batch = training_batch(config, config.envs)
         torch.manual_seed(config.seed)
         self.model = MaskablePPO(
             CardPolicy,
