@@ -26,7 +26,7 @@ SECTIONS: dict[str, Callable[[], str | None]] = {
             exact.review, exact.losses, exact.labels, exact.grades, exact.review_picture,
             exact.deep, exact.regret_and_time, exact.drawing,
             training.training_costs, training.seeds, training.short_trainings, training.passing,
-            training.two_cores, sizes.curriculum, networks.networks,
+            training.two_cores, sizes.carrying_over, sizes.curriculum, networks.networks,
             timing.speed, timing.scaling, timing.known_stock, timing.hidden_stock,
             timing.exact_costs,
         )
