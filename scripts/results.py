@@ -13,7 +13,7 @@ import sys
 from collections.abc import Callable
 
 from golf_env import RULES
-from measure import exact, ladders, networks, sizes, timing, training
+from measure import exact, ladders, networks, optima, sizes, timing, training
 from measure.common import DOCS
 
 SECTIONS: dict[str, Callable[[], str | None]] = {
@@ -22,7 +22,7 @@ SECTIONS: dict[str, Callable[[], str | None]] = {
     **{
         section.__name__: section
         for section in (
-            ladders.holing_out, ladders.tips, ladders.animation,
+            optima.optima, ladders.holing_out, ladders.holing_out_deep, ladders.tips, ladders.animation,
             exact.review, exact.losses, exact.labels, exact.grades, exact.review_picture,
             exact.deep, exact.regret_and_time, exact.drawing,
             training.training_costs, training.seeds, training.short_trainings, training.passing,

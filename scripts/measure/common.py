@@ -12,6 +12,8 @@ from golf_agents import Comparison, Review, compare, review_policies
 from golf_agents._support.machine import cores
 from golf_agents.display.tables import Table
 from golf_agents.policies.registry import parse_policy
+from golf_agents.solvers.many import OptimumJob
+from golf_agents.solvers.optima import SHIPPED_TABLE, read_table, write_table
 
 DOCS = Path(__file__).parents[2] / "docs"
 RUNS = DOCS.parent / "runs"
@@ -50,3 +52,19 @@ def kept_review(names: Sequence[str], rules: str, deals: range, **options: Any) 
     digest = zlib.crc32(repr((names, versions, deals, options)).encode())
     kept = {"record": RUNS / f"review-{rules}-{digest:08x}.jsonl", "keep": RUNS / "solved"}
     return review_policies(names, rules, deals, workers=WORKERS, **kept | options)
+
+
+def table_pars(reviewed: Review, deals: range) -> None:
+    """A layout's par is its optimum, so a review saves `golf table` the same solves.
+
+    It stops if an optimum that ships already comes out differently.
+    """
+    hands, shipped = zip(deals, reviewed.reference.hands, strict=False), read_table(SHIPPED_TABLE)
+    pars = {OptimumJob(deal, reviewed.rules, reviewed.objective): hand.par for deal, hand in hands}
+    if gaps := {job: abs(pars[job] - shipped[job]) for job in pars.keys() & shipped.keys()}:
+        print(
+            f"{len(gaps)} shipped optima, solved again, moved by {max(gaps.values()):.0e} at most"
+        )
+    if moved := [job for job, gap in gaps.items() if gap >= 1e-4]:
+        raise SystemExit(f"{moved[0]} ships as {shipped[moved[0]]}, and is now {pars[moved[0]]}")
+    write_table(SHIPPED_TABLE, pars | shipped)

@@ -25,11 +25,9 @@ from golf_agents.benchmark.statistics import share
 from golf_agents.display import plots
 from golf_agents.display.tables import marked
 from golf_agents.reviews.labels import LABELS_FILE, save_labels
-from golf_agents.solvers.many import OptimumJob
-from golf_agents.solvers.optima import SHIPPED_TABLE, read_table, write_table
 from golf_env import DRAW
 from golf_env.records import Record
-from measure.common import DOCS, LEARNERS, WORKERS, kept_review, markdown
+from measure.common import DOCS, LEARNERS, WORKERS, kept_review, markdown, table_pars
 
 LADDER = (*BASELINES, *LEARNERS, "afterstate-search")
 REVIEWED_DEALS, LABELLED_DEALS = range(1, 501), range(10_001, 10_101)
@@ -114,13 +112,6 @@ def labels() -> None:
     save_labels(reviewed, LABELLED_DEALS)
     table_pars(reviewed, LABELLED_DEALS)
     print(f"{len(labelled_positions().masks):,} positions in {LABELS_FILE.stat().st_size:,} bytes")
-
-
-def table_pars(reviewed: Review, deals: range) -> None:
-    """A layout's par is its optimum, so a review saves `golf table` the same solves."""
-    hands = zip(deals, reviewed.reference.hands, strict=False)
-    pars = {OptimumJob(deal, reviewed.rules, reviewed.objective): hand.par for deal, hand in hands}
-    write_table(SHIPPED_TABLE, pars | read_table(SHIPPED_TABLE))
 
 
 def grades() -> str:

@@ -15,38 +15,38 @@ from golf_agents.benchmark.ceilings import (
 from golf_agents.display import plots
 from golf_agents.experiments.training import headline
 from golf_agents.learners.folder import TrainingFolder
+from golf_agents.objectives import FEWEST_STROKES, HOLING_OUT
 from golf_agents.play.single import play_one
 from golf_agents.policies.tips import TERMS
 from golf_agents.pretrained import shipped_folder
 from golf_agents.report.gif import gif
-from golf_agents.solvers.optima import LAYOUTS
 from measure.common import DOCS, LEARNERS, WORKERS, kept_review, markdown, recorded_comparison
-from measure.exact import LADDER, strict_review, table_pars
-
-WRAP_LAYOUTS = range(1, 101)
+from measure.exact import LADDER
+from measure.optima import anchor_for, anchor_review
 
 
 def ladder(rules: str) -> str:
-    anchor, strict = "afterstate-search", rules == "strict"
-    reviewed = strict_review() if strict else kept_review([anchor], rules, LAYOUTS, shuffles=16)
+    anchor, reviewed = anchor_for(FEWEST_STROKES), anchor_review(rules, FEWEST_STROKES)
     comparison = with_ceilings(recorded_comparison(LADDER, rules), anchor, reviewed)
     for name in LEARNERS:
         _note(name, "result", comparison, reviewed)
     _note(anchor, "search_result", comparison, reviewed)
-    if strict:
+    if rules == "strict":
         (DOCS / "ladder.png").write_bytes(plots.png(comparison.figures()["ladder"]))
     return comparison.table().markdown()
 
 
 def holing_out() -> str:
-    """`afterstate-win` is too slow for 10,000 deals, so its first release anchors the ceiling."""
-    anchor = "afterstate-win-v0"
-    names = [anchor, "afterstate-win"]
-    reviewed = kept_review(names, "wrap", WRAP_LAYOUTS, shuffles=8, objective="win")
-    table_pars(reviewed, WRAP_LAYOUTS)
+    anchor, reviewed = anchor_for(HOLING_OUT), anchor_review("wrap", HOLING_OUT)
     comparison = with_ceilings(recorded_comparison([anchor], "wrap", "win"), anchor, reviewed)
     _note(anchor, "win_result", comparison, reviewed)
-    return comparison.table().markdown() + "\n\n" + reviewed.table().markdown()
+    return comparison.table().markdown()
+
+
+def holing_out_deep() -> str:
+    """On few layouts, since `afterstate-win` is slow."""
+    names = [anchor_for(HOLING_OUT), "afterstate-win"]
+    return kept_review(names, "wrap", range(1, 101), shuffles=8, objective="win").table().markdown()
 
 
 def with_ceilings(
