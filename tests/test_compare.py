@@ -1,17 +1,31 @@
+import itertools
 import json
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from scipy import stats
 
-from golf_agents import Optimum, PolicyError, compare, regret_boards, solve
+from golf_agents import (
+    Optimum,
+    PolicyError,
+    compare,
+    load_comparison,
+    regret_boards,
+    save_json,
+    solve,
+    solve_hidden,
+)
 from golf_agents._support import machine
+from golf_agents.benchmark import ceilings, chunks, forecast
 from golf_agents.report.exports import as_dict
 from golf_agents.solvers import many
 from golf_agents.solvers.optima import read_tables
 from golf_env import Game, numbered_deal, replay
 from golf_env.records import Record
+from support import trimmed
 
 
 def shipped_optima(rules, objective):
@@ -202,6 +216,77 @@ def test_ceilings_are_marked_and_say_their_hands():
     assert list(result) == ["greedy"]
     assert "† best possible, stock known: a solver's ceiling, measured on deals 1-2" in str(result)
     assert "stock hidden: a solver's ceiling, measured on deals 1-2" in str(result)
+
+
+@pytest.mark.parametrize("objective", ["strokes", "win"])
+@pytest.mark.parametrize("deals", ["10001-10030", [trimmed(n, 2, 4) for n in range(1, 7)]])
+def test_ceilings_are_for_the_hands_that_were_played(deals, objective):
+    options = {"deals": deals, "size": "small", "objective": objective}
+    result = compare("greedy", ceilings=True, **options)
+    goal, starts = result.objective, result.starts.starts
+    hidden, known = (each.score(goal).mean for each in result.ceilings)
+    assert hidden == compare("optimal", **options).best().scores(goal).mean()
+    assert known == goal.outcomes([solve(start).strokes for start in starts]).mean()
+    assert goal.sign * hidden >= goal.sign * known
+
+
+def test_a_stored_ceiling_is_never_better_than_a_known_stock_allows():
+    for deal in range(1, 9):
+        hidden, known = compare("greedy", deals=deal, size="small", ceilings=True).ceilings
+        assert hidden.mean_strokes.mean >= known.mean_strokes.mean
+
+
+def test_a_ceiling_that_would_take_too_long_is_left_out_with_the_way_to_get_it(monkeypatch):
+    monkeypatch.setattr(ceilings, "_SOLVING_SECONDS", 0)
+    options = {"deals": "10001-10005", "size": "small", "ceilings": True, "objective": "win"}
+    without = compare("greedy", **options)
+    assert [each.name for each in without.ceilings] == ["best possible, stock known"]
+    assert "add the policy optimal" in without.table().notes[-1]
+    advised = compare(["greedy", "optimal"], **options)
+    assert advised.ceilings[0].win_rate == advised["optimal"].win_rate
+    save_json(advised, "saved.json")
+    assert str(load_comparison("saved.json")) == str(advised)
+
+
+def test_the_ceiling_for_holing_out_credits_the_agent_that_plays_for_that():
+    hidden = compare("greedy", "wrap", "1-3", objective="win", ceilings=True).ceilings[0]
+    assert hidden.measured_on.startswith("deals 1-3, as the score of afterstate-win")
+
+
+def test_a_tie_does_not_go_by_the_order_given():
+    for names in (["a=deepest", "b=deepest"], ["b=deepest", "a=deepest"]):
+        result = compare(names, deals="1-3", objective="win")
+        ladder = result.figures()["ladder"].axes[0].get_yticklabels()
+        assert (result.best().name, [each.get_text() for each in ladder]) == ("a", ["b", "a"])
+
+
+def test_regret_on_one_board_has_an_interval_over_its_stocks():
+    board = trimmed(1)
+    regret = compare(leftmost, boards=[board], regret=True, shuffles=40).best().regret
+    strokes = [by_hand(each).strokes for each in regret_boards(40, layouts=[board])]
+    expected = stats.ttest_1samp(np.array(strokes) - solve_hidden(board).value, 0)
+    assert regret[1:] == pytest.approx(expected.confidence_interval())
+
+
+# Ours is tried on two hands before any play, and a user's is timed on its first 250.
+@pytest.mark.parametrize(
+    ("policy", "played", "time", "fewer"),
+    [("deepest", 0, "104 hours", "1"), (leftmost, 250, "50 minutes", "1-10")],
+)
+def test_a_long_comparison_says_so_once_and_early(policy, played, time, fewer, monkeypatch, caplog):
+    compare({"slow": policy}, deals="1-750", size="small")
+    assert not caplog.messages
+    said_by, clock = [], SimpleNamespace(perf_counter=itertools.count(step=1000.0).__next__)
+    for module in (forecast, chunks):
+        monkeypatch.setattr(module, "time", clock)
+    compare(
+        {"slow": policy}, deals="1-750", size="small",
+        progress=lambda task, done, total: said_by.extend([done] * len(caplog.messages)),
+    )  # fmt: skip
+    (message,) = caplog.messages
+    assert said_by[0] == played
+    assert f"about {time}, and slow is the slowest" in message
+    assert f"try --deals {fewer}," in message
 
 
 def test_regret_on_other_layouts_comes_from_a_table_or_a_solve(monkeypatch):

@@ -10,8 +10,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from golf_agents import compare, load_comparison, review, review_policies, save_html, save_json
-from golf_agents.benchmark.curves import as_curves
-from golf_agents.report.exports import as_dict
+from golf_agents.report.saving import as_dict
 from golf_env import Game
 from support import golf, trimmed
 
@@ -55,19 +54,23 @@ def test_the_figures_hold_the_results_and_a_users_own_curve(comparison):
     assert "Learning curves" in Path("page.html").read_text()
 
 
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ("step,return\n1,2", "columns steps and strokes"),
-        ("steps,strokes\n1,2\n3,4,5", "line 3"),
-        ("steps,strokes\n1,nan", "from 0 to 35"),
-        ("steps,strokes", "one or more"),
-    ],
-)
-def test_a_bad_curve_is_refused_with_the_cause(text, cause):
-    Path("curve.csv").write_text(text)
-    with pytest.raises(ValueError, match=f"curve mine: .*{cause}"):
-        as_curves({"mine": "curve.csv"})
+def test_latex_has_a_command_for_a_greek_letter():
+    latex = compare({"ε-greedy, λ≤1": "greedy"}, deals=1).latex()
+    assert latex.isascii()
+    assert r"\ensuremath{\varepsilon}-greedy" in latex
+
+
+@pytest.mark.parametrize("share", [0.1, 0.5, 0.999])
+def test_a_save_that_is_cut_short_is_called_so(comparison, share):
+    for result in (review_policies("tips", deals=1, size="small"), comparison):
+        text = json.dumps(as_dict(result, per_hand=True))
+        Path("saved.json").write_text(text[: int(share * len(text))])
+        for open_it in (load_comparison, compare, review):
+            with pytest.raises(ValueError, match=r"saved\.json .*cut short"):
+                open_it("saved.json")
+    Path("saved.json").write_text(text[:9])
+    with pytest.raises(ValueError, match="cut short"):
+        load_comparison("saved.json")
 
 
 def test_a_saved_comparison_opens_whole(comparison):

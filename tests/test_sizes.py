@@ -6,12 +6,11 @@ from collections import Counter
 from pathlib import Path
 
 import gymnasium as gym
-import numpy as np
 import pytest
 from scipy.stats import chisquare
 
 import golf_agents
-from golf_agents import BASELINES, PolicyError, compare, review_policies, solve_hidden
+from golf_agents import BASELINES, PolicyError, compare, review_policies
 from golf_agents.learners.config import load_config
 from golf_agents.learners.folder import TrainingFolder
 from golf_agents.learners.loop import build_learner
@@ -130,10 +129,10 @@ def test_compare_takes_boards_as_well_as_numbers():
     alone = compare(["tips", "greedy"], boards=boards, ceilings=True)
     mixed = compare("tips", deals=[7, *boards])["tips"].strokes
     assert mixed.tolist() == [compare("tips", deals=7).best().strokes[0], *alone["tips"].strokes]
-    optima = [solve_hidden(board).value for board in boards]
-    assert alone.ceilings[0].mean_strokes.mean == pytest.approx(np.mean(optima))
+    assert alone.ceilings[0].mean_strokes == compare("optimal", boards=boards).best().mean_strokes
     golf_agents.save_html(alone, "page.html")
     assert "2 boards" in Path("page.html").read_text()
+    assert "<dd>full</dd>" not in Path("page.html").read_text()
     with pytest.raises(ValueError, match="board 2 is the same as deal 7"):
         compare("tips", deals=[7, numbered_deal(7)])
 

@@ -1,4 +1,5 @@
 from .benchmark.comparison import compare as compare
+from .benchmark.curve_files import CurveFile as CurveFile
 from .benchmark.hands import PolicyError as PolicyError
 from .benchmark.policy_result import PolicyResult as PolicyResult
 from .benchmark.results import Comparison as Comparison

@@ -55,7 +55,9 @@ def with_ceilings(
     """This also writes the shipped anchor of the hidden-stock ceiling."""
     key = anchor_key(comparison.rules, comparison.objective, comparison.size)
     write_anchors(read_anchors() | {key: Anchor.of(comparison[anchor], reviewed[anchor].regret)})
-    ceilings = measure_ceilings(comparison.starts, comparison.rules, Execution(WORKERS))
+    ceilings = measure_ceilings(
+        comparison.starts, comparison.rules, Execution(WORKERS), comparison.objective
+    )
     if show_regret:
         regrets = {n: replace(each, regret=reviewed[n].regret) for n, each in comparison.items()}
         shuffles = len(reviewed.starts) // len(reviewed[anchor].regret_by_layout)

@@ -2,25 +2,28 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from itertools import accumulate, takewhile
+from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from golf_agents._support.deal_lists import BENCHMARK_DEALS
 from golf_agents._support.executors import Execution
 from golf_agents._support.files import write_atomically
 from golf_agents.benchmark import statistics
+from golf_agents.benchmark.chunks import play_all
+from golf_agents.benchmark.entrants import enter
+from golf_agents.benchmark.hands import PolicyError
 from golf_agents.benchmark.policy_result import Ceiling, PolicyResult
 from golf_agents.benchmark.starts import Deals
 from golf_agents.benchmark.statistics import Estimate
-from golf_agents.objectives import FEWEST_STROKES, HOLING_OUT, OBJECTIVES, Objective
+from golf_agents.display.tables import marked
+from golf_agents.objectives import FEWEST_STROKES, OBJECTIVES, Objective
 from golf_agents.solvers.hidden.plan import seconds
 from golf_agents.solvers.many import solve_on
-from golf_agents.solvers.optima import optima_of
-from golf_env._native.positions import position_of
-from golf_env.cards import TABLEAU
+from golf_env._native.positions import Bytes, position_of
 from golf_env.checks import check_format
 from golf_env.sizes import FULL, Size
 
@@ -28,7 +31,7 @@ ANCHORS_FORMAT = 1
 ANCHORS_FILE = Path(__file__).with_name("anchors.json")
 
 _HIDDEN = "best possible, stock hidden"
-_SOLVING_SECONDS = 30
+_SOLVING_SECONDS = 60  # of one core
 
 
 class Anchor(NamedTuple):
@@ -72,41 +75,105 @@ def anchor_key(rules: str, objective: Objective, size: Size) -> str:
     return f"{rules} {objective}" + f" {size}" * (size != FULL)
 
 
-def measure_ceilings(deals: Deals, rules: str, execution: Execution) -> list[Ceiling]:
-    hidden = _anchored_ceiling(deals, rules) or _solved_ceiling(deals, rules, execution)
-    return [hidden, _known_ceiling(deals, rules, execution)]
+def measure_ceilings(
+    deals: Deals,
+    rules: str,
+    execution: Execution,
+    objective: Objective = FEWEST_STROKES,
+    perfect: ArrayLike | None = None,
+) -> list[Ceiling]:
+    """On these very hands. The hidden-stock one is left out if it would take too long.
+
+    `perfect` is the strokes of `optimal` for this objective, if it has played them already.
+    """
+    known, best = _known_ceiling(deals, rules, execution), _anchored(deals, rules)
+    for goal in dict.fromkeys([objective, FEWEST_STROKES]):
+        strokes = perfect if goal == objective else None
+        if strokes is None and goal not in best:
+            strokes = _play_perfectly(deals, rules, goal, execution)
+        if strokes is not None:
+            best[goal] = _Best(statistics.outcome(strokes, goal), "the score of optimal")
+    for goal, (estimate, method) in best.items():
+        # On a few deals an anchor's mean regret can be more than it had to lose.
+        if (bound := known.score(goal)) and goal.sign * estimate.mean < goal.sign * bound.mean:
+            best[goal] = _Best(bound, f"{method}, limited to what a known stock allows")
+    return [_hidden_ceiling(deals, best, objective), known] if best else [known]
+
+
+def ceiling_notes(ceilings: Sequence[Ceiling], objective: Objective) -> list[str]:
+    notes = [
+        f"{marked(each.name)}: a solver's ceiling, measured on {each.measured_on}."
+        for each in ceilings
+    ]
+    if ceilings and not any(each.name == _HIDDEN and each.score(objective) for each in ceilings):
+        notes.append(
+            f"The best {objective.value_name} with the stock hidden is left out, because solving "
+            "these hands takes too much time or memory. To get it, add the policy optimal, or "
+            "take fewer hands."
+        )
+    return notes
+
+
+def on_these_hands(ceilings: Sequence[Ceiling], deals: Deals) -> list[Ceiling]:
+    """A saved comparison from an earlier release may hold a ceiling that is for other hands."""
+    hands = deals.describe()
+    return [each for each in ceilings if each.measured_on.partition(", as ")[0] == hands]
+
+
+class _Best(NamedTuple):
+    estimate: Estimate
+    method: str
+
+
+def _hidden_ceiling(deals: Deals, best: Mapping[Objective, _Best], first: Objective) -> Ceiling:
+    main, *others = sorted(best, key=lambda goal: goal != first)
+    words = f"{deals.describe()}, as {best[main].method}" + "".join(
+        f"; its {goal.value_name} as {best[goal].method}"
+        for goal in others
+        if best[goal].method != best[main].method
+    )
+    strokes, wins = (best[goal].estimate if goal in best else None for goal in OBJECTIVES)
+    return Ceiling(_HIDDEN, words, strokes, wins)
+
+
+def _anchored(deals: Deals, rules: str) -> dict[Objective, _Best]:
+    """For each objective that has an anchor, if these deals are among the benchmark's."""
+    anchors, numbers = read_anchors(), deals.numbers
+    if numbers is None or not all(deal in BENCHMARK_DEALS for deal in numbers):
+        return {}
+    return {
+        goal: _Best(
+            anchor.optimum(numbers, goal), f"the score of {anchor.policy} less its exact regret"
+        )
+        for goal in OBJECTIVES
+        if (anchor := anchors.get(anchor_key(rules, goal, deals.size)))
+    }
 
 
 def _anchored_ceiling(deals: Deals, rules: str) -> Ceiling | None:
-    """On these deals if they are among the benchmark's, and otherwise on all of those."""
-    anchors, numbers = read_anchors(), deals.numbers
-    for_strokes, for_wins = (
-        anchors.get(anchor_key(rules, each, deals.size)) for each in OBJECTIVES
-    )
-    if numbers is None or for_strokes is None:
-        return None
-    if not all(deal in BENCHMARK_DEALS for deal in numbers):
-        numbers = BENCHMARK_DEALS
-    described = Deals(numbers, deals.size).describe()
-    return Ceiling(
-        _HIDDEN,
-        f"{described}, as the score of {for_strokes.policy} less its exact regret",
-        for_strokes.optimum(numbers, FEWEST_STROKES),
-        for_wins and for_wins.optimum(numbers, HOLING_OUT),
-    )
+    best = _anchored(deals, rules)
+    return _hidden_ceiling(deals, best, FEWEST_STROKES) if best else None
 
 
-def _solved_ceiling(deals: Deals, rules: str, execution: Execution) -> Ceiling:
-    """The mean optimum of as many of the first starts as can be solved in a short while."""
+def _play_perfectly(
+    deals: Deals, rules: str, objective: Objective, execution: Execution
+) -> Bytes | None:
+    """The strokes of `optimal` on each hand, if that is affordable.
+
+    The layouts' mean optimum would not do: it is over other stocks than the ones that were dealt.
+    """
     times = accumulate(seconds(position_of(deals.start(i))[None])[0] for i in range(len(deals)))
-    solved = deals.part(0, max(1, len([*takewhile(lambda time: time < _SOLVING_SECONDS, times)])))
-    optima = optima_of(solved.starts, rules, FEWEST_STROKES, {}, execution)
-    return Ceiling(
-        _HIDDEN,
-        f"{solved.describe()}, as the mean optimum of their layouts",
-        statistics.mean(optima).within(0, TABLEAU),
-        None,
-    )
+    if any(time > _SOLVING_SECONDS for time in times):
+        return None
+    (solver,) = enter({_HIDDEN: "optimal"}, rules, objective)
+    try:
+        with execution.pool() as pool:
+            hands = play_all(solver, deals, [None] * len(deals), 0, pool, None, execution.report)
+    except PolicyError as error:
+        if MemoryError.__name__ not in str(error):  # a worker's error comes without its cause
+            raise
+        return None
+    return hands.strokes
 
 
 def _known_ceiling(deals: Deals, rules: str, execution: Execution) -> Ceiling:
@@ -115,9 +182,4 @@ def _known_ceiling(deals: Deals, rules: str, execution: Execution) -> Ceiling:
         for index, solution in enumerate(solve_on(pool, deals.starts, rules)):
             strokes[index] = solution.strokes
             execution.report(name, index + 1, len(deals))
-    return Ceiling(
-        name,
-        deals.describe(),
-        statistics.mean(strokes).within(0, TABLEAU),
-        statistics.share(strokes == 0),
-    )
+    return Ceiling(name, deals.describe(), *(statistics.outcome(strokes, e) for e in OBJECTIVES))

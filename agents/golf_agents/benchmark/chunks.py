@@ -1,6 +1,8 @@
 """Playing an entrant on a set of hands, in chunks that give the same result wherever they run."""
 
 import math
+import time
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -35,8 +37,12 @@ def play_all(
     pool: Pool,
     recorder: Recorder | None,
     progress: Progress,
+    timed: Callable[[int, float], None] | None = None,
 ) -> Hands:
-    """Every hand's result. A hand that has a record is checked, and not played."""
+    """Every hand's result. A hand that has a record is checked, and not played.
+
+    `timed` hears how many hands each chunk played, and in how many seconds.
+    """
     entrant = replace(entrant.packed() if pool.remote else entrant, records=())
 
     def chunk(number: int) -> _Chunk:
@@ -54,8 +60,10 @@ def play_all(
     progress(task, done, len(starts))
     results: dict[int, Hands] = {}
     chunks = map(chunk, range(math.ceil(len(starts) / CHUNK)))
-    for number, hands in pool.as_completed(_play_chunk, chunks):
+    for number, (hands, seconds) in pool.as_completed(_play_chunk, chunks):
         results[number] = hands
+        if timed:
+            timed(records[number * CHUNK : (number + 1) * CHUNK].count(None), seconds)
         if pool.remote and recorder:
             played = enumerate(map(unpad, hands.actions), start=number * CHUNK)
             recorder.append(starts, {hand: moves for hand, moves in played if not records[hand]})
@@ -64,7 +72,8 @@ def play_all(
     return Hands(*map(np.concatenate, zip(*in_order, strict=True)))
 
 
-def _play_chunk(chunk: _Chunk) -> Hands:
+def _play_chunk(chunk: _Chunk) -> tuple[Hands, float]:
+    began = time.perf_counter()
     entrant, part, records, seed, recorder = chunk
     rules = entrant.spec.rules
     boards = [board_of(part.start(index)) for index in range(len(part))]
@@ -85,6 +94,8 @@ def _play_chunk(chunk: _Chunk) -> Hands:
                 entrant.label,
                 lambda hand: part.name(new[hand]),
                 keep if recorder else None,
+                seed=seed,
             )
     lapses = [record.lapses if record else Lapses() for record in records]
-    return score(actions, boards, rules, entrant.label, part.name, lapses)
+    hands = score(actions, boards, rules, entrant.label, part.name, lapses)
+    return hands, time.perf_counter() - began

@@ -1,6 +1,7 @@
 """`compare`: any policies on the same deals."""
 
 import contextlib
+import functools
 import os
 import warnings
 from collections.abc import Sequence
@@ -12,20 +13,32 @@ import numpy as np
 
 from golf_agents._support.deal_lists import BENCHMARK_DEALS
 from golf_agents._support.executors import Execution, Progress
+from golf_agents._support.files import reading
 from golf_agents.benchmark import statistics
-from golf_agents.benchmark.ceilings import measure_ceilings
+from golf_agents.benchmark.ceilings import measure_ceilings, on_these_hands
 from golf_agents.benchmark.chunks import play_all
-from golf_agents.benchmark.entrants import Entrant, Policies, by_label, choose_deals, enter
-from golf_agents.benchmark.games import warn_of_other_size
+from golf_agents.benchmark.curves import CurvesByLabel, pooled, saved_curves
+from golf_agents.benchmark.entrants import (
+    Entrant,
+    Policies,
+    by_label,
+    choose_deals,
+    enter,
+    saved_among,
+)
+from golf_agents.benchmark.forecast import Forecast
+from golf_agents.benchmark.games import other_game, warn_of_other_size
 from golf_agents.benchmark.hands import Hands, lapses_in
 from golf_agents.benchmark.matching import require_records
 from golf_agents.benchmark.policy_result import PolicyResult
 from golf_agents.benchmark.record_files import Recorder, recording
 from golf_agents.benchmark.results import Comparison
+from golf_agents.benchmark.saved import Training, saved_trainings
 from golf_agents.benchmark.starts import DEFAULT_SHUFFLES, Deals, Reshuffles, StartList, Starts
 from golf_agents.benchmark.statistics import Estimate
 from golf_agents.objectives import Objective, as_objective
 from golf_agents.policies.registry import BASELINES
+from golf_agents.policies.specs import Solver
 from golf_agents.solvers.hidden.choices import OPTIMAL_LOSS
 from golf_agents.solvers.hidden.jobs import say_how_long
 from golf_agents.solvers.hidden.plan import seconds
@@ -107,6 +120,7 @@ def compare(
         say_how_long(hands, hands * seconds(position_of(sets[0].start(0))[None])[0])
     for entrant in entrants:
         warn_of_other_size(entrant.spec, dealt.starts)
+    trainings, curves = _learning_curves(entrants, dealt)
     played = play_entrants(entrants, sets, seed, record, execution)
     optima = optima_of(solved.starts, rules, objective, known, execution)
 
@@ -121,11 +135,13 @@ def compare(
             [played[index][0] for index in own],
             is_baseline=all(entrants[index].is_baseline for index in own),
             regret=_regret(reshuffled, optima, objective) if regret else None,
-            curves=[spec.folder.curve() for spec in specs if spec.folder],
+            curves=[curve for index in own for curve, _ in trainings[index]],
+            curve_games=[game for index in own for _, game in trainings[index]],
             regret_by_layout=_regrets(reshuffled, optima, objective).mean(0) if regret else None,
             is_solver=any(entrants[index].is_solver for index in own),
             size=dealt.size,
             regret_lapses=lapses_in(reshuffled),
+            is_optimal=all(isinstance(spec, Solver) for spec in specs),
         )
         if (
             (found := results[label].regret)
@@ -133,22 +149,52 @@ def compare(
             and not all(spec.is_ours for spec in specs)
         ):
             warn_of_sight(label)
-    best = measure_ceilings(dealt, rules, execution) if ceilings else []
-    return Comparison(
-        rules, dealt.deals, seed, objective, results, best, shuffles if regret else None,
-        solved.deals if regret else None, dealt.size,
+    comparison = Comparison(
+        rules, dealt.deals, seed, objective, results, (), shuffles if regret else None,
+        solved.deals if regret else None, dealt.size, curves,
     )  # fmt: skip
+    return with_ceilings(comparison, execution) if ceilings else comparison
+
+
+def with_ceilings(comparison: Comparison, execution: Execution) -> Comparison:
+    """They are measured, unless it has them for its own hands."""
+    starts, ceilings = comparison.starts, comparison.ceilings
+    if ceilings and len(on_these_hands(ceilings, starts)) == len(ceilings):
+        return comparison
+    perfect = next((each.runs[0].strokes for each in comparison.values() if each.is_optimal), None)
+    ceilings = measure_ceilings(starts, comparison.rules, execution, comparison.objective, perfect)
+    return replace(comparison, ceilings=ceilings)
 
 
 def ladder_of(comparison: Comparison, execution: Execution) -> Comparison:
-    """The comparison with every baseline and both ceilings, which give its figures a scale."""
-    missing = [name for name in BASELINES if name not in comparison]
-    context = compare(
-        missing or BASELINES[:1], comparison.rules, comparison.deals, comparison.seed,
-        size=comparison.size, ceilings=not comparison.ceilings, **vars(execution),
-    )  # fmt: skip
-    ceilings = comparison.ceilings or context.ceilings
-    return replace(comparison, policies={**context, **comparison}, ceilings=ceilings)
+    """The comparison with every baseline and the ceilings, which give its figures a scale."""
+    if missing := [name for name in BASELINES if name not in comparison]:
+        context = compare(
+            missing, comparison.rules, comparison.deals, comparison.seed, size=comparison.size,
+            **vars(execution),
+        )  # fmt: skip
+        comparison = replace(comparison, policies={**context, **comparison})
+    return with_ceilings(comparison, execution)
+
+
+def _learning_curves(
+    entrants: Sequence[Entrant], dealt: Deals
+) -> tuple[list[list[Training]], CurvesByLabel]:
+    """Each entrant's curves with their games, and the user's own ones in any saved comparison."""
+    saved: dict[tuple[Path, str, int], list[Training]] = {}  # under each policy's first seed
+    own = []
+    for path, fields in saved_among(entrants).items():
+        with reading(path):
+            saved |= {(path, each["name"], 0): saved_trainings(each) for each in fields["policies"]}
+            own.append(saved_curves(fields))
+
+    def trainings(entrant: Entrant) -> list[Training]:
+        spec, player = entrant.spec, entrant.player
+        if spec.folder:
+            return [(spec.folder.curve(), other_game(spec, dealt.starts))]
+        return [] if entrant.can_play else saved.get((spec.files[0], *player[:2]), [])
+
+    return [*map(trainings, entrants)], pooled(*own)
 
 
 def warn_of_sight(label: str) -> None:
@@ -177,13 +223,18 @@ def play_entrants(
             earlier = stack.enter_context(recording(list(recorders.values())))
             for index, records in zip(recorders, earlier, strict=True):
                 matched[index] = require_records(replace(entrants[index], records=records), sets)
+        to_play = [sum(own.count(None) for own in by_set) for by_set in matched]
+        (forecast := Forecast(entrants, to_play, sets, pool)).try_out()
         return [
             [
-                play_all(entrant, starts, own, seed, pool, recorders.get(index), execution.report)
+                play_all(
+                    entrant, starts, own, seed, pool, recorders.get(index), execution.report,
+                    functools.partial(forecast.hear, index),
+                )
                 for starts, own in zip(sets, matched[index], strict=True)
             ]
             for index, entrant in enumerate(entrants)
-        ]
+        ]  # fmt: skip
 
 
 def _regret(replicas: Sequence[Hands], optima: Sequence[float], objective: Objective) -> Estimate:

@@ -2,61 +2,89 @@
 
 import csv
 import os
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from golf_agents.benchmark.curve_files import CurveFile
 from golf_env.cards import TABLEAU
-from golf_env.encodings import decode
-
-Curve = NDArray[np.float64]  # (points, 2): steps and mean strokes
-Curves = Mapping[str, ArrayLike | os.PathLike[str]]
-
-_COLUMNS = ("steps", "strokes")
-_LARGEST_FILE = 2**26
 
 
-def as_curves(curves: Curves | None) -> dict[str, Curve]:
-    """Each is a list of `(steps, strokes)`, or a CSV file that has those two columns."""
+class Curve(NamedTuple):
+    points: NDArray[np.float64]  # (n, 2): steps in order, and mean strokes or returns
+    holds_returns: bool = False
+
+    def in_strokes(self, cards: float, label: str) -> NDArray[np.float64]:
+        """`cards` is the tableau at a hand's start."""
+        if not self.holds_returns:
+            return self.points
+        steps, returns = self.points.T
+        if returns.max() > cards:
+            raise ValueError(
+                f"the learning curve {label} has a return of {returns.max():g}, and these hands "
+                f"have {cards:g} cards to play: it is from another game, so check --size"
+            )
+        return np.column_stack([steps, cards - returns])
+
+    def as_fields(self) -> dict[str, Any]:
+        return {"points": self.points.tolist(), "holds_returns": self.holds_returns}
+
+
+_Source = ArrayLike | os.PathLike[str] | CurveFile | Curve
+Curves = Mapping[str, _Source | Sequence[_Source]]
+CurvesByLabel = Mapping[str, Sequence[Curve]]  # those that share a label are its seeds
+
+
+def as_curves(curves: Curves | None) -> CurvesByLabel:
+    """Each is a list of `(steps, strokes)` or a file. Several seeds are a list of those."""
     if not isinstance(curves, Mapping | None):
         raise TypeError("curves must be a dict from labels to curves")
     checked = {}
-    for label, curve in (curves or {}).items():
+    for label, given in (curves or {}).items():
         try:
-            checked[label] = _checked(
-                _read(curve) if isinstance(curve, str | os.PathLike) else curve
-            )
+            checked[str(label)] = [*map(_as_curve, _seeds_in(given))]
         except (ValueError, TypeError, csv.Error) as error:
             raise ValueError(f"the learning curve {label}: {error}") from None
     return checked
 
 
-def _checked(curve: ArrayLike) -> Curve:
-    points = np.asarray(curve, float)
-    if points.ndim != 2 or points.shape[1] != len(_COLUMNS) or not len(points):
+def saved_curves(saved: Mapping[str, Any]) -> CurvesByLabel:
+    """From the fields of a saved comparison."""
+    stored = dict(saved.get("own_curves", {}))
+    return as_curves({label: [Curve(**each) for each in seeds] for label, seeds in stored.items()})
+
+
+def pooled(*groups: CurvesByLabel) -> CurvesByLabel:
+    """A curve that an earlier group has under the same label is not added again."""
+    merged: dict[str, list[Curve]] = {}
+    for group in groups:
+        for label, seeds in group.items():
+            known = [each.as_fields() for each in merged.setdefault(label, [])]
+            merged[label] += [each for each in seeds if each.as_fields() not in known]
+    return merged
+
+
+def _seeds_in(given: Any) -> Sequence[Any]:
+    def is_curve(each: Any) -> bool:
+        return isinstance(each, str | os.PathLike | CurveFile | Curve) or np.ndim(each) == 2
+
+    several = isinstance(given, list | tuple) and not isinstance(given, Curve)
+    return given if several and given and is_curve(given[0]) else [given]
+
+
+def _as_curve(source: Any) -> Curve:
+    if isinstance(source, str | os.PathLike):
+        source = CurveFile(source)
+    if isinstance(source, CurveFile):
+        source = Curve(*source.read())
+    given, holds_returns = source if isinstance(source, Curve) else (source, False)
+    points = np.asarray(given, float)
+    if points.ndim != 2 or points.shape[1] != 2 or not len(points):
         raise ValueError("it must be one or more pairs of steps and strokes")
-    if not ((points >= 0) & (points <= [np.finfo(float).max, TABLEAU])).all():
+    if not ((points >= 0) & (points <= [2.0**63, TABLEAU])).all():
         raise ValueError(f"steps must be at least 0, and strokes from 0 to {TABLEAU}")
-    return points[points[:, 0].argsort(kind="stable")]
-
-
-def _read(path: str | os.PathLike[str]) -> list[list[float]]:
-    if os.path.getsize(path) > _LARGEST_FILE:
-        raise ValueError(f"{path} is larger than 64 MiB")
-    text = decode(Path(path).read_bytes())
-    delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
-    lines = enumerate(csv.reader(text.splitlines(), delimiter=delimiter), start=1)
-    rows = [(number, row) for number, row in lines if "".join(row).strip()]
-    header = [cell.strip().lower() for cell in rows[0][1]] if rows else []
-    if not set(_COLUMNS) <= set(header):
-        raise ValueError(f"{path} must start with the columns steps and strokes")
-    points = []
-    for number, row in rows[1:]:
-        try:
-            cells = dict(zip(header, row, strict=True))
-            points.append([float(cells[column]) for column in _COLUMNS])
-        except ValueError:
-            raise ValueError(f"{path}, line {number}: expected a number in each column") from None
-    return points
+    if holds_returns and points[:, 1].max() <= 1:
+        raise ValueError('its returns are never above 1, as under reward="win": log the strokes')
+    return Curve(points[points[:, 0].argsort(kind="stable")], bool(holds_returns))

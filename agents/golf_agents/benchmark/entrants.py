@@ -5,20 +5,15 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
-from golf_agents.benchmark.record_files import Player, read_records, saved_deals
+from golf_agents.benchmark.record_files import Player, read_records, saved_comparison
+from golf_agents.benchmark.saved import saved_starts
 from golf_agents.benchmark.starts import Deals, StartList
 from golf_agents.policies.protocol import Policy
 from golf_agents.policies.registry import BASELINES, parse_policy
-from golf_agents.policies.specs import (
-    BuiltIn,
-    InMemory,
-    PolicySpec,
-    RecordsFile,
-    RulesWarning,
-    Solver,
-)
+from golf_agents.policies.specs import BuiltIn, InMemory, PolicySpec, RecordsFile, RulesWarning
 from golf_env.records import Record
 from golf_env.sizes import FULL, SizeLike, as_size
 from golf_env.starts import size_of
@@ -38,7 +33,7 @@ class Entrant:
 
     @property
     def is_solver(self) -> bool:
-        return isinstance(self.spec, Solver) or self.player.solver
+        return self.spec.is_solver or self.player.solver
 
     @property
     def is_baseline(self) -> bool:
@@ -82,6 +77,12 @@ def by_label(entrants: Sequence[Entrant]) -> dict[str, list[int]]:
     return groups
 
 
+def saved_among(entrants: Sequence[Entrant]) -> dict[Path, dict[str, Any]]:
+    """The fields of each saved comparison that entrants come from."""
+    paths = dict.fromkeys(each.spec.files[0] for each in entrants if not each.can_play)
+    return {path: fields for path in paths if (fields := saved_comparison(path))}
+
+
 def choose_deals(
     entrants: Sequence[Entrant], deals: StartList | None, size: SizeLike | None, default: StartList
 ) -> Deals:
@@ -90,9 +91,7 @@ def choose_deals(
     A saved comparison has deals and a size. Other records have a size, if they all agree on one.
     """
     files = [entrant for entrant in entrants if not entrant.can_play]
-    saved = next(
-        filter(None, map(saved_deals, dict.fromkeys(f.spec.files[0] for f in files))), None
-    )
+    saved = next(map(saved_starts, saved_among(entrants).values()), None)
     if size is None:
         sizes = {size_of(record.start) for file in files for record in file.records} - {None}
         size = saved.size if saved else sizes.pop() if len(sizes) == 1 else None

@@ -12,7 +12,7 @@ from golf_agents.benchmark.hands import Hands, lapses_in
 from golf_agents.benchmark.statistics import Estimate
 from golf_agents.display.tables import marked
 from golf_agents.learners.folder import CurvePoint
-from golf_agents.objectives import FEWEST_STROKES, HOLING_OUT, as_objective
+from golf_agents.objectives import FEWEST_STROKES, HOLING_OUT, Objective, as_objective
 from golf_env.cards import TABLEAU
 from golf_env.course import HOLES
 from golf_env.records import Lapses
@@ -26,8 +26,11 @@ class Ceiling:
 
     name: str
     measured_on: str
-    mean_strokes: Estimate
+    mean_strokes: Estimate | None
     win_rate: Estimate | None
+
+    def score(self, objective: Objective) -> Estimate | None:
+        return self.win_rate if objective.is_share else self.mean_strokes
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +52,8 @@ class PolicyResult:
     is_solver: bool = False
     size: Size = FULL
     regret_lapses: Lapses = field(default_factory=Lapses)  # on the reshuffled stocks
+    curve_games: Sequence[str] = field(default=(), repr=False)  # by curve; empty for this game
+    is_optimal: bool = field(default=False, repr=False)  # whether `optimal` itself played
 
     @property
     def title(self) -> str:
@@ -73,9 +78,12 @@ class PolicyResult:
     def scores(self, objective: str) -> NDArray[np.int64]:
         return as_objective(objective).outcomes(self.by_run("strokes"))
 
+    def score(self, objective: Objective) -> Estimate:
+        return statistics.outcome(self.by_run("strokes"), objective)
+
     @property
     def mean_strokes(self) -> Estimate:
-        return statistics.outcome(self.by_run("strokes"), FEWEST_STROKES)
+        return self.score(FEWEST_STROKES)
 
     @property
     def iqm_strokes(self) -> Estimate:
@@ -84,7 +92,7 @@ class PolicyResult:
 
     @property
     def win_rate(self) -> Estimate:
-        return statistics.outcome(self.by_run("strokes"), HOLING_OUT)
+        return self.score(HOLING_OUT)
 
     @property
     def nine_hole_score(self) -> Estimate:

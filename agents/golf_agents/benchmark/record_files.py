@@ -15,8 +15,8 @@ from filelock import FileLock, Timeout
 
 from golf_agents._support.files import real_path, write_atomically
 from golf_agents._support.outputs import COMPARISON_JSON, RECORDS, check_output, saved_in, text_of
-from golf_agents.benchmark.saved import saved_records, saved_result, saved_starts
-from golf_agents.benchmark.starts import Deals, Reshuffles, Starts
+from golf_agents.benchmark.saved import saved_records, saved_result
+from golf_agents.benchmark.starts import Reshuffles, Starts
 from golf_env.records import LONGEST_RECORD, Record, append_records, parse_line, untorn
 from golf_env.starts import describe_start
 
@@ -67,10 +67,10 @@ def parsed_record(source: Any, place: str) -> tuple[Record, dict[str, Any]]:
         raise ValueError(f"{place}{deal}: {error}") from None
 
 
-def saved_deals(path: Path) -> Deals | None:
-    """The starts of a saved comparison, if that is what the file is."""
+def saved_comparison(path: Path) -> dict[str, Any] | None:
+    """Its fields, if that is what the file is."""
     saved = saved_in(text_of(path))
-    return saved_starts(saved.fields) if saved and saved.kind == COMPARISON_JSON else None
+    return saved.fields if saved and saved.kind == COMPARISON_JSON else None
 
 
 def player_of(fields: Mapping[str, Any]) -> Player:

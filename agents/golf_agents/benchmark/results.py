@@ -1,15 +1,18 @@
 """What a comparison found."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 from golf_agents.benchmark import statistics
 from golf_agents.benchmark.by_label import ByLabel, with_lapses
+from golf_agents.benchmark.ceilings import ceiling_notes, on_these_hands
+from golf_agents.benchmark.charts import charts
+from golf_agents.benchmark.curves import Curves, CurvesByLabel, as_curves, pooled
 from golf_agents.benchmark.policy_result import Ceiling, PolicyResult
 from golf_agents.benchmark.starts import Deals
 from golf_agents.benchmark.statistics import Estimate, flat_fields
-from golf_agents.display.tables import NOTHING, SOLVER_MARK, SOLVER_NOTE, Table, marked
+from golf_agents.display.tables import NOTHING, SOLVER_NOTE, Table, marked
 from golf_agents.objectives import Objective
 from golf_agents.solvers.optima import LAYOUTS
 from golf_env.cards import TABLEAU
@@ -20,8 +23,6 @@ from golf_env.starts import Start
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-    from golf_agents.benchmark.curves import Curves
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +38,7 @@ class Comparison(ByLabel[PolicyResult]):
     shuffles: int | None = None  # of each layout, if regret was measured
     layouts: Sequence[Start] | None = None  # those that it was measured on
     size: Size = FULL
+    curves: CurvesByLabel = field(default_factory=dict, repr=False)  # the user's own
 
     @property
     def starts(self) -> Deals:
@@ -72,15 +74,15 @@ class Comparison(ByLabel[PolicyResult]):
     def table(self) -> Table:
         """The figures as text: a row for each policy, and the ceilings beneath."""
         reference, objective = self.reference, self.objective
-        pooled = any(len(result.runs) > 1 for result in self.values())
+        has_seeds = any(len(result.runs) > 1 for result in self.values())
         header = ["policy", "strokes", "holed out", "nine holes", f"vs {reference.title}"]
-        header += ["seeds", "interquartile mean"] * pooled + ["regret"] * bool(self.shuffles)
+        header += ["seeds", "interquartile mean"] * has_seeds + ["regret"] * bool(self.shuffles)
         rows = []
         for label, result in self.items():
             difference = self.difference(label).in_units(objective, signed=True)
             row = [result.title, *_scores(result.mean_strokes, result.win_rate)]
             row.append(NOTHING if result is reference else difference)
-            if pooled:
+            if has_seeds:
                 row += [str(len(result.runs)), result.iqm_strokes.text()]
             if result.regret:
                 row.append(result.regret.in_units(objective))
@@ -92,7 +94,7 @@ class Comparison(ByLabel[PolicyResult]):
         ]
         title = f"{self.rules} rules, {self.starts.describe()}"
         lapses = [Lapses.total([each.lapses, each.regret_lapses]) for each in self.values()]
-        return with_lapses(Table(header, rows, ceilings, title, self._notes(pooled)), lapses)
+        return with_lapses(Table(header, rows, ceilings, title, self._notes(has_seeds)), lapses)
 
     def rows(self) -> list[dict[str, Any]]:
         """A flat dict of numbers for each policy, as `pandas.DataFrame` takes them."""
@@ -109,20 +111,27 @@ class Comparison(ByLabel[PolicyResult]):
             for label, each in self.items()
         ]
 
-    def figures(self, curves: "Curves | None" = None) -> "dict[str, Figure]":
+    def with_curves(self, curves: Curves | None) -> "Comparison":
+        """With your own learning curves, as `save_html` takes them. `save_json` then keeps them."""
+        return replace(self, curves=pooled(self.curves, as_curves(curves)))
+
+    def figures(self, curves: Curves | None = None) -> "dict[str, Figure]":
         """The report's plots, as Matplotlib figures.
 
         They are `ladder` and `strokes` and, where there is anything to draw, `regret`,
-        `nine_holes` and `curves`. `curves` adds your own learning curves, as `save_html` does.
+        `nine_holes` and `curves`. A training in another game gets a figure of its own, such as
+        `curves (strict rules, size small)`. `curves` adds your own, as `save_html` does.
         """
-        from golf_agents.benchmark.figures import figures  # Matplotlib takes a second to import
+        from golf_agents.display.plots import draw  # Matplotlib takes a second to import
 
-        return figures(self, self, self.ceilings, curves)
+        ceilings = on_these_hands(self.ceilings, self.starts)
+        made = charts(self, self, ceilings, self.with_curves(curves).curves)
+        return {name: draw(chart) for name, chart in made.items()}
 
-    def _notes(self, pooled: bool) -> list[str]:
+    def _notes(self, has_seeds: bool) -> list[str]:
         unit = self.objective.unit
         notes = [f"Brackets are 95% intervals. Differences are in {unit}, paired by deal."]
-        if pooled:
+        if has_seeds:
             notes.append("Where there are several seeds, intervals count both seeds and deals.")
         if self.shuffles:
             notes.append(
@@ -132,15 +141,12 @@ class Comparison(ByLabel[PolicyResult]):
         if any(any(each.regret_lapses) for each in self.values()):
             notes.append("The counts in the last columns include the hands on those stocks.")
         notes += [SOLVER_NOTE] * any(result.is_solver for result in self.values())
-        return notes + [
-            f"{SOLVER_MARK} {each.name}: a solver's ceiling, measured on {each.measured_on}."
-            for each in self.ceilings
-        ]
+        return notes + ceiling_notes(self.ceilings, self.objective)
 
 
-def _scores(strokes: Estimate, wins: Estimate | None) -> list[str]:
+def _scores(strokes: Estimate | None, wins: Estimate | None) -> list[str]:
     return [
-        strokes.text(),
+        strokes.text() if strokes else NOTHING,
         wins.text(1, percent=True) if wins else NOTHING,
-        strokes.times(HOLES).text(1),
+        strokes.times(HOLES).text(1) if strokes else NOTHING,
     ]

@@ -1,5 +1,6 @@
 """What `--save` wrote, read back as records, so that it is replayed and checked like any others."""
 
+import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,33 +9,52 @@ from typing import Any
 from golf_agents._support.files import Damaged, reading
 from golf_agents._support.outputs import COMPARISON_JSON, Saved, saved_in
 from golf_agents.benchmark.starts import Deals
+from golf_agents.learners.folder import CurvePoint
 from golf_env.checks import check_format
-from golf_env.records import RECORD_FORMAT, Record, parse_line
+from golf_env.records import RECORD_FORMAT, Record
 
 # Format 2 adds sizes and boards to a comparison. Format 3 adds lapses to either, as it does to
-# records. A result is written in the oldest format that says the same.
+# records, and a ceiling without strokes. A result is written in the oldest format that will do.
 RESULT_FORMAT = REVIEW_FORMAT = 3
+
+Training = tuple[list[CurvePoint], str]  # a learning curve, and its game if that is another
 
 _OPENING = re.compile(r'\s*\{\s*"format":\s*\d+,\s*"rules":\s*"\w+",\s*"(deals|objective)":')
 
 
-def saved_result(text: str, path: Path) -> Saved | None:
-    """The saved comparison or review that a file's text is, if it is one."""
-    if not (saved := saved_in(text)) and _OPENING.match(text) and not _has_actions(text):
+def saved_result(text: str, path: Path, *, expected: bool = False) -> Saved | None:
+    """The saved comparison or review that a file's text is, if it is one.
+
+    Where one is `expected`, any JSON that breaks off is taken for the start of one.
+    """
+    saved = saved_in(text)
+    opens_so = _OPENING.match(text) or (expected and text.lstrip()[:1] in ("{", ""))
+    if not saved and opens_so and not _starts_whole(text):
         raise Damaged(f"{path} is a saved result that is cut short or damaged: save it again")
     return saved
 
 
-def _has_actions(text: str) -> bool:
-    """Whether its first line is a whole record, as one with keys of a user's own could be."""
+def _starts_whole(text: str) -> bool:
+    """Whether it begins with a whole JSON value, as a file of records does."""
     try:
-        return "actions" in parse_line(text.lstrip().partition("\n")[0])
-    except ValueError:
+        json.JSONDecoder().raw_decode(text.lstrip())
+    except (ValueError, RecursionError):
         return False
+    return True
 
 
 def saved_starts(saved: dict[str, Any], key: str = "deals") -> Deals:
     return Deals.of(saved[key], saved.get("size", "full"))
+
+
+def saved_trainings(policy: dict[str, Any]) -> list[Training]:
+    """From one policy's fields."""
+    curves = [
+        [CurvePoint(int(a), int(b), *map(float, rest)) for a, b, *rest in curve]
+        for curve in policy.get("curves", ())
+    ]
+    games = policy.get("curve_games") or [""] * len(curves)
+    return list(zip(curves, map(str, games), strict=True))
 
 
 def saved_records(found: Saved, path: Path) -> list[dict[str, Any]]:

@@ -85,6 +85,13 @@ class Deals:
         text = textwrap.shorten(format_deals(self.numbers).replace(",", ", "), 60)
         return f"deals {text}" + f" at size {self.size}" * (self.size != FULL)
 
+    def fewer(self, share: float) -> str:
+        """How to ask for about this share of the hands."""
+        count = _round_down(share * len(self))
+        if self.numbers is None or len(text := format_deals(self.numbers[:count])) > 60:
+            return f"{count:,} of the hands"
+        return f"--deals {text}"
+
     def advice(self, missing: int, recorded: Collection[Start]) -> str:
         """What to do about a file of records that lacks one of these hands."""
         names = [name_start(start) for start in recorded if size_of(start) == self.size]
@@ -133,6 +140,11 @@ class Reshuffles:
         stocks = len(self) // len(self.layouts)
         return f"{stocks:,} stocks for each layout of {self.layouts.describe()}"
 
+    def fewer(self, share: float) -> str:
+        if (stocks := share * len(self) / len(self.layouts)) >= 1:
+            return f"--shuffles {_round_down(stocks)}"
+        return f"--shuffles 1 on {_round_down(share * len(self)):,} of the layouts"
+
     def advice(self, missing: int, recorded: Collection[Start]) -> str:
         if whole := self.shuffle(missing) - 1:
             return f"to use the stocks that it has, pass --shuffles {whole}"
@@ -142,6 +154,12 @@ class Reshuffles:
 
 
 Starts = Deals | Reshuffles
+
+
+def _round_down(count: float) -> int:
+    """To one significant figure, and at least 1."""
+    digits = str(max(1, int(count)))
+    return int(digits[0].ljust(len(digits), "0"))
 
 
 def reshuffled(start: Start, shuffle: int) -> Board:

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Context, Option
 
@@ -12,6 +12,10 @@ from golf_agents._support.deal_lists import BENCHMARK_DEALS
 from golf_agents.cli import options
 from golf_agents.cli.output import Meter, results_only, say
 from golf_agents.cli.results import deliver
+
+
+def _column(help: str) -> Any:
+    return Option(metavar="COLUMN", help=help)
 
 
 def compare(
@@ -40,7 +44,16 @@ def compare(
     html: Annotated[Path | None, Option(help="Write a report, as one page.")] = None,
     curve: Annotated[
         list[str] | None,
-        Option(metavar="LABEL=FILE", help="For --html: a CSV file of your own steps and strokes."),
+        Option(
+            metavar="LABEL=FILE",
+            help="For --html or --save: your own learning curve, as a CSV file of steps and "
+            "strokes. Curves that share a label are its seeds.",
+        ),
+    ] = None,
+    curve_steps: Annotated[str | None, _column("The curves' column of steps.")] = None,
+    curve_strokes: Annotated[str | None, _column("The curves' column of strokes.")] = None,
+    curve_returns: Annotated[
+        str | None, _column("Or their column of returns, such as SB3's rollout/ep_rew_mean.")
     ] = None,
     csv: Annotated[Path | None, Option(help="Write a row for each hand.")] = None,
     save: Annotated[Path | None, Option(help="Write everything as JSON, each hand too.")] = None,
@@ -49,11 +62,19 @@ def compare(
     json: options.Json = False,
 ) -> None:
     """Play policies on the same deals, and give their scores with 95% intervals."""
+    from golf_agents.benchmark.curve_files import CurveFile
     from golf_agents.benchmark.curves import as_curves
 
-    if curve and not html:
+    if curve and not (html or save):
         raise ValueError("--curve goes into the report: add --html FILE")
-    curve_files = dict(map(_labelled_file, curve or ()))
+    if (curve_steps or curve_strokes or curve_returns) and not curve:
+        raise ValueError("a curve's column is named, and no curve: add --curve FILE")
+    labelled = [*map(_labelled_file, curve or ())]
+    curve_files: dict[str, list[CurveFile]] = {label: [] for label, _ in labelled}
+    for label, file in labelled:
+        curve_files[label].append(
+            CurveFile(file, steps=curve_steps, strokes=curve_strokes, returns=curve_returns)
+        )
     curves = as_curves(curve_files)
     options.check_outputs(
         [
@@ -62,7 +83,7 @@ def compare(
             (csv, outputs.COMPARISON_CSV),
             (save, outputs.COMPARISON_JSON),
         ],
-        [*options.files_of(policies, rules), table, *(boards or ()), *curve_files.values()],
+        [*options.files_of(policies, rules), table, *(boards or ()), *(f for _, f in labelled)],
     )
     starts = options.deals_or_boards(deals if options.was_given(context, "deals") else None, boards)
     if record and record.is_file() and record.stat().st_size:
@@ -73,10 +94,10 @@ def compare(
             objective=objective, regret=regret, shuffles=shuffles, layouts=layouts, table=table,
             ceilings=ceilings, record=record, workers=workers, cluster=cluster, progress=meter,
         )  # fmt: skip
-    for_page = {"curves": curves, "workers": workers, "cluster": cluster}
-    deliver(comparison, json, html=html, csv=csv, save=save, **for_page)
+    comparison = comparison.with_curves(curves)
+    deliver(comparison, json, html=html, csv=csv, save=save, workers=workers, cluster=cluster)
 
 
 def _labelled_file(text: str) -> tuple[str, str]:
     label, _, file = text.partition("=")
-    return (label, file) if file and not os.path.exists(text) else (Path(text).stem, text)
+    return (label, file) if label and file and not os.path.exists(text) else (Path(text).stem, text)

@@ -3,8 +3,9 @@
 import contextlib
 import shlex
 import sys
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import golf_agents
 from golf_agents.cli.errors import MISTAKES, cause_of
@@ -21,33 +22,44 @@ def deliver(
     html: Path | None,
     csv: Path | None,
     save: Path | None,
-    **for_page: Any,
+    workers: int | None = None,
+    cluster: str | None = None,
 ) -> None:
     """Every output is tried, and the files come first: the table's reader may have gone."""
+    from golf_agents._support.executors import Execution
+    from golf_agents.benchmark.comparison import with_ceilings
 
-    def save_page(result: "Comparison | Review", path: Path) -> None:
-        with Meter() as meter:
-            command = shlex.join(["golf", *sys.argv[1:]])
-            golf_agents.save_html(result, path, command=command, progress=meter, **for_page)
-        say(f"The page is in {path}")
+    failures: list[str] = []
 
-    failures = []
+    @contextlib.contextmanager
+    def attempt() -> Iterator[None]:
+        try:
+            yield
+        except MISTAKES as error:
+            failures.append(cause_of(error))
+
     try:
-        for write, path in (
-            (golf_agents.save_csv, csv),
-            (golf_agents.save_json, save),
-            (save_page, html),
-        ):
-            try:
+        try:
+            if html and isinstance(result, golf_agents.Comparison):
+                with attempt(), Meter() as meter:  # the page shows them, so every output does
+                    result = with_ceilings(result, Execution(workers, cluster, meter))
+        finally:  # also after Ctrl-C, since ceilings and a page can take a while
+            for write, path in ((golf_agents.save_csv, csv), (golf_agents.save_json, save)):
                 if path:
-                    write(result, path)
-            except MISTAKES as error:
-                failures.append(cause_of(error))
-    finally:  # also after Ctrl-C, since a page can take a while
+                    with attempt():
+                        write(result, path)
+        if html:
+            with attempt(), Meter() as meter:
+                command = shlex.join(["golf", *sys.argv[1:]])
+                golf_agents.save_html(
+                    result, html, command=command, workers=workers, cluster=cluster, progress=meter
+                )
+                say(f"The page is in {html}")
+    finally:
         with contextlib.suppress(*[OSError] * bool(failures)):
             show(result, json)
     if failures:
-        raise OSError("; ".join(failures))
+        raise OSError("; ".join(dict.fromkeys(failures)))
 
 
 def show(result: "Comparison | Review", json: bool, **more: object) -> None:

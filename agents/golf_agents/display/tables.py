@@ -16,7 +16,7 @@ SOLVER_MARK = "†"
 SOLVER_NOTE = f"{SOLVER_MARK} marks a solver, which works its moves out exactly and is no agent."
 NOTHING = "–"
 
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufffe\uffff]")
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
@@ -117,7 +117,7 @@ def marked(name: str, is_solver: bool = True) -> str:
 
 def printable(name: str) -> str:
     """With each control character spelt out, since it would act on a terminal or spoil a chart."""
-    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], name)
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], name.encode(errors="replace").decode())
 
 
 def _narrowed(rows: Rows) -> Rows:

@@ -2,22 +2,20 @@
 
 import base64
 import io
-import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
 from PIL import Image
 
 from golf_agents._support.versions import library_versions
-from golf_agents.benchmark.curves import Curves
-from golf_agents.benchmark.figures import figures
+from golf_agents.benchmark.ceilings import ceiling_notes
+from golf_agents.benchmark.charts import charts
 from golf_agents.benchmark.policy_result import PolicyResult
 from golf_agents.benchmark.results import Comparison
-from golf_agents.benchmark.starts import Deals
-from golf_agents.display import plots
-from golf_agents.display.tables import NOTHING
-from golf_agents.display.words import watch_command
+from golf_agents.display.tables import NOTHING, Table, printable
+from golf_agents.display.words import describe_lapses, watch_command
+from golf_agents.report.comparison_charts import laid_out
 from golf_agents.report.exports import listing
 from golf_agents.report.templates import render
 from golf_env import Game
@@ -27,33 +25,47 @@ from golf_env.records import Record
 from golf_env.rules import EXCEPTIONAL_STREAK, STRONG_STREAK
 
 _WORST_DEALS = 3
+_MOST_COLUMNS = 7  # beside the names; more would not fit on paper
 
 
-def page(comparison: Comparison, ladder: Comparison, command: str | None, curves: Curves) -> str:
-    """`ladder` is the comparison with every baseline and both ceilings added."""
-    best, drawn = comparison.best(), figures(comparison, ladder, ladder.ceilings, curves)
+def page(comparison: Comparison, ladder: Comparison, command: str | None) -> str:
+    """`ladder` is the comparison with every baseline and the ceilings added."""
+    comparison = replace(comparison, ceilings=ladder.ceilings)
+    made = charts(comparison, ladder, ladder.ceilings, comparison.curves)
+    summary = comparison.table()
+    differences = Table(
+        ["", *(each.title for each in comparison.values())],
+        [[each.title, *_differences(comparison, label)] for label, each in comparison.items()],
+    )
     return render(
         "comparison.html",
         comparison=comparison,
-        summary=comparison.table(),
-        best=best.title,
-        charts={name: _chart(each) for name, each in drawn.items()},
-        ceilings=ladder.ceilings,
+        summary=summary,
+        scores=_in_parts(summary),
+        charts={name: laid_out(each) for name, each in made.items()},
+        ceiling_notes=ceiling_notes(ladder.ceilings, comparison.objective),
         added=[label for label in ladder if label not in comparison],
-        differences=[
-            [each.title, *_differences(comparison, label)] for label, each in comparison.items()
-        ],
+        differences=_in_parts(differences),
         courses=len(comparison.deals) // HOLES,
         habits=[_habits(result) for result in comparison.values()],
-        worst={
-            each.title: _worst(each, best, comparison.starts)
-            for each in comparison.values()
-            if each is not best
-        },
-        command=command,
+        worst=[_worst(each, comparison, ladder) for each in comparison.values()],
+        command=command and printable(command),
         deals=listing(comparison.deals),
+        has_numbered_deals=any(isinstance(deal, int) for deal in comparison.deals),
         versions=library_versions(),
     )
+
+
+def _in_parts(table: Table) -> list[Table]:
+    """A wide table as several of about one width, each with the names."""
+    columns, parts = np.arange(1, len(table.header)), []
+    for some in np.array_split(columns, -(-len(columns) // _MOST_COLUMNS)):
+        header, *rows = (
+            [row[0], *(row[column] for column in some)]
+            for row in (table.header, *table.rows, *table.footer)
+        )
+        parts.append(Table(header, [row for row in rows if any(row[1:])]))
+    return parts
 
 
 def _differences(comparison: Comparison, label: str) -> list[str]:
@@ -71,32 +83,41 @@ def _habits(result: PolicyResult) -> list[str]:
     return [result.title, *rates, f"{result.voluntary_draw_rate:.1%}"]
 
 
-def _worst(result: PolicyResult, best: PolicyResult, deals: Deals) -> list[dict[str, Any]]:
-    own, theirs = result.by_run("strokes")[0], best.by_run("strokes")[0]
-    return [
-        {
-            "name": deals.name(index).capitalize(),
-            "strokes": own[index],
-            "best_strokes": theirs[index],
-            "picture": _picture(Game(deals.start(index), result.rules), deals.name(index)),
-            "watch": watch_command(Record.parse(result.record(index))),
-            "watch_best": watch_command(Record.parse(best.record(index))),
-        }
-        for index in np.argsort(theirs - own, kind="stable")[:_WORST_DEALS].tolist()
-        if own[index] > theirs[index]
-    ]
+def _worst(result: PolicyResult, comparison: Comparison, ladder: Comparison) -> dict[str, Any]:
+    """Its rival is the best other policy or, if it played alone, the best baseline."""
+    field = comparison if len(comparison) > 1 else ladder
+    rival = field.best([each for each in field.values() if each.name != result.name])
+    objective = comparison.objective
+    own, theirs = (each.scores(objective).mean(axis=0) for each in (result, rival))
+    shortfall, strokes = objective.sign * (own - theirs), result.strokes
+    if fell_short := bool((shortfall > 0).any()):
+        order = np.lexsort((rival.strokes - strokes, -shortfall))
+        order = order[shortfall[order] > 0]
+    else:
+        order = np.argsort(-strokes, kind="stable")[: np.count_nonzero(strokes)]
+    hands = [_hand(result, rival, comparison, index) for index in order[:_WORST_DEALS].tolist()]
+    return {"title": result.title, "rival": rival.title, "fell_short": fell_short, "hands": hands}
+
+
+def _hand(
+    result: PolicyResult, rival: PolicyResult, comparison: Comparison, index: int
+) -> dict[str, Any]:
+    """Of pooled seeds, the policy's worst on this deal and the rival's best."""
+    own, theirs = ([hands.strokes[index] for hands in each.runs] for each in (result, rival))
+    seed, name = int(np.argmax(own)), comparison.starts.name(index)
+    record = Record.parse(result.record(index, seed))
+    about = [name.capitalize(), f"seed {seed + 1}" * (len(own) > 1), describe_lapses(record.lapses)]
+    return {
+        "name": ", ".join(filter(None, about)),
+        "strokes": own[seed],
+        "rivals_strokes": min(theirs),
+        "picture": _picture(Game(comparison.starts.start(index), result.rules), name),
+        "watch": watch_command(record),
+        "watch_rival": watch_command(Record.parse(rival.record(index, int(np.argmin(theirs))))),
+    }
 
 
 def _picture(game: Game, caption: str) -> str:
     buffer = io.BytesIO()
     Image.fromarray(picture(game, caption)).save(buffer, "JPEG", quality=80)
-    return _data_url("image/jpeg", buffer.getvalue())
-
-
-def _chart(figure: Figure) -> str:
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # glyphs a font lacks
-        return _data_url("image/svg+xml", plots.svg(figure))
-
-
-def _data_url(kind: str, content: bytes) -> str:
-    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
+    return f"data:image/jpeg;base64,{base64.b64encode(buffer.getvalue()).decode()}"

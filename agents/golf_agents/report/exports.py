@@ -8,6 +8,7 @@ import numpy as np
 from golf_agents._support.deal_lists import format_deals
 from golf_agents._support.files import csv_text
 from golf_agents._support.versions import library_versions
+from golf_agents.benchmark.curves import Curve
 from golf_agents.benchmark.policy_result import PolicyResult
 from golf_agents.benchmark.results import Comparison
 from golf_agents.benchmark.saved import RESULT_FORMAT
@@ -22,7 +23,8 @@ from golf_env.starts import Start
 
 
 def format_of(comparison: Comparison) -> int:
-    if any(any(each.lapses + each.regret_lapses) for each in comparison.values()):
+    has_lapses = any(any(each.lapses) or any(each.regret_lapses) for each in comparison.values())
+    if has_lapses or not all(each.mean_strokes for each in comparison.ceilings):
         return RESULT_FORMAT
     numbered = all(
         Deals(each or ()).numbers is not None for each in (comparison.deals, comparison.layouts)
@@ -32,6 +34,7 @@ def format_of(comparison: Comparison) -> int:
 
 def as_dict(comparison: Comparison, *, per_hand: bool = False) -> dict[str, Any]:
     """What `--json` prints. With `per_hand`, also every hand's strokes and actions."""
+    curves = {label: [*map(Curve.as_fields, seeds)] for label, seeds in comparison.curves.items()}
     return {
         "format": format_of(comparison),
         "rules": comparison.rules,
@@ -51,6 +54,7 @@ def as_dict(comparison: Comparison, *, per_hand: bool = False) -> dict[str, Any]
             }
             for ceiling in comparison.ceilings
         ],
+        **({"own_curves": curves} if per_hand and curves else {}),
         "versions": library_versions(),
     }
 
@@ -88,6 +92,7 @@ def _policy(comparison: Comparison, result: PolicyResult, per_hand: bool) -> dic
         fields["regret_lapses"] = result.regret_lapses._asdict()
     if per_hand:
         fields["curves"] = result.curves
+        fields["curve_games"] = list(result.curve_games)
         fields["strokes"] = result.by_run("strokes").tolist()
         fields["actions"] = [
             [action_text(result, index, run) for index in range(len(result.deals))]

@@ -9,14 +9,14 @@ import numpy as np
 
 from golf_agents._support.files import reading
 from golf_agents._support.outputs import COMPARISON_JSON, text_of
+from golf_agents.benchmark.curves import saved_curves
 from golf_agents.benchmark.hands import score_records
 from golf_agents.benchmark.policy_result import Ceiling, PolicyResult
 from golf_agents.benchmark.record_files import read_records
 from golf_agents.benchmark.results import Comparison
-from golf_agents.benchmark.saved import saved_result, saved_starts
+from golf_agents.benchmark.saved import saved_result, saved_starts, saved_trainings
 from golf_agents.benchmark.starts import Deals
 from golf_agents.benchmark.statistics import Estimate
-from golf_agents.learners.folder import CurvePoint
 from golf_agents.objectives import as_objective
 from golf_agents.policies.registry import BASELINES
 from golf_env.records import Lapses, Record
@@ -27,7 +27,7 @@ def load_comparison(path: str | os.PathLike[str]) -> Comparison:
 
     Regret and the ceilings are as the file states them, since their hands are not in it.
     """
-    found = saved_result(text_of(Path(path)), Path(path))
+    found = saved_result(text_of(Path(path)), Path(path), expected=True)
     if not found or found.kind != COMPARISON_JSON:
         raise ValueError(
             f"{path} is not a saved comparison: give records to compare, and a saved review to "
@@ -53,6 +53,7 @@ def load_comparison(path: str | os.PathLike[str]) -> Comparison:
             saved["shuffles"],
             saved_starts(saved, "layouts").deals if saved.get("layouts") else None,
             deals.size,
+            saved_curves(saved),
         )
 
 
@@ -67,15 +68,16 @@ def _result(
                 f"policy {name}: the saved strokes of {deals.name(wrong[0])} are not what its "
                 "actions give"
             )
-    by_layout = fields.get("regret_by_layout")
+    by_layout, trainings = fields.get("regret_by_layout"), saved_trainings(fields)
     return PolicyResult(
         name,
         rules,
         deals.deals,
         runs,
         is_baseline=fields.get("baseline", name in BASELINES),
-        regret=_estimate(fields, "regret") if "regret" in fields else None,
-        curves=[[CurvePoint(*point) for point in curve] for curve in fields.get("curves", ())],
+        regret=_estimate(fields, "regret"),
+        curves=[curve for curve, _ in trainings],
+        curve_games=[game for _, game in trainings],
         regret_by_layout=None if by_layout is None else np.array(by_layout),
         is_solver=fields.get("solver", False),
         size=deals.size,
@@ -84,9 +86,11 @@ def _result(
 
 
 def _ceiling(fields: dict[str, Any]) -> Ceiling:
-    wins = _estimate(fields, "win_rate") if "win_rate" in fields else None
-    return Ceiling(fields["name"], fields["measured_on"], _estimate(fields, "mean_strokes"), wins)
+    scores = (_estimate(fields, key) for key in ("mean_strokes", "win_rate"))
+    return Ceiling(fields["name"], str(fields["measured_on"]), *scores)
 
 
-def _estimate(fields: dict[str, Any], key: str) -> Estimate:
+def _estimate(fields: dict[str, Any], key: str) -> Estimate | None:
+    if key not in fields:
+        return None
     return Estimate(fields[key], *fields[f"{key}_interval"] or (math.nan, math.nan))

@@ -30,9 +30,9 @@ class _Forms(NamedTuple):
 def _comparison_page(
     comparison: Comparison, command: str | None, curves: Curves, execution: Execution
 ) -> str:
-    from golf_agents.report.comparison_page import page  # Matplotlib takes a second to import
+    from golf_agents.report.comparison_page import page  # its libraries are slow to import
 
-    return page(comparison, ladder_of(comparison, execution), command, curves)
+    return page(comparison.with_curves(curves), ladder_of(comparison, execution), command)
 
 
 def _review_page(review: Review, command: str | None, curves: Curves, _: Execution) -> str:
@@ -78,7 +78,7 @@ def save_html(
     """One page that opens offline. A comparison's missing baselines and ceilings are measured.
 
     `curves` adds your own learning curves to a comparison's page. It maps each label to a list of
-    `(steps, strokes)`, or to a CSV file that has those two columns.
+    `(steps, strokes)`, to a CSV file's path, to a `CurveFile`, or to a list of those for seeds.
     """
     forms, execution = _forms_of(comparison), Execution(workers, cluster, progress)
     check_output(Path(path), forms.page)

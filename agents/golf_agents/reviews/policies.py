@@ -11,6 +11,7 @@ from golf_agents.benchmark.games import warn_of_other_size
 from golf_agents.benchmark.hands import check_records
 from golf_agents.benchmark.starts import Deals, Reshuffles, StartList, Starts, hand_key
 from golf_agents.objectives import Objective, as_objective
+from golf_agents.policies.specs import Solver
 from golf_agents.reviews.hand import HandReview
 from golf_agents.reviews.kept import Keep, KeptSolves
 from golf_agents.reviews.pricing import Unplayed, price
@@ -120,7 +121,7 @@ def play_and_price(
     KeptSolves(keep, objective, every_start)  # a bad folder must fail before any hand is played
     for index, entrant in enumerate(entrants):
         warn_of_other_size(entrant.spec, every_start)
-        if entrant.is_solver and entrant.can_play:
+        if isinstance(entrant.spec, Solver):
             hands[index] = [Unplayed(rules, start) for start in every_start]
         elif as_recorded and not entrant.can_play:
             check_records(entrant.records, entrant.label)

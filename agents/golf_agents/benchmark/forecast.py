@@ -1,0 +1,75 @@
+"""Saying early that playing will take long, and how to make it quicker."""
+
+import logging
+import time
+from collections.abc import Sequence
+
+from golf_agents._support.executors import Pool, one_thread
+from golf_agents.benchmark.entrants import Entrant
+from golf_agents.benchmark.playing import play
+from golf_agents.benchmark.starts import Starts
+from golf_env.starts import board_of
+
+_LONG_SECONDS, _QUICK_SECONDS = 180, 60
+_TELLING_SECONDS = 20  # a first chunk that took this long was not merely warming up
+_TRIAL_SECONDS, _TRIAL_HANDS = 1.5, (1, 2, 8, 32)
+_FEWEST_FOR_A_TRIAL = 20
+
+
+class Forecast:
+    """It speaks once, as a log record, which Python shows on standard error by default."""
+
+    def __init__(
+        self, entrants: Sequence[Entrant], hands: Sequence[int], sets: Sequence[Starts], pool: Pool
+    ) -> None:
+        """`hands` is how many each entrant has to play."""
+        self._entrants, self._hands, self._sets, self._pool = entrants, hands, sets, pool
+        self._seconds = [0.0] * len(entrants)  # what each will take in all, on one core
+        self._paces: list[list[float]] = [[] for _ in entrants]
+        self._has_spoken = False
+
+    def try_out(self) -> None:
+        """Time our own policies on a few hands. A user's may cost money or keep state, so waits."""
+        for index, entrant in enumerate(self._entrants):
+            spec = entrant.spec
+            if spec.is_ours and not spec.is_solver and self._hands[index] >= _FEWEST_FOR_A_TRIAL:
+                self._seconds[index] = _trial(entrant, self._sets[0], self._hands[index])
+        self._speak()
+
+    def hear(self, index: int, hands: int, seconds: float) -> None:
+        """An entrant has played a chunk."""
+        if hands and not self._entrants[index].is_solver:  # solves have a forecast of their own
+            (paces := self._paces[index]).append(seconds / hands)
+            if len(paces) > 1 or seconds >= _TELLING_SECONDS:
+                self._seconds[index] = min(paces) * self._hands[index]
+                self._speak()
+
+    def _speak(self) -> None:
+        seconds = sum(self._seconds) / self._pool.size
+        if self._has_spoken or seconds < _LONG_SECONDS:
+            return
+        self._has_spoken = True
+        slowest = self._entrants[self._seconds.index(max(self._seconds))].label
+        minutes = seconds / 60
+        duration = f"{minutes / 60:,.0f} hours" if minutes > 120 else f"{minutes:.0f} minutes"
+        fewer = " ".join(starts.fewer(_QUICK_SECONDS / seconds) for starts in self._sets)
+        logging.getLogger("golf_agents").warning(
+            f"playing will take about {duration}, and {slowest} is the slowest. For a quicker "
+            f"look, try {fewer}" + ", or share the work with --workers" * (self._pool.size == 1)
+        )
+
+
+def _trial(entrant: Entrant, starts: Starts, hands: int) -> float:
+    """The seconds for so many hands. Larger batches cost less a hand, so they grow as needed."""
+    policy, rules, estimate = entrant.build(0), entrant.spec.rules, 0.0
+    for count in _TRIAL_HANDS:
+        boards = [board_of(starts.start(index % len(starts))) for index in range(count)]
+        began = time.perf_counter()
+        with one_thread():
+            play(policy, boards, rules, entrant.label, lambda row: starts.name(row % len(starts)))
+        seconds = time.perf_counter() - began
+        estimate = seconds / count * hands
+        is_warm = count > _TRIAL_HANDS[0]
+        if estimate < _TELLING_SECONDS or (is_warm and seconds >= _TRIAL_SECONDS):
+            break
+    return estimate
