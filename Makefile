@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 
 LIBRARIES ?= .venv-libraries
 
-.PHONY: demo test test-libraries lint docs serve-docs results
+.PHONY: demo test test-browser test-libraries lint docs serve-docs results
 
 # Train an agent, and compare it with the baselines and the shipped agents.
 demo: $(VENV)/.train
@@ -13,6 +13,10 @@ demo: $(VENV)/.train
 
 test: lint
 	$(BIN)/pytest -n 2 --dist loadfile
+
+# The pages in real browsers. It needs Chromium, chromedriver, Firefox and geckodriver on the PATH.
+test-browser: $(VENV)/.dev
+	$(BIN)/pytest tests/browser
 
 # JAX, TorchRL, Tianshou and Minari are heavy, so they have a virtual environment of their own.
 test-libraries: $(LIBRARIES)/.installed

@@ -13,7 +13,7 @@ import sys
 from collections.abc import Callable
 
 from golf_env import RULES
-from measure import exact, ladders, networks, optima, sizes, timing, training
+from measure import exact, ladders, networks, optima, pictures, sizes, timing, training
 from measure.common import DOCS
 
 SECTIONS: dict[str, Callable[[], str | None]] = {
@@ -23,7 +23,8 @@ SECTIONS: dict[str, Callable[[], str | None]] = {
         section.__name__: section
         for section in (
             optima.optima, ladders.holing_out, ladders.holing_out_deep, ladders.tips, ladders.animation,
-            exact.review, exact.losses, exact.labels, exact.grades, exact.review_picture,
+            exact.review, exact.losses, exact.labels, exact.grades,
+            pictures.review_picture, pictures.table_picture,
             exact.deep, exact.regret_and_time, exact.drawing,
             training.training_costs, training.seeds, training.short_trainings, training.passing,
             training.two_cores, sizes.carrying_over, sizes.curriculum, networks.networks,

@@ -62,9 +62,7 @@ def table_pars(reviewed: Review, deals: range) -> None:
     hands, shipped = zip(deals, reviewed.reference.hands, strict=False), read_table(SHIPPED_TABLE)
     pars = {OptimumJob(deal, reviewed.rules, reviewed.objective): hand.par for deal, hand in hands}
     if gaps := {job: abs(pars[job] - shipped[job]) for job in pars.keys() & shipped.keys()}:
-        print(
-            f"{len(gaps)} shipped optima solved again moved by {max(gaps.values()):.0e} at most"
-        )
+        print(f"{len(gaps)} shipped optima solved again moved by {max(gaps.values()):.0e} at most")
     if moved := [job for job, gap in gaps.items() if gap >= 1e-4]:
         raise SystemExit(f"{moved[0]} ships as {shipped[moved[0]]}, and is now {pars[moved[0]]}")
     write_table(SHIPPED_TABLE, pars | shipped)

@@ -2,12 +2,7 @@
 
 import functools
 import itertools
-import os
-import shutil
-import subprocess
-import tempfile
 import time
-from pathlib import Path
 
 import numpy as np
 
@@ -18,7 +13,6 @@ from golf_agents import (
     compare,
     grade,
     labelled_positions,
-    save_html,
     solve_hidden,
 )
 from golf_agents.benchmark.statistics import share
@@ -123,20 +117,6 @@ def grades() -> str:
     return markdown(
         ["policy, from the most regret to the least", "loss", "optimal", "seconds"], rows
     )
-
-
-def review_picture() -> None:
-    """The README's picture. It needs Chromium."""
-    reviewed = kept_review(["ppo"], "strict", LABELLED_DEALS[:3], shuffles=8)
-    (worst,) = reviewed["ppo"].worst_moves(1)
-    with tempfile.TemporaryDirectory() as folder:
-        save_html(reviewed, page := Path(folder, "review.html"))
-        link = f"{page.as_uri()}#0/{reviewed['ppo'].hands.index(worst.hand)}/{worst.move}"
-        options = ["--headless", "--disable-background-networking", "--hide-scrollbars"]
-        options += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
-        options += ["--window-size=1088,826", f"--screenshot={DOCS / 'review.png'}"]
-        browser = [shutil.which("chromium") or "chromium", f"--user-data-dir={folder}/profile"]
-        subprocess.run([*browser, *options, link], check=True, capture_output=True)
 
 
 def drawing(sample: int = 250) -> str:
