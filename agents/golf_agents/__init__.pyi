@@ -5,6 +5,14 @@ from .benchmark.policy_result import PolicyResult as PolicyResult
 from .benchmark.results import Comparison as Comparison
 from .benchmark.starts import regret_boards as regret_boards
 from .benchmark.statistics import Estimate as Estimate
+from .evaluation.exact import Evaluation as Evaluation
+from .evaluation.exact import evaluate as evaluate
+from .evaluation.exact import q_values as q_values
+from .evaluation.many import Evaluations as Evaluations
+from .evaluation.many import PolicyEvaluation as PolicyEvaluation
+from .evaluation.many import evaluate_policies as evaluate_policies
+from .evaluation.probabilities import action_probabilities as action_probabilities
+from .evaluation.rewards import ExactRewards as ExactRewards
 from .experiments.sweep import sweep as sweep
 from .experiments.training import train as train
 from .networks.actor_critic import CardActorCritic as CardActorCritic
@@ -25,6 +33,8 @@ from .reviews.policies import review_policies as review_policies
 from .reviews.pricing import review as review
 from .reviews.results import PolicyReview as PolicyReview
 from .reviews.results import Review as Review
+from .reviews.stored_dataset import Dataset as Dataset
+from .reviews.stored_dataset import load_dataset as load_dataset
 from .sb3 import sb3_vec_env as sb3_vec_env
 from .sb3.extractor import CardExtractor as CardExtractor
 from .solvers.finite_mdp import FiniteMDP as FiniteMDP

@@ -6,7 +6,7 @@ import typer
 from typer.core import TyperGroup
 
 import golf_env
-from golf_agents.cli import compare, play, review, solve, speed, train, watch
+from golf_agents.cli import compare, evaluate, play, review, solve, speed, train, watch
 
 
 class _Commands(TyperGroup):
@@ -21,7 +21,7 @@ app = typer.Typer(
     cls=_Commands, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False
 )
 for panel, commands in {
-    "Agents": (train.train, compare.compare, review.review, train.sweep),
+    "Agents": (train.train, compare.compare, review.review, evaluate.evaluate, train.sweep),
     "The game": (play.play, watch.watch),
     "Solvers and speed": (solve.solve, solve.table, review.dataset, speed.speed),
 }.items():

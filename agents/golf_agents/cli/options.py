@@ -64,16 +64,21 @@ Cluster = Annotated[
 ]
 
 
-Policies = Annotated[
-    list[str],
-    Argument(
-        metavar="POLICY",
-        help="random, greedy, deepest, longest-chain, tips, rollouts, ppo, afterstate, "
+def _policies(*more: str) -> Any:
+    kinds = (
+        "random, greedy, deepest, longest-chain, tips, rollouts, ppo, afterstate, "
         "afterstate-search, afterstate-deep, afterstate-win, optimal, a training folder, an SB3 "
-        ".zip, module:name, file.py:name, a .jsonl of records, or what --save wrote. label=POLICY "
-        "names one, and policies that share a label are pooled as seeds.",
-    ),
-]
+        ".zip, module:name, file.py:name"
+    )
+    return Argument(
+        metavar="POLICY",
+        help=f"{', '.join([kinds, *more])}. A name may end in +10%random, and a PPO agent's in "
+        "+sampled. label=POLICY names one, and policies that share a label are pooled as seeds.",
+    )
+
+
+Policies = Annotated[list[str], _policies("a .jsonl of records", "or what --save wrote")]
+PlayingPolicies = Annotated[list[str], _policies()]
 Record = Annotated[
     Path | None,
     Option(help="Keep each hand in this .jsonl file; the same command goes on from it."),

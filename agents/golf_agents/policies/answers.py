@@ -1,16 +1,16 @@
 """A policy answers with actions or with probabilities: checking either, and sampling."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from golf_agents.policies.protocol import Actions, Masks, Probabilities
+from golf_env._native.compiled import compiled
 from golf_env.rules import ACTIONS, DRAW
 
 Answer = Actions | Probabilities
 
-_TOLERANCE = 1e-4  # of a row's sum
+TOLERANCE = 1e-4  # of a row's sum
 _ONE_HOT, _ONES = np.eye(ACTIONS), np.ones(ACTIONS)
 _STREAM = 3  # so that a policy which is seeded with the same number gets other bits
 
@@ -64,7 +64,7 @@ def checked(answer: Any, masks: Masks, ignored: Masks | bool = False) -> Answer:
     if array.shape == (rows,) and array.dtype.kind in "iu":
         return _checked_actions(array, masks, ignored)
     if array.shape == masks.shape and array.dtype.kind == "f":
-        return _checked_probabilities(array.astype(np.float64), masks, ignored)
+        return _checked_probabilities(array.astype(np.float64, "C"), masks, ignored)
     found = f"{answer!r:.60}" if array.dtype == object else f"{array.dtype} of shape {array.shape}"
     raise BadAnswer(
         f"returned {found}",
@@ -86,22 +86,32 @@ def _checked_probabilities(
 ) -> Probabilities:
     if np.any(ignored):
         chances[ignored] = uniform_over(masks[ignored])
-
-    def refuse(faults: Masks, detail: Callable[[int], str]) -> None:
-        if faults.any():
-            row, action = divmod(int(faults.argmax()), ACTIONS)
+    if (row := _normalise(chances, masks)) == len(masks):
+        return chances
+    for faults, detail in (
+        (~(chances[row] >= 0), ": expected probabilities, and not logits or Q-values"),
+        ((chances[row] > 0) & ~masks[row], _legal_ones(masks[row])),
+    ):
+        for action in np.flatnonzero(faults):
             fault = f"gave action {action} the probability {chances[row, action]:.4g}"
-            raise BadAnswer(fault, detail(row), row)
+            raise BadAnswer(fault, detail, row)
+    total = sum(chances[row].tolist())
+    raise BadAnswer(f"gave probabilities that add up to {total:.6g}", ", and not 1", row)
 
-    refuse(~(chances >= 0), lambda _: ": expected probabilities, and not logits or Q-values")
-    refuse((chances > 0) & ~masks, lambda row: _legal_ones(masks[row]))
-    with np.errstate(over="ignore"):
-        totals = chances @ _ONES
-    if (wrong := np.abs(totals - 1) > _TOLERANCE).any():
-        row = int(wrong.argmax())
-        raise BadAnswer(f"gave probabilities that add up to {totals[row]:.6g}", ", and not 1", row)
-    chances /= totals[:, None]
-    return chances
+
+@compiled
+def _normalise(chances: Probabilities, masks: Masks) -> int:
+    """Make each row add up to 1 exactly. It gives the rows done before one that is unsound."""
+    for row in range(len(chances)):
+        total, sound = 0.0, True
+        for action in range(ACTIONS):
+            total += chances[row, action]
+            sound &= (chances[row, action] == 0) | (chances[row, action] > 0) & masks[row, action]
+        if not (sound and abs(total - 1) <= TOLERANCE):
+            return row
+        for action in range(ACTIONS):
+            chances[row, action] /= total
+    return len(chances)
 
 
 def _legal_ones(mask: Masks) -> str:

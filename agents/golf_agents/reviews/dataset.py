@@ -1,6 +1,8 @@
-"""Hands on fresh shuffles with exact action values, for imitation and offline RL."""
+"""Hands with their policy's probabilities and exact action values, for learning offline."""
 
+import logging
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -8,22 +10,30 @@ import numpy as np
 from numpy.typing import NDArray
 
 from golf_agents._support.archives import save_arrays
-from golf_agents._support.executors import Execution, Progress
+from golf_agents._support.executors import Execution, Progress, one_thread
 from golf_agents._support.outputs import DATASET, check_output
-from golf_agents.benchmark.entrants import Source, enter
-from golf_agents.benchmark.starts import Deals, reshuffled
+from golf_agents.benchmark.comparison import play_entrants
+from golf_agents.benchmark.entrants import Entrant, Source
+from golf_agents.benchmark.games import warn_of_other_size
+from golf_agents.benchmark.starts import Deals, StartList, reshuffled
+from golf_agents.evaluation.probabilities import ExactPolicy, UnknownProbabilities, one_entrant
 from golf_agents.objectives import Objective, as_objective
-from golf_agents.reviews.hand import HandReview
+from golf_agents.policies.answers import as_probabilities
+from golf_agents.policies.protocol import Actions, Probabilities
 from golf_agents.reviews.kept import Keep
 from golf_agents.reviews.policies import play_and_price
 from golf_agents.reviews.pricing import positions_before_moves
-from golf_env._native.positions import STROKES, to_observations
+from golf_agents.reviews.stored_dataset import WITH_VALUES, WITHOUT_VALUES
+from golf_env._native.positions import STROKES, Bytes, legal_actions, to_observations
 from golf_env.checks import integer
 from golf_env.deals import Dealer
-from golf_env.rules import DRAW
-from golf_env.sizes import SizeLike, as_size
+from golf_env.game import Game
+from golf_env.records import Record
+from golf_env.rules import ACTIONS, DRAW, adjacency
+from golf_env.sizes import Size, SizeLike, as_size
+from golf_env.starts import board_of
 
-DATASET_FORMAT = 1
+_FRESH_LAYOUTS = 10
 _MOST_HANDS = 100_000  # about 2 GB of observations
 _STREAM = 2  # so that its deals are not those of an environment with the same seed
 
@@ -34,17 +44,19 @@ class DatasetSummary(NamedTuple):
     hands: int
     moves: int
     mean_strokes: float
-    regret: float  # the mean loss a hand
+    regret: float | None  # the mean loss a hand, unless the solves were skipped
 
 
 def write_dataset(
     policy: Source,
     out: str | os.PathLike[str],
-    count: int = 10,
+    count: int = _FRESH_LAYOUTS,
     shuffles: int = 20,
     rules: str = "strict",
     seed: int = 0,
     *,
+    deals: StartList | None = None,
+    solve: bool = True,
     size: SizeLike = "full",
     objective: str = "strokes",
     keep: Keep = None,
@@ -52,52 +64,93 @@ def write_dataset(
     cluster: str | None = None,
     progress: Progress | None = None,
 ) -> DatasetSummary:
-    """Play `shuffles` stocks of each of `count` fresh layouts, and write a row for each move.
+    """Play `shuffles` stocks of each of some layouts, and write a row for each move.
 
-    The `.npz` file has `observations` (int8), `masks`, `actions`, `rewards`, `terminated`,
-    `action_values`, `hand` and `layout`. `seed` fixes the layouts, and a larger `count` begins
-    with the same ones. The other arguments are those of `review_policies`.
+    `load_dataset` reads the `.npz` file, and so does `numpy.load`.
+
+    Args:
+        count: of fresh layouts. `seed` fixes them, and a larger `count` begins with the same ones.
+        deals: numbers or boards, in place of fresh layouts. Each `seed` then gives an independent
+            sample of hands on them.
+        solve: whether to write exact `action_values`, at one solve for each layout.
+
+    The other arguments are those of `review_policies`.
     """
     objective, execution = as_objective(objective), Execution(workers, cluster, progress)
     path, keep = Path(out).absolute(), keep and os.path.abspath(keep)
     check_output(path, DATASET)
-    count, shuffles = integer("count", count, 1), integer("shuffles", shuffles, 1)
-    if count * shuffles > _MOST_HANDS:
-        raise ValueError(
-            f"count × shuffles is {count * shuffles:,} hands: a file holds {_MOST_HANDS:,}"
-        )
-    sequence = np.random.SeedSequence(integer("seed", seed, 0), spawn_key=(_STREAM,))
-    entrant, *others = enter(policy, rules, objective)
-    if others or not entrant.can_play:
-        raise ValueError("a data set takes one policy, which must be able to play fresh hands")
-    size = as_size(size)
-    dealer = Dealer(int(sequence.generate_state(1, np.uint64)[0]), size=size)
-    layouts = [dealer.deal() for _ in range(count)]
-    starts = Deals(
-        [reshuffled(layout, shuffle) for layout in layouts for shuffle in range(shuffles)]
-    )
-    (hands,) = play_and_price([entrant], starts, objective, seed, execution, keep=keep)
-    arrays = _rows(hands, objective)
-    settings = {"rules": rules, "objective": objective, "policy": entrant.label, "seed": str(seed)}
+    shuffles, seed, size = integer("shuffles", shuffles, 1), integer("seed", seed, 0), as_size(size)
+    starts = _starts(integer("count", count, 1), deals, shuffles, seed, size, rules)
+    entrant = one_entrant(policy, rules, objective)
+
+    if solve:
+        (hands,) = play_and_price([entrant], starts, objective, seed, execution, keep=keep)
+        records, strokes = [hand.record for hand in hands], [hand.strokes for hand in hands]
+        values = np.concatenate([hand.action_values for hand in hands], dtype=np.float32)
+        solved, regret = {"action_values": values}, float(np.mean([hand.loss for hand in hands]))
+    else:
+        warn_of_other_size(entrant.spec, starts.starts)
+        ((played,),) = play_entrants([entrant], [starts], seed, None, execution)
+        records = [played.record(hand, rules, start) for hand, start in enumerate(starts.starts)]
+        strokes, solved, regret = played.strokes.tolist(), {}, None
+
+    arrays = _rows(entrant, records, objective) | solved
     arrays["layout"] = arrays["hand"] // shuffles
-    save_arrays(path, DATASET_FORMAT, arrays | settings | {"size": str(size)})
-    strokes, regret = np.mean([(hand.strokes, hand.loss) for hand in hands], axis=0).tolist()
-    return DatasetSummary(Path(out), count, len(hands), len(arrays["hand"]), strokes, regret)
+    settings = {"rules": rules, "objective": objective, "policy": entrant.label, "seed": str(seed)}
+    version = WITH_VALUES if solve else WITHOUT_VALUES
+    save_arrays(path, version, arrays | settings | {"size": str(size)})
+    counts = len(starts) // shuffles, len(starts), len(arrays["hand"])
+    return DatasetSummary(Path(out), *counts, float(np.mean(strokes)), regret)
 
 
-def _rows(hands: list[HandReview], objective: Objective) -> dict[str, NDArray[Any]]:
-    actions = np.concatenate([hand.actions for hand in hands])
-    values = np.concatenate([hand.action_values for hand in hands])
-    hand_of_row = np.repeat(np.arange(len(hands)), [len(hand.losses) for hand in hands])
-    terminated = np.diff(hand_of_row, append=-1) != 0
-    positions = positions_before_moves([hand.record for hand in hands])
-    rewards = objective.rewards(actions != DRAW, positions[:, STROKES])
+def _starts(
+    count: int, deals: StartList | None, shuffles: int, seed: int, size: Size, rules: str
+) -> Deals:
+    """Each layout's hands in turn. The seed picks fresh layouts, or the stocks of chosen ones."""
+    if deals is not None and count != _FRESH_LAYOUTS:
+        raise ValueError("give either a count of fresh layouts or deals, not both")
+    chosen = None if deals is None else Deals.of(deals, size)
+    if (hands := shuffles * (len(chosen) if chosen else count)) > _MOST_HANDS:
+        raise ValueError(f"layouts × shuffles is {hands:,} hands: a file holds {_MOST_HANDS:,}")
+    key = int(np.random.SeedSequence(seed, spawn_key=(_STREAM,)).generate_state(1, np.uint64)[0])
+    if chosen is None:
+        dealer = Dealer(key, size=size)
+        layouts = [dealer.deal() for _ in range(count)]
+        return Deals([reshuffled(layout, n) for layout in layouts for n in range(shuffles)])
+    for index, start in enumerate(chosen.starts):
+        if Game(board_of(start), rules).is_over:
+            raise ValueError(f"{chosen.name(index)} is finished, so it has no move to write")
+    return Deals([reshuffled(chosen.start(hand // shuffles), key + hand) for hand in range(hands)])
+
+
+def _rows(
+    entrant: Entrant, records: Sequence[Record], objective: Objective
+) -> dict[str, NDArray[Any]]:
+    actions = np.array([action for record in records for action in record.actions], np.int64)
+    hand_of_row = np.repeat(np.arange(len(records)), [len(record.actions) for record in records])
+    positions = positions_before_moves(records)
     return {
         "observations": to_observations(positions, "int8"),
-        "masks": ~np.isnan(values),
+        "masks": legal_actions(positions, adjacency(entrant.spec.rules)),
         "actions": actions,
-        "rewards": rewards.astype(np.float32),
-        "terminated": terminated,
-        "action_values": values.astype(np.float32),
+        "probabilities": _probabilities(entrant, positions, actions),
+        "rewards": objective.rewards(actions != DRAW, positions[:, STROKES]).astype(np.float32),
+        "terminated": np.diff(hand_of_row, append=-1) != 0,
         "hand": hand_of_row,
     }
+
+
+def _probabilities(entrant: Entrant, positions: Bytes, actions: Actions) -> Probabilities:
+    """NaN where they cannot be known."""
+    try:
+        policy = ExactPolicy(entrant)
+        if policy.is_deterministic:  # so neither a search nor a solve is done again
+            return as_probabilities(actions)
+        with one_thread():  # as it played
+            probabilities = policy.everywhere(positions)
+        if not probabilities[np.arange(len(actions)), actions].all():
+            raise policy.unknown("asked again, it gave no chance to a move that it had made")
+        return probabilities
+    except UnknownProbabilities as error:
+        logging.getLogger("golf_agents").warning(f"the data set's probabilities are NaN: {error}")
+        return np.full((len(actions), ACTIONS), np.nan)

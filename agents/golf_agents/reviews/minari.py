@@ -3,34 +3,29 @@
 import os
 import shutil
 import warnings
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import gymnasium
 import numpy as np
 
-from golf_agents._support.archives import load_arrays
 from golf_agents._support.extras import require
 from golf_agents.objectives import as_objective
-from golf_agents.reviews.dataset import DATASET_FORMAT
-from golf_env import model
-from golf_env.cards import RANKS
-from golf_env.rules import ACTIONS, MOST_MOVES
+from golf_agents.reviews.stored_dataset import load_dataset
+from golf_env.rules import MOST_MOVES
 from golf_env.settings import ILLEGAL_LIMIT
 
 if TYPE_CHECKING:
     from minari import MinariDataset
 
-_ROWS = ("observations", "masks", "actions", "rewards", "terminated", "action_values")
 _LONGEST_EPISODE = MOST_MOVES + ILLEGAL_LIMIT  # it cuts none short, and d3rlpy needs one stated
-_SETTINGS = ("rules", "size", "objective", "policy")
+_END = (0, 1), (0, 0)  # one more row, for a hand's last observation
 
 
 def to_minari(path: str | os.PathLike[str], dataset_id: str, **metadata: Any) -> "MinariDataset":
     """Turn a file from `write_dataset` into a local Minari data set, with an episode for each hand.
 
-    An episode's `infos` has `action_mask` and `action_values`, with a row for each observation.
-    `metadata`, such as `author`, goes to Minari. An id that exists is refused.
+    An episode's `infos` has `action_mask`, `probabilities` and any `action_values`, with a row for
+    each observation. `metadata`, such as `author`, goes to Minari. An id that exists is refused.
     """
     require("minari", "to_minari")
     import minari
@@ -49,34 +44,31 @@ def to_minari(path: str | os.PathLike[str], dataset_id: str, **metadata: Any) ->
         )
     if (folder := get_dataset_path(dataset_id)).exists():
         raise ValueError(f"the Minari data set {dataset_id} exists: give a new name or version")
-    arrays = load_arrays(Path(path), DATASET_FORMAT, (*_ROWS, *_SETTINGS))
-    observations, masks, actions, rewards, terminated, values, *settings = arrays
-    rules, size, objective, policy = map(str, settings)
-    ends = np.flatnonzero(terminated)
-    # A hand can end on a draw only if that takes the stock's last card, whose rank is known.
-    last_ranks = observations[ends, -RANKS:].argmax(axis=1)
-    finals = model.successors(observations[ends], actions[ends], last_ranks, rules).observations
+    data = load_dataset(path)
+    by_action = {"action_values": data.action_values, "probabilities": data.probabilities}
     episodes = [
         EpisodeBuffer(
-            observations=np.vstack([observations[rows], final]),
-            actions=actions[rows],
-            rewards=rewards[rows],
-            terminations=terminated[rows],
+            observations=np.vstack([data.observations[rows], data.next_observations[rows[-1]]]),
+            actions=data.actions[rows],
+            rewards=data.rewards[rows],
+            terminations=data.terminated[rows],
             truncations=np.zeros(len(rows), bool),
             infos={
-                "action_mask": np.vstack([masks[rows], np.ones(ACTIONS, bool)]).astype(np.int8),
-                "action_values": np.vstack([values[rows], np.full(ACTIONS, np.nan, np.float32)]),
+                "action_mask": np.pad(data.masks[rows].astype(np.int8), _END, constant_values=1),
+                **{
+                    name: np.pad(array[rows], _END, constant_values=np.nan)
+                    for name, array in by_action.items()
+                    if array is not None
+                },
             },
         )
-        for rows, final in zip(
-            np.split(np.arange(len(actions)), ends[:-1] + 1), finals, strict=True
-        )
+        for rows in np.split(np.arange(len(data.actions)), np.flatnonzero(data.is_first)[1:])
     ]
-    reward = as_objective(objective).reward
+    reward = as_objective(data.objective).reward
     env = gymnasium.make(
-        "Golf-v0", _LONGEST_EPISODE, rules=rules, size=size, reward=reward, dtype="int8"
+        "Golf-v0", _LONGEST_EPISODE, rules=data.rules, size=data.size, reward=reward, dtype="int8"
     )
-    described = {"algorithm_name": policy, "description": f"Golf with exact values: {objective}"}
+    described = {"algorithm_name": data.policy, "description": f"Golf, for {data.objective}"}
     try:
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # for fields not given
             return minari.create_dataset_from_buffers(

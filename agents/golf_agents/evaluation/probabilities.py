@@ -1,0 +1,128 @@
+"""A policy's exact chance of each action, whichever way it answers."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from golf_agents.benchmark.entrants import Entrant, Source, enter
+from golf_agents.benchmark.hands import Namer, PolicyError, among
+from golf_agents.benchmark.playing import answer_of
+from golf_agents.display.words import INLINE_BREAK
+from golf_agents.policies.answers import TOLERANCE, as_probabilities
+from golf_agents.policies.protocol import Masks, Policy, Probabilities
+from golf_agents.policies.rollouts import Rollouts
+from golf_agents.policies.stateful import Stateful
+from golf_agents.policies.stochastic import Noisy, Stochastic, mixed
+from golf_env._native.positions import Bytes, from_observations, legal_actions, to_observations
+from golf_env.boards import write_board
+from golf_env.observation import decode
+from golf_env.rules import adjacency
+
+_ROWS_AT_ONCE = 4096
+
+
+class UnknownProbabilities(PolicyError):
+    """A policy's moves depend on more than the position, or on chances that it does not tell."""
+
+
+def action_probabilities(
+    policy: Source, observations: ArrayLike, rules: str = "strict", *, objective: str = "strokes"
+) -> Probabilities:
+    """The chance that a policy takes each action.
+
+    Args:
+        policy: a name or a callable. One that returns actions is taken as deterministic, and is a
+            `ValueError` if asking it twice shows otherwise. So is `rollouts`.
+        observations: shape (n, 481), from any hands.
+        objective: what `optimal` plays for.
+
+    Returns:
+        Shape (n, 8), with zeros where a hand is over.
+    """
+    positions = from_observations(observations)
+    return ExactPolicy(one_entrant(policy, rules, objective)).everywhere(positions)
+
+
+def one_entrant(policy: Source, rules: str, objective: str) -> Entrant:
+    entrant, *others = enter(policy, rules, objective)
+    if others or not entrant.can_play:
+        raise ValueError("give one policy, which must be able to play: records cannot")
+    return entrant
+
+
+class ExactPolicy:
+    """An entrant as a function from positions to probabilities."""
+
+    def __init__(self, entrant: Entrant) -> None:
+        self._entrant, self.label, self.rules = entrant, entrant.label, entrant.spec.rules
+        self._policy, self._noise = _without_noise(entrant.build(0))
+        if isinstance(self._policy, Rollouts):
+            raise self.unknown("its moves depend on the stocks that its seed shuffles")
+        if isinstance(self._policy, Stateful):
+            raise self.unknown("it remembers, so its moves depend on more than the position")
+        # A user's class is built anew with each seed, so its twin shows whether the seed matters.
+        is_ours = type(self._policy).__module__.startswith("golf_agents.")
+        self._twin = None if is_ours else _without_noise(entrant.build(1))[0]
+        self._dtype = "int8" if is_ours else "float32"  # the first is quicker to write and to read
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return ExactPolicy, (self._entrant,)  # a worker builds the policy for itself
+
+    @property
+    def is_deterministic(self) -> bool:
+        """Whether that is known without asking it."""
+        return self._twin is None and not (self._noise or isinstance(self._policy, Stochastic))
+
+    def prepare(self, root: Bytes) -> None:
+        """Before it is asked about all that can follow `root`."""
+
+    def everywhere(self, positions: Bytes) -> Probabilities:
+        """For any number of positions, finished ones too. Errors name the row."""
+        legal = legal_actions(positions, adjacency(self.rules))
+        probabilities, in_play = np.zeros(legal.shape), np.flatnonzero(legal.any(axis=1))
+        for first in range(0, len(in_play), _ROWS_AT_ONCE):
+            rows = in_play[first : first + _ROWS_AT_ONCE]
+            name = among(rows, "row {}".format)
+            probabilities[rows] = self(positions[rows], legal[rows], name=name)
+        return probabilities
+
+    def __call__(
+        self, positions: Bytes, masks: Masks, *, twice: bool = True, name: Namer | None = None
+    ) -> Probabilities:
+        """For a batch of hands in play. With `twice`, a user's policy must answer alike again."""
+        name = name or (lambda row: _spelled_out(positions[row]))
+
+        def ask(policy: Policy) -> np.ndarray:
+            answer = policy.probabilities if isinstance(policy, Stochastic) else policy
+            observations = to_observations(positions, self._dtype)
+            return answer_of(answer, observations, masks, self.label, name)
+
+        answer = ask(self._policy)
+        probabilities = as_probabilities(answer)
+        twin = self._twin
+        if twice and twin is not None and (answer.ndim == 1 or twin is not self._policy):
+            differs = np.abs(as_probabilities(ask(twin)) - probabilities) > TOLERANCE
+            if differs.any():
+                raise self.unknown(
+                    f"it is not deterministic, since it gave two answers on "
+                    f"{name(int(differs.any(axis=1).argmax()))}. Return the probabilities that it "
+                    "samples from, as floats of shape (n, 8)"
+                )
+        return mixed(probabilities, self._noise, masks) if self._noise else probabilities
+
+    def unknown(self, reason: str) -> UnknownProbabilities:
+        return UnknownProbabilities(
+            f"the probabilities of policy {self.label} cannot be known: {reason}"
+        )
+
+
+def _without_noise(policy: Policy) -> tuple[Policy, float]:
+    """What lies under any `+10%random`, and the share of random moves in all."""
+    if not isinstance(policy, Noisy):
+        return policy, 0.0
+    base, share = _without_noise(policy.policy)
+    return base, share + policy.share * (1 - share)
+
+
+def _spelled_out(position: Bytes) -> str:
+    lines = write_board(decode(to_observations(position[None])[0])).splitlines()
+    return f"the position '{INLINE_BREAK.join(lines)}'"

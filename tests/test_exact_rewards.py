@@ -1,0 +1,121 @@
+"""`ExactRewards`, against a plain expectimax and against reviews."""
+
+import pickle
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium.vector import AutoresetMode
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from golf_agents import ExactRewards, review, solve_hidden
+from golf_env import HideCounts, RecordHands, TextInterface, numbered_deal
+from support import any_rules, assert_same, boards, plain_action_values, random_legal
+
+
+@settings(max_examples=20)
+@given(boards(tallest=2, most_stock=3), any_rules, st.sampled_from(["cards", "win"]))
+def test_each_reward_is_minus_the_plain_loss(board, rules, reward):
+    env = ExactRewards(HideCounts(gym.make("Golf-v0", rules=rules, reward=reward)))
+    cost = float if reward == "cards" else lambda left: -(left == 0)
+    rng, (_, info), done = np.random.default_rng(0), env.reset(options={"board": board}), False
+    while not done:
+        best, values = plain_action_values(env.unwrapped.game.board(), rules, cost, hidden=True)
+        action = random_legal(rng, info["action_mask"])
+        _, paid, done, _, info = env.step(action)
+        assert paid == -info["loss"] == pytest.approx(best - values.get(action, best), abs=1e-5)
+
+
+def test_a_course_pays_each_holes_regret_for_one_solve_a_hole(solves):
+    env = ExactRewards(RecordHands(gym.make("GolfCourse-v0", size="small", holes=3), "h.jsonl"))
+    rng, (_, info), done, losses = np.random.default_rng(0), env.reset(seed=0), False, []
+    while not done:
+        _, paid, done, _, info = env.step(random_legal(rng, info["action_mask"]))
+        losses.append(-paid)
+    assert len(solves) == 3
+    assert losses == pytest.approx(np.hstack([hand.losses for hand in review("h.jsonl")]), abs=1e-5)
+
+
+def test_the_same_layout_with_another_stock_is_priced_afresh():
+    keywords = {"boards": [numbered_deal(10_001, "small")], "reshuffle": True}
+    env, losses = ExactRewards(RecordHands(gym.make("Golf-v0", **keywords), "h.jsonl")), []
+    for seed in range(3):
+        (_, info), done = env.reset(seed=seed), False
+        while not done:
+            _, _, done, _, info = env.step(np.flatnonzero(info["action_mask"])[-1])
+            losses.append(info["loss"])
+    assert losses == pytest.approx(np.hstack([hand.losses for hand in review("h.jsonl")]), abs=1e-5)
+
+
+@pytest.mark.parametrize(("illegal", "steps"), [("terminate", 1), ("ignore", 100)])
+def test_giving_up_by_illegal_actions_costs_what_perfect_play_would_gain(illegal, steps):
+    env = ExactRewards(gym.make("GolfSmall-v0", illegal=illegal))
+    env.reset(options={"deal": 10_001})
+    *ignored, last = (env.step(6)[1] for _ in range(steps))
+    assert not any(ignored)
+    assert last == pytest.approx(solve_hidden(numbered_deal(10_001, "small")).value - 18)
+
+
+@pytest.mark.parametrize("mode", AutoresetMode)
+@pytest.mark.parametrize("kind", ["vector_entry_point", "sync"])
+def test_a_vector_is_a_vector_of_wrapped_environments(kind, mode):
+    keywords = {"size": "4,2,2,4", "illegal": "terminate"}
+    modes = {"autoreset_mode": mode}
+    theirs = gym.make_vec("Golf-v0", 3, "sync", modes, [ExactRewards], **keywords)
+    keywords |= {"vector_kwargs": modes} if kind == "sync" else modes
+    ours, rng, total = (
+        ExactRewards(gym.make_vec("Golf-v0", 3, kind, **keywords)),
+        np.random.default_rng(0),
+        0,
+    )
+    assert_same(first := ours.reset(seed=0), theirs.reset(seed=0))
+    infos = first[1]
+    for _ in range(30):
+        actions = random_legal(rng, infos["action_mask"] + 0.2)  # now and then an illegal one
+        step, expected = ours.step(actions), theirs.step(actions)
+        _, rewards, done, _, infos = step
+        expected[4]["loss"] = -rewards  # also where a same-step reset would put its own 0
+        assert_same(step, expected)
+        total += rewards.sum()
+        if mode is AutoresetMode.DISABLED and done.any():
+            assert_same(*(each.reset(options={"reset_mask": done}) for each in (ours, theirs)))
+    assert total < 0
+
+
+def test_it_works_on_either_side_of_the_text_interface():
+    plain = ExactRewards(gym.make("GolfSmall-v0"))
+    texts = (
+        TextInterface(ExactRewards(gym.make("GolfSmall-v0"))),
+        ExactRewards(TextInterface(gym.make("GolfSmall-v0"))),
+    )
+    (_, info), *_ = (env.reset(seed=1) for env in (plain, *texts))
+    done, total, rng = False, 0, np.random.default_rng(0)
+    while not done:
+        assert [env.step("hmm")[1] for env in texts] == [0, 0]
+        action = random_legal(rng, info["action_mask"])
+        _, paid, done, _, info = plain.step(action)
+        answer = "draw" if action == 7 else f"column {action}"
+        assert [env.step(answer)[1] for env in texts] == [paid, paid]
+        total += paid
+    assert total < 0
+
+
+def test_a_copy_goes_on_as_the_original_does():
+    env = ExactRewards(gym.make("GolfSmall-v0"))
+    env.reset(seed=1)
+    env.step(7)
+    copy = pickle.loads(pickle.dumps(env))
+    for _ in range(5):
+        assert_same(copy.step(7), env.step(7))
+
+
+def test_what_it_cannot_wrap_is_refused():
+    for other in (gym.make("CartPole-v1"), gym.make_vec("CartPole-v1", 2), "Golf-v0"):
+        with pytest.raises(TypeError, match="wraps a Golf environment"):
+            ExactRewards(other)
+    inner = gym.make("GolfSmall-v0")
+    env = ExactRewards(gym.wrappers.TransformAction(inner, lambda action: 7, inner.action_space))
+    env.reset(seed=0)
+    with pytest.raises(ValueError, match="did not see the actions"):
+        env.step(6)
