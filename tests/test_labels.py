@@ -1,11 +1,14 @@
-"""The shipped labelled positions, and grading on them."""
+"""The labelled positions, shipped or made on first use, and grading on them."""
 
 import numpy as np
 import pytest
 
 from golf_agents import PolicyError, action_values, grade, labelled_positions
+from golf_agents.reviews import labels
 from golf_agents.reviews.labels import LABELS_FILE
-from golf_env import Game, action_masks
+from golf_env import Game, action_masks, numbered_deal
+from golf_env.observation import decode
+from support import plain_action_values
 
 
 @pytest.fixture(scope="module")
@@ -49,3 +52,52 @@ def test_a_faulty_policy_is_named_and_spoils_nothing():
     assert grade("deepest").loss > 0
     with pytest.raises(PolicyError, match=r"illegal action .* on labelled position"):
         grade(lambda observations, masks: masks.argmin(1))
+
+
+def test_probabilities_are_graded_by_their_expected_loss(labelled):
+    losses = labelled.action_values - np.nanmin(labelled.action_values, axis=1, keepdims=True)
+    graded = grade(lambda observations, masks: masks / masks.sum(axis=1, keepdims=True))
+    assert graded.loss == pytest.approx(np.nanmean(losses, axis=1).mean())
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    monkeypatch.setattr("platformdirs.user_cache_path", lambda *_, **__: tmp_path / "cache")
+    monkeypatch.setattr(labels, "LABELLED_DEALS", labels.LABELLED_DEALS[:3])
+    return tmp_path / "cache"
+
+
+def test_another_game_is_labelled_on_first_use_and_kept(cache, solves):
+    made = labelled_positions(size="small", rules="wrap")
+    assert (set(made.layout), len(solves)) == ({10_001, 10_002, 10_003}, 3)
+    assert (made.masks == action_masks(made.observations, "wrap")).all()
+    for row in np.flatnonzero(made.observations[:, -13:].sum(axis=1) <= 3)[::20]:
+        board = decode(made.observations[row])
+        for action, value in plain_action_values(board, "wrap", float, hidden=True)[1].items():
+            assert made.action_values[row, action] == pytest.approx(value, abs=1e-5)
+        dealt = numbered_deal(made.layout[row], "small").columns
+        for now, then in zip(board.columns, dealt, strict=True):
+            assert [card % 13 for card in now] == [card % 13 for card in then[: len(now)]]
+
+    labels._loaded.clear()
+    losses = made.action_values[np.arange(len(made.masks)), made.masks.argmax(1)]
+    graded = grade(lambda observations, masks: masks.argmax(1), size="6,3,2,7", rules="wrap")
+    assert graded.loss == pytest.approx((losses - np.nanmin(made.action_values, 1)).mean())
+    assert len(solves) == 3
+    assert grade("optimal", size="small", rules="wrap") == pytest.approx((0, 1), abs=1e-5)
+
+    (file,) = cache.iterdir()
+    file.write_bytes(file.read_bytes()[:100])
+    labels._loaded.clear()
+    np.testing.assert_equal(labelled_positions("small", "wrap"), made)
+
+
+def test_labels_that_cannot_be_kept_are_still_given(cache):
+    cache.write_text("not a folder")
+    with pytest.warns(UserWarning, match="will not be kept"):
+        assert len(labelled_positions("small").masks)
+
+
+def test_a_game_without_a_choice_has_no_labels(cache):
+    with pytest.raises(ValueError, match="too small to label"):
+        grade("greedy", size="1,1,1,0")

@@ -1,31 +1,52 @@
-"""Positions with exact action values that ship with the package, and grading a policy on them."""
+"""Positions with exact action values, for any game, and grading a policy on them.
 
-import functools
+The set for the full game under strict rules ships with the package. Any other is made on first use,
+and kept in the user's cache.
+"""
+
+import logging
+import shutil
+import warnings
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import platformdirs
 from numpy.typing import NDArray
 
 from golf_agents._support.archives import load_arrays, save_arrays
-from golf_agents.benchmark.entrants import Source, enter
-from golf_agents.benchmark.playing import ask
+from golf_agents._support.deal_lists import VALIDATION_DEALS
+from golf_agents._support.executors import Execution, Progress
+from golf_agents._support.files import Damaged, check_writable
+from golf_agents.benchmark.entrants import Source
+from golf_agents.benchmark.games import warn_of_other_size
+from golf_agents.benchmark.hands import among
+from golf_agents.benchmark.playing import answer_of
+from golf_agents.evaluation.probabilities import one_entrant
 from golf_agents.objectives import FEWEST_STROKES
+from golf_agents.policies.answers import as_probabilities
 from golf_agents.policies.protocol import Masks, Observations
+from golf_agents.reviews.policies import review_policies
 from golf_agents.reviews.pricing import positions_before_moves
 from golf_agents.reviews.results import Review
 from golf_agents.solvers.hidden.choices import OPTIMAL_LOSS, Values, action_losses
 from golf_env._native.positions import Bytes, to_observations
 from golf_env.checks import integer
+from golf_env.rules import check_rules
+from golf_env.sizes import FULL, Size, SizeLike, as_size
+from golf_env.starts import sized
 
 LABELS_FORMAT = 1
 LABELS_FILE = Path(__file__).with_name("labelled.npz")
+LABELLED_DEALS, LABELLED_SHUFFLES = VALIDATION_DEALS[:100], 8
 
+# None of them needs torch, so every install makes the same set.
+_PLAYERS = ("random", "greedy", "longest-chain", "rollouts", "optimal")
 _ROWS_AT_ONCE = 4096
 
 
 class LabelledPositions(NamedTuple):
-    """Positions under strict rules, with a row for each."""
+    """Positions of one size and rule set, with a row for each."""
 
     observations: Observations
     masks: Masks
@@ -38,54 +59,114 @@ class Grade(NamedTuple):
     optimal_share: float
 
 
-def labelled_positions() -> LabelledPositions:
+class _Labels(NamedTuple):
+    """As a file holds them."""
+
+    positions: Bytes
+    action_values: NDArray[np.float32]
+    layout: NDArray[np.int64]
+
+
+_loaded: dict[Path, _Labels] = {}
+
+
+def labelled_positions(
+    size: SizeLike = "full",
+    rules: str = "strict",
+    *,
+    workers: int | None = None,
+    cluster: str | None = None,
+    progress: Progress | None = None,
+) -> LabelledPositions:
     """Positions from weak and strong play on validation layouts, each with a choice that matters.
 
-    They are for choosing between settings and checkpoints, and not for training.
+    They are for choosing between settings and checkpoints, and not for training. Only the set for
+    the full game under strict rules ships. Any other takes 100 solves on first use, for which the
+    last three arguments are those of `review_policies`, and is then kept in the user's cache.
     """
-    positions, values, layout = _stored()
+    execution = Execution(workers, cluster, progress)
+    positions, values, layout = _labels(as_size(size), check_rules(rules), execution)
     return LabelledPositions(
-        to_observations(positions), ~np.isnan(values), values.copy(), layout.copy()
+        to_observations(positions), ~np.isnan(values), values.astype(np.float64), layout.copy()
     )
 
 
-def grade(policy: Source, seed: int = 0) -> Grade:
-    """What a policy's choices lose on `labelled_positions()`. It takes no solve and plays no hand.
+def grade(
+    policy: Source, seed: int = 0, *, size: SizeLike = "full", rules: str = "strict"
+) -> Grade:
+    """What a policy's choices lose on `labelled_positions(size, rules)`. It plays no hand.
 
-    `policy` is a name or a callable, and `seed` is for a stochastic one.
+    Give the size and the rules that the agent is meant for: a grade on the full game says little
+    about the small one.
+
+    `policy` is a name or a callable, and `seed` is for one that samples its actions. One that
+    returns probabilities gets its expected loss.
     """
-    entrant, *others = enter(policy, "strict")
-    if others:
-        raise ValueError("grade takes one policy")
+    size, entrant = as_size(size), one_entrant(policy, rules, FEWEST_STROKES)
+    warn_of_other_size(entrant.spec, [sized(LABELLED_DEALS[0], size)])
     choose = entrant.build(integer("seed", seed, 0))
-    positions, values, _ = _stored()
-    actions = [
-        ask(
-            choose,
-            to_observations(positions[first : first + _ROWS_AT_ONCE]),
-            ~np.isnan(values[first : first + _ROWS_AT_ONCE]),
-            entrant.label,
-            functools.partial(_name, first),
-        )
-        for first in range(0, len(positions), _ROWS_AT_ONCE)
-    ]
-    losses = action_losses(values, FEWEST_STROKES)[np.arange(len(values)), np.concatenate(actions)]
-    return Grade(float(losses.mean()), float((losses < OPTIMAL_LOSS).mean()))
+    positions, values, _ = _labels(size, rules, Execution())
+    legal, chances = ~np.isnan(values), np.empty(values.shape)
+    for first in range(0, len(positions), _ROWS_AT_ONCE):
+        rows = np.arange(first, min(first + _ROWS_AT_ONCE, len(positions)))
+        observations, name = to_observations(positions[rows]), among(rows, _name)
+        answer = answer_of(choose, observations, legal[rows], entrant.label, name)
+        chances[rows] = as_probabilities(answer)
+    losses = np.nan_to_num(action_losses(values.astype(np.float64), FEWEST_STROKES))
+    loss, optimal = ((chances * each).sum(1).mean() for each in (losses, losses < OPTIMAL_LOSS))
+    return Grade(float(loss), float(optimal))
 
 
-def _name(first: int, row: int) -> str:
-    return f"labelled position {first + row}"
+def _name(row: int) -> str:
+    return f"labelled position {row}"
 
 
-@functools.cache
-def _stored() -> tuple[Bytes, Values, NDArray[np.int64]]:
-    names = ("positions", "action_values", "layout")
-    positions, values, layout = load_arrays(LABELS_FILE, LABELS_FORMAT, names)
-    return positions, values.astype(np.float64), layout
+def _labels(size: Size, rules: str, execution: Execution) -> _Labels:
+    ships = (size, rules) == (FULL, "strict")
+    cache = platformdirs.user_cache_path("golf-env", appauthor=False)
+    path = LABELS_FILE if ships else cache / f"labels-{LABELS_FORMAT}-{rules}-{size}.npz"
+    if path not in _loaded:
+        try:
+            _loaded[path] = _Labels(*load_arrays(path, LABELS_FORMAT, _Labels._fields))
+        except (OSError, Damaged):
+            if ships:
+                raise
+            _loaded[path] = _make_and_keep(path, size, rules, execution)
+    return _loaded[path]
+
+
+def _make_and_keep(path: Path, size: Size, rules: str, execution: Execution) -> _Labels:
+    """Its solves lie beside the file until it is whole, so an interruption loses none."""
+    solves: Path | None = path.with_suffix(".solves")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        check_writable(path)
+    except (OSError, ValueError) as error:
+        warnings.warn(f"the labelled positions will not be kept: {error}", stacklevel=4)
+        solves = None
+    logging.getLogger("golf_agents").warning(
+        f"labelling positions for size {size} and {rules} rules" + f", once: {path}" * bool(solves)
+    )
+    reviewed = review_policies(
+        _PLAYERS, rules, LABELLED_DEALS, size=size, shuffles=LABELLED_SHUFFLES, keep=solves,
+        **vars(execution),
+    )  # fmt: skip
+    labels = _labels_from(reviewed, LABELLED_DEALS)
+    if not len(labels.positions):
+        raise ValueError(f"size {size} is too small to label: no choice in it matters")
+    if solves:
+        save_arrays(path, LABELS_FORMAT, labels._asdict())
+        shutil.rmtree(solves, ignore_errors=True)
+    return labels
 
 
 def save_labels(review: Review, deals: range) -> None:
     """Make the shipped set, from a review of reshuffles of these deals."""
+    save_arrays(LABELS_FILE, LABELS_FORMAT, _labels_from(review, deals)._asdict())
+    _loaded.clear()
+
+
+def _labels_from(review: Review, deals: range) -> _Labels:
     hands = [
         (hand, deals[index % len(deals)])
         for each in review.values()
@@ -97,6 +178,4 @@ def save_labels(review: Review, deals: range) -> None:
     layout = np.concatenate([np.full(len(hand.losses), deal) for hand, deal in hands])
     firsts = np.sort(np.unique(positions, axis=0, return_index=True)[1])
     rows = firsts[(action_losses(values[firsts], FEWEST_STROKES) >= OPTIMAL_LOSS).any(axis=1)]
-    arrays = {"positions": positions[rows], "action_values": values[rows].astype(np.float32)}
-    save_arrays(LABELS_FILE, LABELS_FORMAT, arrays | {"layout": layout[rows]})
-    _stored.cache_clear()
+    return _Labels(positions[rows], values[rows].astype(np.float32), layout[rows])
