@@ -1,113 +1,86 @@
-"""The review page in a real browser. It needs Chromium and its driver on the PATH."""
+"""What the review page is given to show. tests/browser has the page itself."""
 
 import json
-import os
-import shutil
+import re
+from decimal import Decimal
+from pathlib import Path
 
 import numpy as np
 import pytest
-from selenium import webdriver
-from selenium.webdriver.common.keys import Keys
-from selenium.webdriver.support.select import Select
+from hypothesis import given
+from hypothesis import strategies as st
 
-from golf_agents import review_policies, save_html
+from golf_agents import review, review_policies
+from golf_agents.objectives import FEWEST_STROKES, HOLING_OUT, OBJECTIVES
+from golf_agents.report import frames, review_page
 from support import random_hand, trimmed
 
-NAME = '</script><img src=x onerror="document.title=1">&amp;'
-CHROMIUM, DRIVER = shutil.which("chromium"), shutil.which("chromedriver")
-pytestmark = pytest.mark.skipif(not (CHROMIUM and DRIVER), reason="Chromium is not installed")
+
+def policies_on(result):
+    page = review_page.page(result, None)
+    return json.loads(re.search('application/json">(.*?)</script>', page)[1]), page
 
 
-@pytest.fixture(scope="module")
-def reviewed(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("page")
-    lines = (json.dumps(random_hand(trimmed(deal, 5, 7))) for deal in (2, 3))
-    (folder / "hands.jsonl").write_text("\n".join(lines))
-    result = review_policies({NAME: folder / "hands.jsonl", "optimal": "optimal"})
-    save_html(result, folder / "review.html", command=NAME)
-    return result, (folder / "review.html").as_uri()
+def figure(text):
+    return Decimal(text.rstrip("%").replace("−", "-"))
 
 
-@pytest.fixture(scope="module")
-def browser():
-    options = webdriver.ChromeOptions()
-    options.binary_location = CHROMIUM
-    for flag in (
-        "headless",
-        "disable-gpu",
-        "disable-background-networking",
-        "disable-component-update",
-    ):
-        options.add_argument(f"--{flag}")
-    if hasattr(os, "geteuid") and os.geteuid() == 0:
-        options.add_argument("--no-sandbox")
-    options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
-    with webdriver.Chrome(options, webdriver.ChromeService(DRIVER)) as driver:
-        yield driver
+def test_a_page_that_leaves_hands_out_has_the_same_deals_for_every_policy(monkeypatch):
+    monkeypatch.setattr(review_page, "_MOST_HANDS", 45)
+    names = ["deepest", "pooled=random", "pooled=greedy"]
+    result = review_policies(names, deals="10001-10008", shuffles=4, size="small")
+    (one, pooled), page = policies_on(result)
+    deals = [hand["name"].partition(" · ")[0] for hand in one["hands"]]
+    assert [hand["name"].partition(",")[0] for hand in pooled["hands"]] == deals * 2
+    assert [hand["deal"] for hand in pooled["hands"]] == [hand["deal"] for hand in one["hands"]] * 2
+    assert len({hand["name"].partition(" · ")[0] for hand in pooled["hands"]}) == 30
+    assert one["shown"].startswith("15 of 32 hands")
+    assert pooled["shown"].startswith("30 of 64 hands")
+    links = re.findall(r'href="#(\d+)/(\d+)/(\d+)">([\d.]+) lost', page)
+    assert len(links) == 10
+    for policy, hand, move, lost in links:
+        assert (one, pooled)[int(policy)]["hands"][int(hand)]["frames"][int(move)]["loss"] == lost
 
 
-@pytest.fixture(params=[1280, 360], ids=["wide", "narrow"])
-def page(request, browser, reviewed):
-    size = {"width": request.param, "height": 900, "deviceScaleFactor": 1, "mobile": False}
-    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
-    browser.get("about:blank")
-    browser.get(reviewed[1])
-    yield browser
-    assert browser.get_log("browser") == []
+@pytest.mark.parametrize("loss", [1 - 6e-8, 1.0, 1 + 1e-7, 0.996])
+def test_a_loss_that_reads_as_one_stroke_is_a_blunder(loss):
+    assert frames.loss_text(loss, FEWEST_STROKES) == "1.00"
+    assert frames.mark_of(loss, FEWEST_STROKES) == "blunder"
+    assert frames.mark_of(loss - 0.01, FEWEST_STROKES) == "mistake"
 
 
-def find(page, selector):
-    return page.find_element("css selector", selector)
+@given(st.sampled_from(OBJECTIVES), st.floats(0.1, 0.9), st.floats(-5, -1))
+def test_a_worse_action_never_reads_as_the_best_one_does(objective, best, exponent):
+    values = np.array([best, best + objective.sign * 10**exponent, *[np.nan] * 6])
+    (_, shown_best, _), (_, shown, loss) = frames.options_of(values, objective)
+    if exponent > -3.99:
+        assert objective.sign * figure(shown) > objective.sign * figure(shown_best)
+        assert objective.sign * figure(loss) > 0
+    elif exponent < -4.01:
+        assert loss == ""
 
 
-def texts(page, selector):
-    return [each.text for each in page.find_elements("css selector", selector)]
+@pytest.mark.parametrize("objective", OBJECTIVES)
+def test_the_score_line_adds_up_as_it_is_shown(objective):
+    records = [random_hand(trimmed(deal, 2, 7), "wrap", deal) for deal in range(1, 30)]
+    notes = set()
+    for hand in review(records, objective):
+        shown = frames.hand_frames(hand)
+        score, *terms = (figure(text) for _, text in shown["split"])
+        assert score == sum(terms)
+        assert bool(shown["note"]) == (objective == HOLING_OUT and -terms[1] > terms[0])
+        notes.add(shown["note"])
+    assert len(notes) == 1 + (objective == HOLING_OUT)
 
 
-def move_shown(page):
-    return int(page.current_url.rpartition("/")[2])
-
-
-def test_keys_buttons_and_the_graph_step_through_a_hand(page, reviewed):
-    hand = reviewed[0][NAME].hands[0]
-    mistakes, moves = np.flatnonzero(hand.is_mistake).tolist(), len(hand.losses)
-    for key, move in (
-        (Keys.RIGHT, 1),
-        (Keys.END, moves),
-        (Keys.LEFT, moves - 1),
-        ("m", mistakes[0]),
-    ):
-        find(page, "body").send_keys(key)
-        assert move_shown(page) == move
-    for button, move in (("mistake", mistakes[1]), ("first", 0), ("forward", 1), ("last", moves)):
-        find(page, f"#{button}").click()
-        assert move_shown(page) == move
-    dot = page.find_elements("css selector", "#graph circle")[1]
-    webdriver.ActionChains(page, 0).scroll_to_element(find(page, "figure")).click(dot).perform()
-    assert move_shown(page) == mistakes[1]
-
-
-def test_the_board_shows_each_value_and_marks_the_played_and_the_best(page, reviewed):
-    (worst,) = reviewed[0][NAME].worst_moves(1)
-    find(page, ".policies a").click()
-    values = worst.hand.action_values[worst.move]
-    assert [text.split()[0] for text in texts(page, ".value")] == [
-        f"{v:.2f}" for v in values[~np.isnan(values)]
-    ]
-    assert texts(page, ".value.played") == [f"{values[worst.action]:.2f}\nplayed"]
-    assert texts(page, ".value.best")[0] == f"{values[worst.better_action]:.2f}\nbest"
-    game = list(worst.hand.record.games())[worst.move]
-    assert len(texts(page, "#columns .card:not(.empty)")) == game.strokes
-    score, *terms = map(float, texts(page, "#split b"))
-    assert score == worst.hand.strokes == pytest.approx(sum(terms), abs=0.02)
-
-
-def test_names_stay_text_and_the_page_fits_and_loads_nothing(page):
-    assert texts(page, "#policy option") == [NAME, "† optimal"]
-    assert texts(page, "img") == []
-    assert page.execute_script("return document.documentElement.scrollWidth <= innerWidth")
-    assert page.execute_script("return performance.getEntriesByType('resource')") == []
-    Select(find(page, "#policy")).select_by_index(1)
-    Select(find(page, "#hand")).select_by_index(1)
-    assert page.current_url.endswith("#1/1/0")
-    assert not find(page, "#mistake").is_enabled()
+def test_an_unfinished_hand_ends_in_giving_up_and_is_counted():
+    whole = random_hand(trimmed(2))
+    left = random_hand(trimmed(3)) | {"format": 3, "unfinished": True, "actions": [7], "hints": 2}
+    Path("hands.jsonl").write_text(f"{json.dumps(whole)}\n{json.dumps(left)}\n")
+    (policy,), _ = policies_on(review_policies("hands.jsonl"))
+    assert policy["shown"] == "2 hands. 1 unfinished."
+    hand = policy["hands"][1]
+    assert hand["name"].endswith("unfinished, 2 hints")
+    _, giving_up, end = hand["frames"]
+    assert (giving_up["move"], giving_up["mark"]) == ("give up", "blunder")
+    assert (end["verdict"], end["heights"]) == ("Unfinished.", giving_up["heights"])

@@ -93,9 +93,9 @@ def _in_browser(lobby: "Lobby", port: int | None, *, review: bool, opens: bool) 
     import webbrowser
 
     from golf_agents.play.web.app import make_app
-    from golf_agents.play.web.server import address_of, listen, serve
+    from golf_agents.play.web.server import Server, address_of, listen
 
-    app = make_app(lobby, review=review)
+    server = Server(make_app(lobby, review=review))
     with (
         listen(port) as listener,
         contextlib.closing(lobby),
@@ -106,4 +106,4 @@ def _in_browser(lobby: "Lobby", port: int | None, *, review: bool, opens: bool) 
         with results_only():
             if opens:  # a browser that runs in the terminal would not return
                 threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
-            serve(app, listener)
+            server.run([listener])

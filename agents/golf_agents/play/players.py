@@ -33,7 +33,7 @@ class Players:
 
     @property
     def labels(self) -> list[str]:
-        return list(dict.fromkeys([*self._added, *self._built_in]))
+        return [label for label in self._added if label not in self._built_in] + [*self._built_in]
 
     def add(self, name: str, rules: str, starts: Iterable[Start]) -> str:
         """The label of a policy that the user named. It is loaded now, so a fault shows at once."""

@@ -148,7 +148,7 @@ def _table(request: Request) -> Table:
 async def _turn(request: Request, kind: type[_Turn]) -> tuple[Table, _Turn]:
     form, table = kind.model_validate_json(await request.body()), _table(request)
     if form.revision != table.revision:
-        raise HTTPException(409, "The round has moved on in another tab. This is where it stands.")
+        raise HTTPException(409, "The cards had moved, perhaps in another tab. Here they are now.")
     return table, form
 
 

@@ -2,13 +2,18 @@
 
 import errno
 import mimetypes
+import os
 import socket
+import threading
+from types import FrameType
 
 import uvicorn
 from starlette.types import ASGIApp
 
 HOST = "127.0.0.1"
 USUAL_PORT = 8052
+
+_SECONDS_TO_STOP = 2
 
 
 def listen(port: int | None) -> socket.socket:
@@ -28,9 +33,19 @@ def address_of(listener: socket.socket) -> str:
     return f"http://{HOST}:{listener.getsockname()[1]}/"
 
 
-def serve(app: ASGIApp, listener: socket.socket) -> None:
-    mimetypes.add_type("text/javascript", ".js")  # Windows may call it text, which no browser runs
-    config = uvicorn.Config(
-        app, log_level="error", lifespan="off", ws="none", proxy_headers=False, server_header=False
-    )
-    uvicorn.Server(config).run([listener])
+class Server(uvicorn.Server):
+    """`run([listener])` serves until Ctrl-C."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        # Windows may call a script plain text, which no browser will run.
+        mimetypes.add_type("text/javascript", ".js")
+        super().__init__(
+            uvicorn.Config(app, log_level="error", lifespan="off", ws="none", proxy_headers=False)
+        )
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        """A policy cannot be interrupted in its thread, and must not keep the process alive."""
+        deadline = threading.Timer(_SECONDS_TO_STOP, os._exit, [0])
+        deadline.daemon = True
+        deadline.start()
+        super().handle_exit(sig, frame)

@@ -4,6 +4,7 @@
 
 import { byId, clamp, element } from "./dom.js";
 import { drawGraph, moveUnder } from "./graph.js";
+import { clicks } from "./keys.js";
 
 const SYMBOLS = { inaccuracy: "?!", mistake: "?", blunder: "??" };
 
@@ -16,6 +17,7 @@ export function showSplit(root, split) {
 }
 
 export class Analysis {
+  keys = clicks({ home: "first", arrowleft: "back", arrowright: "forward", end: "last", m: "mistake" });
   hand;
   move = 0;
   #board;
@@ -32,7 +34,6 @@ export class Analysis {
       last: () => this.go(this.hand.frames.length),
       mistake: () => this.#nextMistake(),
     };
-    this.keys = { home: steps.first, arrowleft: steps.back, arrowright: steps.forward, end: steps.last, m: steps.mistake };
     for (const [id, step] of Object.entries(steps)) byId(id).onclick = step;
     byId("graph").onclick = (event) => this.go(moveUnder(event, this.hand.frames));
     addEventListener("resize", () => this.hand && drawGraph(this.hand.frames, this.move));

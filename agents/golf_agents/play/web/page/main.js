@@ -2,7 +2,7 @@
 
 import { Board, DRAW } from "../board/board.js";
 import { byId } from "../board/dom.js";
-import { onKeys } from "../board/keys.js";
+import { clicks, onKeys } from "../board/keys.js";
 import { setUpDialogs } from "./dialogs.js";
 import { currentPlace, notePlace } from "./place.js";
 import { Playing } from "./playing.js";
@@ -71,7 +71,7 @@ async function followAddress() {
 const follow = () => followAddress().catch(report);
 const actionKeys = { d: DRAW, " ": DRAW, ...Array.from({ length: DRAW + 1 }, (_, action) => action) };
 const moves = Object.entries(actionKeys).map(([key, action]) => [key, () => mode.act(action)]);
-const everywhere = { ...Object.fromEntries(moves), g: () => byId("new").click(), "?": () => byId("help").click() };
+const everywhere = { ...Object.fromEntries(moves), ...clicks({ g: "new", "?": "help" }) };
 
 keepTheme();
 setUpDialogs(round, () => switchTo(playing));

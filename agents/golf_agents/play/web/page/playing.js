@@ -2,6 +2,7 @@
 
 import { showSplit } from "../board/analysis.js";
 import { byId } from "../board/dom.js";
+import { clicks } from "../board/keys.js";
 import { Autoplay } from "./autoplay.js";
 import { goTo, notePlace } from "./place.js";
 import { keepCheckbox } from "./preferences.js";
@@ -12,10 +13,14 @@ import { showScorecard, standing } from "./scorecard.js";
 const SLOW_MILLISECONDS = 400;
 
 export class Playing {
+  keys = clicks({
+    u: "undo", h: "hint", v: "show-values", p: "show-playable", c: "show-unseen",
+    w: "watch", s: "step", n: "next", r: "review",
+  });
   #board;
   #round;
   #watching = new Autoplay(byId("watch"), () => this.#opponentMoves());
-  #isConsulting = false;
+  #thinkers = new Set();
   #drawn = "";
 
   constructor(board, round) {
@@ -40,8 +45,6 @@ export class Playing {
     for (const [id, action] of Object.entries(actions)) byId(id).onclick = action;
     for (const id of ["opponent", "adviser"]) byId(id).onchange = () => change("settings", { [id]: byId(id).value });
     for (const id of ["show-playable", "show-unseen"]) keepCheckbox(id, () => this.#showCards(round.view));
-    const buttons = { u: "undo", h: "hint", v: "show-values", p: "show-playable", c: "show-unseen", w: "watch", s: "step", n: "next", r: "review" };
-    this.keys = Object.fromEntries(Object.entries(buttons).map(([key, id]) => [key, () => byId(id).click()]));
   }
 
   act(action) {
@@ -89,11 +92,14 @@ export class Playing {
     return (await this.#consult("step", this.#round.view.setup.opponent)) && !this.#round.view.result;
   }
 
-  // Whether it went well. One question is open at a time.
+  // Whether nothing went wrong. A policy is asked one thing at a time.
   async #consult(name, policy) {
-    if (this.#isConsulting) return true;
-    this.#isConsulting = true;
     const thinking = `${policy} is thinking…`;
+    if (this.#thinkers.has(policy)) {
+      say(thinking, "quiet");
+      return true;
+    }
+    this.#thinkers.add(policy);
     const slow = setTimeout(() => say(thinking, "quiet"), SLOW_MILLISECONDS);
     try {
       await this.#round.consult(name);
@@ -104,7 +110,7 @@ export class Playing {
       return false;
     } finally {
       clearTimeout(slow);
-      this.#isConsulting = false;
+      this.#thinkers.delete(policy);
     }
   }
 

@@ -2,13 +2,12 @@
 
 import { Analysis } from "../board/analysis.js";
 import { byId } from "../board/dom.js";
+import { clicks } from "../board/keys.js";
 import { Autoplay } from "./autoplay.js";
 import { goTo, notePlace } from "./place.js";
 import { say } from "./remarks.js";
-import { report } from "./round.js";
+import { POLL_MILLISECONDS, report } from "./round.js";
 import { get } from "./server.js";
-
-const POLL_MILLISECONDS = 300;
 
 export class Reviewing {
   #board;
@@ -23,9 +22,7 @@ export class Reviewing {
     byId("leave").onclick = () => goTo({ round: this.#place.round });
     byId("replay").onclick = () => this.#watching.toggle();
     byId("as-played").onclick = () => this.#asPlayed().catch(report);
-    const buttons = { escape: "leave", r: "leave", w: "replay", u: "as-played" };
-    const clicks = Object.entries(buttons).map(([key, id]) => [key, () => byId(id).click()]);
-    this.keys = { ...this.#analysis.keys, ...Object.fromEntries(clicks) };
+    this.keys = { ...this.#analysis.keys, ...clicks({ escape: "leave", r: "leave", w: "replay", u: "as-played" }) };
   }
 
   // The hand at that place, once it is solved. It is `null` if `isWanted()` has turned false.

@@ -1,9 +1,9 @@
 // The round on the server, and the last view of it. The page keeps no game of its own.
 
 import { say } from "./remarks.js";
-import { BEHIND, Problem, get, post } from "./server.js";
+import { BEHIND, GONE, Problem, get, post } from "./server.js";
 
-const POLL_MILLISECONDS = 300;
+export const POLL_MILLISECONDS = 300;
 
 export class Round {
   view;
@@ -85,5 +85,5 @@ export class Round {
 
 export function report(problem) {
   if (!(problem instanceof Problem)) throw problem;
-  say(problem.message, "refused");
+  say(problem.message + (problem.status === GONE ? " Start a new game." : ""), "refused");
 }
