@@ -64,6 +64,7 @@ def test_other_forms_are_read_as_they_are_meant(text, points):
         (PROGRESS, "rollout/ep_rew_mean.*--curve-returns"),
         ("steps,strokes\n1,2\n3,4,5", "line 3 has more cells"),
         ("steps,strokes,\n3,4,5", "line 2 has more cells"),
+        ("steps;strokes\n50.000;11.5", "line 2: the steps 50.000 look like thousands"),
         ("steps,strokes\n1,36", "from 0 to 35"),
         ("steps,strokes\n1,nan", "one or more"),
         ("1,2\n3,4", "no column is steps"),
@@ -115,6 +116,11 @@ def test_the_command_pools_files_of_one_name_and_a_save_keeps_every_curve():
     assert len(json.loads(printed.stdout)["ceilings"]) == len(saved.ceilings) == 2
     for again in (saved, compare("saved.json")):
         assert [points for _, points in drawn(again)] == [[[128, 25.5]], [[7, 8]]]
+
+
+def test_a_zip_has_the_size_of_the_training_that_it_lies_in():
+    with pytest.warns(RulesWarning, match="--size full"):
+        compare(DATA / "format-1" / "ppo" / "model.zip", deals=1, size="small")
 
 
 def test_an_agent_in_another_game_gets_a_warning_and_a_chart_of_its_own():

@@ -16,6 +16,7 @@ from golf_agents import (
     review_policies,
     save_csv,
     solve_hidden,
+    write_dataset,
 )
 from golf_agents.reviews import kept, pricing
 from golf_env import replay
@@ -102,6 +103,30 @@ def test_optimal_plays_in_a_review_as_it_does_alone(monkeypatch):
         assert action_values(observations) == pytest.approx(
             hand.action_values, abs=2e-5, nan_ok=True
         )
+
+
+@pytest.mark.parametrize("keep", ["file", "file/solved"])
+@pytest.mark.parametrize("size", ["small", "full"])
+def test_a_bad_folder_for_solves_fails_before_any_play(keep, size):
+    Path("file").touch()
+    with pytest.raises(ValueError, match=f"cannot keep solves in .*{keep}"):
+        review_policies(lambda observations, masks: 1 / 0, deals=1, size=size, keep=keep)
+
+
+def test_a_long_job_of_brief_solves_goes_on_where_it_stopped(solves):
+    def interrupt(task, done, total):
+        if task == "solving" and done >= total / 2:
+            raise KeyboardInterrupt
+
+    review_policies("deepest", deals=1, size="small", keep="solved")
+    assert not Path("solved").exists()  # that job was brief as a whole
+    job = {"count": 120, "shuffles": 1, "size": "small", "keep": "solved"}
+    with pytest.raises(KeyboardInterrupt):
+        write_dataset("deepest", "data.npz", progress=interrupt, **job)
+    files = len([*Path("solved").iterdir()])
+    solves.clear()
+    write_dataset("deepest", "data.npz", **job)
+    assert 50 < files == 120 - len(solves) < 70
 
 
 @pytest.mark.usefixtures("keeping_all")

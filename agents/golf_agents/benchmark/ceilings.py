@@ -162,7 +162,8 @@ def _play_perfectly(
 
     The layouts' mean optimum would not do: it is over other stocks than the ones that were dealt.
     """
-    times = accumulate(seconds(position_of(deals.start(i))[None])[0] for i in range(len(deals)))
+    roots = (position_of(deals.start(index))[None] for index in range(len(deals)))
+    times = accumulate(seconds(root, rules)[0] for root in roots)
     if any(time > _SOLVING_SECONDS for time in times):
         return None
     (solver,) = enter({_HIDDEN: "optimal"}, rules, objective)

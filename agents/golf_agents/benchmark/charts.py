@@ -11,6 +11,7 @@ from golf_agents.benchmark.curves import CurvesByLabel
 from golf_agents.benchmark.policy_result import Ceiling, PolicyResult
 from golf_agents.display.charts import Bar, Bars, Chart, Histograms, Lines
 from golf_agents.display.tables import marked, printable
+from golf_agents.policies.registry import BASELINES
 from golf_env.course import HOLES
 from golf_env.starts import board_of, sized
 
@@ -71,7 +72,9 @@ def _curves(comparison: Results, ladder: Results, own: CurvesByLabel) -> dict[st
     for label, seeds in own.items():
         cards = _cards_to_play(next(iter(comparison.values())))
         games[""][printable(label)] += [each.in_strokes(cards, label) for each in seeds]
-    levels = {each.title: each.mean_strokes.mean for each in ladder.values() if each.is_baseline}
+    baselines = [each for each in ladder.values() if each.is_baseline]
+    shown = [each for each in baselines if each.name in BASELINES] or baselines  # each once
+    levels = {each.title: each.mean_strokes.mean for each in shown}
     return {
         "curves" + f" ({game})" * bool(game): Lines(games[game], {} if game else levels, game)
         for game in sorted(games)

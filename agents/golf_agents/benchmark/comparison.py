@@ -40,10 +40,7 @@ from golf_agents.objectives import Objective, as_objective
 from golf_agents.policies.registry import BASELINES
 from golf_agents.policies.specs import Solver
 from golf_agents.solvers.hidden.choices import OPTIMAL_LOSS
-from golf_agents.solvers.hidden.jobs import say_how_long
-from golf_agents.solvers.hidden.plan import seconds
 from golf_agents.solvers.optima import LAYOUTS, TABLED, optima_of, read_tables
-from golf_env._native.positions import position_of
 from golf_env.boards import BoardLike, as_boards
 from golf_env.checks import integer
 from golf_env.rules import check_rules
@@ -115,9 +112,6 @@ def compare(
     if regret:
         sets.append(Reshuffles.of(solved, shuffles))
     known = read_tables(table) if regret else {}
-    if solvers := sum(entrant.is_solver and entrant.can_play for entrant in entrants):
-        hands = solvers * sum(map(len, sets))
-        say_how_long(hands, hands * seconds(position_of(sets[0].start(0))[None])[0])
     for entrant in entrants:
         warn_of_other_size(entrant.spec, dealt.starts)
     trainings, curves = _learning_curves(entrants, dealt)

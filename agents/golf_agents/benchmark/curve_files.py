@@ -137,13 +137,13 @@ def _numbers(rows: Sequence[_Row], what: str) -> NDArray[np.float64]:
 
     Where both do, as for `50.000;11`, the mark parts thousands: whole steps need no decimals.
     """
-    readings, faults = [], []
+    readings, faults = {}, []
     for mark in _NOTATIONS:
         points = np.array([[_number(row.steps, mark), _number(row.score, mark)] for row in rows])
         steps, scores = points.T
         are_whole = np.isfinite(steps) & (steps >= 0) & (steps == steps.round())
         if (fit := are_whole & (scores >= 0) & (scores <= TABLEAU)).all():
-            readings.append(points)
+            readings[mark] = points
             continue
         row = rows[first := int(fit.argmin())]
         fault = f"the {what} must be a number from 0 to {TABLEAU}, not {row.score!r:.30}"
@@ -152,7 +152,15 @@ def _numbers(rows: Sequence[_Row], what: str) -> NDArray[np.float64]:
         faults.append((int(fit.sum()), f"line {row.line}: {fault}"))
     if not readings:
         raise ValueError(max(faults, key=lambda fault: fault[0])[1])
-    return max(readings, key=lambda points: points[:, 0].sum())
+    mark = max(readings, key=lambda mark: readings[mark][:, 0].sum())
+    if not all(re.search(rf"[{mark}]\d{{3}}$", row.score) for row in rows):  # as "%.3f" writes
+        for row in rows:
+            if re.fullmatch(rf"[1-9]\d{{0,2}}[{mark}]000", row.steps):
+                raise ValueError(
+                    f"line {row.line}: the steps {row.steps} look like thousands, and the {what} "
+                    "use the same mark for decimals: write the steps without it"
+                )
+    return readings[mark]
 
 
 def _number(cell: str, mark: str) -> float:

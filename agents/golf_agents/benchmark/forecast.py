@@ -8,6 +8,9 @@ from golf_agents._support.executors import Pool, one_thread
 from golf_agents.benchmark.entrants import Entrant
 from golf_agents.benchmark.playing import play
 from golf_agents.benchmark.starts import Starts
+from golf_agents.solvers.hidden import plan
+from golf_agents.solvers.hidden.jobs import say_how_long
+from golf_env._native.positions import position_of
 from golf_env.starts import board_of
 
 _LONG_SECONDS, _QUICK_SECONDS = 180, 60
@@ -30,15 +33,20 @@ class Forecast:
 
     def try_out(self) -> None:
         """Time our own policies on a few hands. A user's may cost money or keep state, so waits."""
-        for index, entrant in enumerate(self._entrants):
-            spec = entrant.spec
-            if spec.is_ours and not spec.is_solver and self._hands[index] >= _FEWEST_FOR_A_TRIAL:
-                self._seconds[index] = _trial(entrant, self._sets[0], self._hands[index])
+        starts, solvers = self._sets[0], []
+        for index, (entrant, hands) in enumerate(zip(self._entrants, self._hands, strict=True)):
+            if entrant.is_solver and hands:
+                root = position_of(starts.start(0))[None]
+                self._seconds[index] = hands * plan.seconds(root, entrant.spec.rules)[0]
+                solvers.append(index)
+            elif entrant.spec.is_ours and hands >= _FEWEST_FOR_A_TRIAL:
+                self._seconds[index] = _trial(entrant, starts, hands)
+        say_how_long(sum(self._hands[i] for i in solvers), sum(self._seconds[i] for i in solvers))
         self._speak()
 
     def hear(self, index: int, hands: int, seconds: float) -> None:
         """An entrant has played a chunk."""
-        if hands and not self._entrants[index].is_solver:  # solves have a forecast of their own
+        if hands and not self._entrants[index].is_solver:  # a solve's time is known
             (paces := self._paces[index]).append(seconds / hands)
             if len(paces) > 1 or seconds >= _TELLING_SECONDS:
                 self._seconds[index] = min(paces) * self._hands[index]

@@ -19,7 +19,7 @@ _SERIES = (GREEN, "#2f6fb3", "#c2453d", GOLD, "#7a52a8", "#2a9aa6", "#555f5a")
 _LINE_OF_A_LABEL, _LONGEST_LABEL = 32, 192
 _CJK_FONTS = (
     "Noto Sans CJK SC", "Noto Sans CJK JP", "PingFang SC", "Hiragino Sans GB", "Microsoft YaHei",
-    "WenQuanYi Zen Hei", "Droid Sans Fallback", "Arial Unicode MS",
+    "WenQuanYi Zen Hei", "WenQuanYi Micro Hei", "Droid Sans Fallback", "Arial Unicode MS",
 )  # fmt: skip
 
 

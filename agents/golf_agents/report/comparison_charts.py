@@ -27,7 +27,7 @@ class _Scale(NamedTuple):
         return np.round(100 * (np.asarray(value) - self.low) / (self.high - self.low), 2)
 
     def ticks(self, text: Callable[[float], str], *, whole: bool = False) -> list[tuple[Any, str]]:
-        values = MaxNLocator(5, steps=[1, 2, 5, 10], integer=whole).tick_values(*self)
+        values = MaxNLocator(7, steps=[1, 2, 5, 10], integer=whole).tick_values(*self)
         return [(self(v), text(round(v, 12))) for v in values if 0 <= self(v) <= 100]
 
 
