@@ -10,7 +10,12 @@ from golf_agents.policies.protocol import (
     check_masks,
     check_rules_agree,
 )
-from golf_agents.solvers.hidden.afterstates import CostTable, bytes_a_stock, solve_afterstates
+from golf_agents.solvers.hidden.afterstates import (
+    CostTable,
+    bytes_a_stock,
+    solve_afterstates,
+    solve_everything,
+)
 from golf_agents.solvers.hidden.choices import Choices, best_actions
 from golf_agents.solvers.hidden.roots import covers, group_by_root
 from golf_env._native.positions import Bytes, from_observations, legal_actions, unseen
@@ -31,6 +36,11 @@ class Optimal:
     def __init__(self, rules: str = "strict", seed: int = 0, objective: str = "strokes") -> None:
         self.rules, self._objective = rules, as_objective(objective)
         self._tables: list[CostTable] = []  # the one that was used last comes first
+
+    def prepare(self, root: Bytes) -> None:
+        """One solve, after which no position that can follow `root` needs another."""
+        self._tables.clear()
+        self._remember(solve_everything(root, self.rules, self._objective))
 
     def __call__(self, observations: Observations, masks: Masks) -> Actions:
         legal, positions = check_masks(observations, masks), from_observations(observations)
@@ -64,7 +74,7 @@ class Optimal:
     def _remember(self, table: CostTable) -> None:
         self._tables.insert(0, table)
         # A table's plan and its upkeep count for something, however small its totals are.
-        sizes = np.cumsum([max(each.totals.nbytes, 2**20) for each in self._tables])
+        sizes = np.cumsum([max(each.nbytes, 2**20) for each in self._tables])
         del self._tables[max(1, int(sizes.searchsorted(_MEMORY))) :]
 
 

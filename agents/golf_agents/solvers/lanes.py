@@ -8,6 +8,7 @@ The operations are plain LLVM, so they run on any processor. They check no bound
 import operator
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic, models, overload, register_model
@@ -104,6 +105,28 @@ def lift(typing: Any, lanes: Any, bit: Any) -> Any:
     return lanes(lanes, bit), generate
 
 
+@intrinsic(prefer_literal=True)
+def interleave(typing: Any, left: Any, right: Any, count: Any) -> Any:
+    """A constant `count` of lanes from each in turn."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        order = np.arange(2 * left.count).reshape(2, -1, count.literal_value).swapaxes(0, 1)
+        return _shuffle(builder, args[0], args[1], order.ravel().tolist())
+
+    return Lanes(left.dtype, 2 * left.count)(left, right, count), generate
+
+
+@intrinsic
+def where(typing: Any, flags: Any, lanes: Any, number: Any) -> Any:
+    """`lanes` where the integers `flags` are other than 0, and `number` in the rest."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        chosen = builder.icmp_unsigned("!=", args[0], args[0].type(None))
+        return builder.select(chosen, args[1], _spread(context, builder, args[2], number, lanes))
+
+    return lanes(flags, lanes, number), generate
+
+
 @intrinsic
 def count_bits(typing: Any, lanes: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -127,20 +150,26 @@ def nonzero(typing: Any, lanes: Any) -> Any:
 
 @intrinsic
 def prefetch(typing: Any, array: Any, index: Any) -> Any:
-    """Start fetching the cache line at `array[index]` into the second-level cache."""
+    """Start fetching the cache line at `array[index]`."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         pointer = vector_pointer(context, builder, array, args[0], args[1], 1)
         address = builder.bitcast(pointer, ir.IntType(8).as_pointer())
         kind = ir.FunctionType(ir.VoidType(), [address.type, _WORD, _WORD, _WORD])
         function = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
-        builder.call(function, [address, _WORD(0), _WORD(2), _WORD(1)])  # read, locality, data
+        builder.call(function, [address, _WORD(0), _WORD(3), _WORD(1)])  # read, locality, data
 
     return types.void(array, types.intp), generate
 
 
 def _shuffle(builder: Any, left: Any, right: Any, order: Any) -> Any:
     return builder.shuffle_vector(left, right, ir.VectorType(_WORD, len(order))(list(order)))
+
+
+def _spread(context: Any, builder: Any, number: Any, kind: Any, lanes: Lanes) -> Any:
+    item = context.cast(builder, number, kind, lanes.dtype)
+    first = builder.insert_element(context.get_value_type(lanes)(None), item, _WORD(0))
+    return _shuffle(builder, first, first, [0] * lanes.count)
 
 
 def _pointers(context: Any, builder: Any, array: Any, args: Any, count: int) -> list[Any]:
@@ -157,9 +186,7 @@ def _define(operation: Any, for_integers: str, for_floats: str = "") -> None:
         def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             first, second = args
             if right != left:
-                number = context.cast(builder, second, right, left.dtype)
-                second = builder.insert_element(first.type(None), number, _WORD(0))
-                second = _shuffle(builder, second, second, [0] * left.count)
+                second = _spread(context, builder, second, right, left)
             name = for_floats if isinstance(left.dtype, types.Float) else for_integers
             return getattr(builder, name)(first, second)
 

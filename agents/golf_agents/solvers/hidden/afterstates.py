@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from golf_agents.objectives import Objective
 from golf_agents.solvers.hidden.pipeline import SolveProgress
 from golf_agents.solvers.hidden.plan import Plan
+from golf_agents.solvers.hidden.roots import covers
 from golf_agents.solvers.hidden.totals import solve_totals
 from golf_env._native.positions import ROW, Bytes, Ints, heights, unseen
 from golf_env._native.runs import Runs
@@ -54,11 +55,17 @@ class CostTable:
     """The costs of every reachable afterstate of one layout that has one of a few stocks."""
 
     plan: Plan
-    stock_keys: Ints  # sorted
-    totals: NDArray[np.float32]  # [state, stock]: over the stock's orders; NaN if unreachable
+    multisets: Ints  # the stocks' indices in the plan's lattice, sorted
+    totals: NDArray[np.float32]  # [state, multiset]: over its orders; NaN if it cannot be reached
+
+    @property
+    def nbytes(self) -> int:
+        return self.totals.nbytes
 
     def __call__(self, afterstates: Bytes) -> Costs:
-        places, found = _find(_stock_keys(unseen(afterstates)), self.stock_keys)
+        indices = self.plan.lattice.indices(unseen(afterstates))
+        indices[~covers(self.plan.root, afterstates)] = -1
+        places, found = _find(indices, self.multisets)
         costs, held = np.full(len(afterstates), np.nan), afterstates[found]
         orderings = self.plan.lattice.orderings(unseen(held))
         costs[found] = self.totals[self.plan.states(held), places] / orderings
@@ -82,10 +89,25 @@ def solve_afterstates(
     plan = Plan(root, rules, threads)
     if len(stocks):
         afterstates = np.concatenate([afterstates, Runs.of(root[None], plan.follows).afterstates])
-    stock_keys, firsts = np.unique(_stock_keys(stocks), return_index=True)
-    listed, tabled = solve_totals(plan, objective.is_share, afterstates, stocks[firsts], progress)
+    multisets = np.unique(plan.lattice.indices(stocks))
+    listed, totals = solve_totals(plan, objective.is_share, afterstates, multisets, progress)
     costs = listed / plan.lattice.orderings(unseen(afterstates))
-    return CostList.of(afterstates, costs), CostTable(plan, stock_keys, tabled)
+    return CostList.of(afterstates, costs), CostTable(plan, multisets, totals)
+
+
+def solve_everything(
+    root: Bytes,
+    rules: str,
+    objective: Objective,
+    *,
+    threads: int | None = None,
+    progress: SolveProgress | None = None,
+) -> CostTable:
+    """Every afterstate that can follow `root`, whatever is drawn. A full layout takes gigabytes."""
+    plan = Plan(root, rules, threads)
+    firsts, multisets = Runs.of(root[None], plan.follows).afterstates, np.arange(plan.lattice.size)
+    _, totals = solve_totals(plan, objective.is_share, firsts, multisets, progress)
+    return CostTable(plan, multisets, totals)
 
 
 def stocks_along(boards: Iterable[Board]) -> Bytes:
@@ -103,14 +125,11 @@ def bytes_a_stock(root: Bytes) -> int:
     return 4 * int((heights(root[None]) + 1).prod())
 
 
-def _stock_keys(stocks: Bytes) -> Ints:
-    return stocks @ (SUITS + 1) ** np.arange(RANKS)
-
-
 def afterstate_keys(afterstates: Bytes) -> Ints:
     """Within a layout, heights and stock tell afterstates apart. Kept solves store these keys."""
     by_heights = heights(afterstates) @ (DEPTH + 1) ** np.arange(COLUMNS)
-    return _stock_keys(unseen(afterstates)) * (DEPTH + 1) ** COLUMNS + by_heights
+    by_stock = unseen(afterstates) @ (SUITS + 1) ** np.arange(RANKS)
+    return by_stock * (DEPTH + 1) ** COLUMNS + by_heights
 
 
 def _find(wanted: Ints, keys: Ints) -> tuple[Ints, NDArray[np.bool_]]:

@@ -22,22 +22,31 @@ and the last is a total over two orders:
 
 So with both cards unseen, drawing is worth 1 / 2 strokes.
 
-Those four entries are lanes of one vector, and `_settle` finds them from left to right. A larger
-stock has many vectors. Only those that play can reach are solved, and the rest may hold anything.
+Those four entries are a square of lanes, which `_settle` finds from left to right. A vector is four
+squares, and a larger stock has many vectors. Only those that play can reach are solved.
 """
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
-from numpy.typing import NDArray
 
+from golf_agents.solvers.hidden.agenda import (
+    BATCH,
+    ENTRY,
+    NO_PLAY,
+    SCRATCH,
+    WIDE,
+    Floats,
+    Words,
+    list_plays,
+    list_vectors,
+    u,
+)
 from golf_agents.solvers.hidden.lattice import INNER, LANES
 from golf_agents.solvers.hidden.odometer import count_on, digits_and_slots
 from golf_agents.solvers.lanes import (
     Vector,
-    count_bits,
     gather,
+    interleave,
     lift,
-    load,
     minimum,
     prefetch,
     scatter,
@@ -45,210 +54,170 @@ from golf_agents.solvers.lanes import (
 )
 from golf_env._native.compiled import compiled, compiled_in_place, inlined
 from golf_env._native.positions import Ints
-from golf_env.cards import COLUMNS, RANKS
+from golf_env.cards import COLUMNS, RANKS, STOCK
 
-Floats = NDArray[np.float32]
-Words = NDArray[np.uint32]
-Places = tuple[int, int, int, int]
+Places = tuple[int, int, int, int]  # of a batch's vectors
 
-BATCH = 4  # vectors that are solved side by side
-WIDE, HALF = BATCH * LANES, LANES // 2
-ENTRY = COLUMNS + 1  # of the agenda: where a vector is in each column's row, and in `draw`
-AHEAD = 12
-NEVER = COLUMNS * WIDE
-u = np.uint64  # unsigned indices skip the test for negative ones
+_SQUARE, _TWO_SQUARES = 4, 8  # lanes
+_AHEAD = 8  # entries: a vector is fetched this long before it is read
+_CACHED = 2  # the first columns, whose rows were written moments ago
 
 
 @compiled
 def solve_states(
     first: int,
     stop: int,  # the states to solve
-    cards: Ints,
+    cards: Ints,  # [column, height]: the exposed card
     heights: Ints,
     windows: Ints,
-    followers: Ints,  # [waste]: two ranks; RANKS where there is none
+    followers: Ints,
     to_win: bool,
     ranks: Ints,  # [kind]
     sizes: Ints,  # [vector]
-    larger: Words,  # [vector, outer kind]: its place in `draw` with one more of those
-    live: Words,  # [state, word]
-    stored: Words,  # [slot, word]
-    rows: Ints,  # [slot]
+    larger: Words,  # [vector, outer kind]: its place in `draw` with one more card of that kind
+    live: Words,  # [state, word]: a bit for each vector to solve
+    stored: Words,  # [slot, word]: a bit for each vector that its row has
+    starts: Ints,  # [slot]: its row's place in `arena`
     arena: Floats,
+    scratch: int,  # the place of this thread's own part of `arena`
     draw: Floats,
-    plays: Floats,
-    probes: Ints,  # (2, probes): states in rising order, and an index into the `draw` row of each
+    probes: Ints,  # (2, probes): states in rising order, and a place in the `draw` row of each
     probed: Floats,  # (probes,): receives those entries
-    kept_indices: Ints,  # entries of the `draw` row that are wanted at every state
-    kept: Floats,  # [state, kept index]: receives those
+    kept_places: Ints,  # entries of the `draw` row that are wanted at every state
+    kept: Floats,  # [state, kept place]: has those added to it
 ) -> None:
-    probe = int(np.searchsorted(probes[0], first))
+    probe, words = int(np.searchsorted(probes[0], first)), live.shape[1]
     now, slots = digits_and_slots(first, heights)
-    agenda = np.zeros((len(sizes) + 17 * BATCH + AHEAD) * ENTRY, np.uint32)
-    words = np.full((live.shape[1] + 1, ENTRY), 0xFFFFFFFF, np.uint32)
-    by_rank, by_waste = np.empty(RANKS + 1, np.int64), np.empty(RANKS + 1, np.int64)
-    inputs, terms = np.empty(COLUMNS, np.int64), np.empty(len(ranks), np.int64)
-    outputs, merges = np.empty(2 * COLUMNS, np.int64), np.empty(2 * (COLUMNS + RANKS), np.int64)
+    agenda = np.zeros((len(sizes) + STOCK * BATCH + _AHEAD) * ENTRY, np.uint32)
+    rows = np.full((1 + words, ENTRY), 2**32 - 1, np.uint32)
+    rows[0, COLUMNS] = 0  # `draw` has every vector
+    lists = np.empty((6, WIDE), np.int64)
+    exposed, covering, known, drawn = lists[0], lists[1], lists[2], lists[3]
+    handed, merges = lists[4], lists[5]
     for state in range(first, stop):
-        if live[state, 0]:
+        if live[state, 0]:  # whoever comes here at all can draw on to the empty stock
             for column in range(COLUMNS):
-                words[0, column] = rows[u(slots[column])]
-                for word in range(live.shape[1]):
-                    words[u(word + 1), column] = stored[u(slots[column]), u(word)]
-            words[0, COLUMNS] = 0
-            length = _list_vectors(agenda, live, state, words, sizes, draw)
+                height, window, slot = now[column], windows[column], u(slots[column])
+                is_played = height > 0 and live[state - window, 0] != 0
+                is_needed = height < heights[column] and live[state + window, 0] != 0
+                exposed[column] = cards[column, u(height)] if is_played else RANKS
+                covering[column] = cards[column, u(height + 1)] if is_needed else RANKS
+                rows[0, column] = starts[slot]
+                for word in range(words):
+                    rows[u(1 + word), column] = stored[slot, u(word)]
+            length = list_vectors(agenda, live[state], rows, sizes, scratch + SCRATCH - LANES, draw)
+            count = list_plays(exposed, covering, ranks, followers, known, drawn, handed, merges)
 
-            by_rank[:], by_waste[:] = NEVER, -1
-            n = m = merged = 0
-            for column in range(COLUMNS):
-                if now[column] and live[state - windows[column], 0]:
-                    rank, inputs[n], n = u(cards[column, u(now[column])]), column, n + 1
-                    by_rank[rank], merged = _either(by_rank[rank], column * WIDE, merges, merged)
-            for k, rank in enumerate(ranks):
-                terms[k], merged = _on(u(rank), followers, by_rank, by_waste, merges, merged)
-            for column in range(COLUMNS):
-                if now[column] < heights[column] and live[state + windows[column], 0]:
-                    card, outputs[m] = u(cards[column, u(now[column] + 1)]), column
-                    outputs[m + 1], merged = _on(card, followers, by_rank, by_waste, merges, merged)
-                    m += 2
             draw[0] = -(state == 0) if to_win else now.sum()
+            is_read = len(kept_places) > 0 or (probe < len(probed) and probes[0, probe] == state)
             _fill_rows(
-                arena, draw, plays, larger, agenda, length, inputs, n, merges, merged, terms,
-                outputs, m,
-            )  # fmt: skip
+                arena, scratch, draw, larger, agenda, length, merges, drawn, handed, count, is_read
+            )
             while probe < len(probed) and probes[0, probe] == state:
                 probed[probe] = draw[probes[1, probe]]
                 probe += 1
-            for k, index in enumerate(kept_indices):
-                kept[state, k] += draw[index]
+            for k in range(len(kept_places)):
+                kept[state, k] += draw[u(kept_places[k])]
         count_on(now, slots, heights, windows)
-
-
-@inlined
-def _either(one: int, other: int, merges: Ints, merged: int) -> tuple[int, int]:
-    merges[u(2 * merged)], merges[u(2 * merged + 1)] = one, other
-    both = (one != NEVER) & (other != NEVER)
-    return NEVER + (merged + 1) * WIDE if both else one + other - NEVER, merged + both
-
-
-@inlined
-def _on(
-    waste: np.uint64, followers: Ints, by_rank: Ints, by_waste: Ints, merges: Ints, merged: int
-) -> tuple[int, int]:
-    if by_waste[waste] < 0:
-        one, other = by_rank[u(followers[waste, 0])], by_rank[u(followers[waste, 1])]
-        by_waste[waste], merged = _either(one, other, merges, merged)
-    return by_waste[waste], merged
-
-
-@compiled_in_place
-def _list_vectors(
-    agenda: Words, live: Words, state: int, words: Words, sizes: Ints, draw: Floats
-) -> int:
-    starts, at, size = load(words, 0, ENTRY), 0, 0
-    zeros = load(draw, len(draw) - LANES, LANES)
-    entry = starts
-    for word in range(live.shape[1]):
-        bits, stored = np.int64(live[state, word]), load(words, (word + 1) * ENTRY, ENTRY)
-        while bits:
-            vector = word * 32 + trailing_zeros(bits)
-            if sizes[u(vector)] != size:
-                size += 1
-                for k in range(BATCH - 1):
-                    store(agenda, at + k * ENTRY, entry)
-                at = (at + (BATCH - 1) * ENTRY) & -(BATCH * ENTRY)
-            entry = starts + (count_bits(stored & (~bits & (bits - 1))) << INNER)
-            store(agenda, at, entry)
-            store(draw, vector * LANES, zeros)
-            at, bits = at + ENTRY, bits & (bits - 1)
-        starts = starts + (count_bits(stored) << INNER)
-    for k in range(BATCH - 1):
-        store(agenda, at + k * ENTRY, entry)
-    return at
 
 
 @compiled_in_place
 def _fill_rows(
     arena: Floats,
+    scratch: int,
     draw: Floats,
-    plays: Floats,
     larger: Words,
     agenda: Words,
     length: int,
-    inputs: Ints,
-    n: int,
     merges: Ints,
-    merged: int,
-    terms: Ints,
-    outputs: Ints,
-    m: int,
+    drawn: Ints,
+    handed: Ints,
+    count: int,
+    is_read: bool,
 ) -> None:
-    outer = larger.shape[1]
+    """One state's `draw` row, and the `play` rows that it hands on. Nearly all the time is here."""
+    merged = merges[0]
     for at in range(0, length, BATCH * ENTRY):
         for k in range(BATCH):
-            for column in range(3, COLUMNS):
-                prefetch(arena, agenda[u(at + (AHEAD + k) * ENTRY + column)])
-        for i in range(n):
-            column = inputs[u(i)]
-            store(plays, column * WIDE, gather(arena, _places(agenda, at + column), LANES))
-        for i in range(merged):
-            one, other = (
-                load(plays, merges[u(2 * i)], WIDE),
-                load(plays, merges[u(2 * i + 1)], WIDE),
-            )
-            store(plays, NEVER + (i + 1) * WIDE, minimum(one, other))
-        own = _places(agenda, at + COLUMNS)
-        high = _on_by(own, HALF)
-        low = _settle_cube(gather(draw, own, HALF), plays, terms, 0)
-        scatter(draw, own, low)
-        outer_high = gather(draw, high, HALF) + minimum(low, _half(plays, terms[3]))
-        scatter(draw, high, _settle_cube(outer_high, plays, terms, HALF))
-        total = gather(draw, own, LANES)
-        a, b, c, d = u(own[0]) >> u(4), u(own[1]) >> u(4), u(own[2]) >> u(4), u(own[3]) >> u(4)
-        for k in range(outer):
-            best = minimum(total, load(plays, terms[u(INNER + k)], WIDE))
-            places = larger[a, u(k)], larger[b, u(k)], larger[c, u(k)], larger[d, u(k)]
+            for column in range(_CACHED, COLUMNS):
+                prefetch(arena, agenda[u(at + (_AHEAD + k) * ENTRY + column)])
+        for i in range(1, merged + 1):
+            one = gather(arena, _places(agenda, at, scratch, merges[u(2 * i)]), LANES)
+            other = gather(arena, _places(agenda, at, scratch, merges[u(2 * i + 1)]), LANES)
+            store(arena, scratch + i * WIDE, minimum(one, other))
+
+        # The draws of outer kinds have been added already, by the smaller vectors that they leave.
+        own = _listed(agenda, at + COLUMNS)
+        a, b = _places(agenda, at, scratch, drawn[0]), _places(agenda, at, scratch, drawn[1])
+        c, d = _places(agenda, at, scratch, drawn[2]), _places(agenda, at, scratch, drawn[3])
+        total = _settle(draw, own, arena, a, b, c, d)
+        if is_read:
+            scatter(draw, own, total)
+
+        w, x, y, z = own[0] >> INNER, own[1] >> INNER, own[2] >> INNER, own[3] >> INNER
+        for k in range(larger.shape[1]):
+            best = _or_play(total, arena, agenda, at, scratch, drawn[u(INNER + k)])
+            places = larger[w, u(k)], larger[x, u(k)], larger[y, u(k)], larger[z, u(k)]
             scatter(draw, places, best + gather(draw, places, LANES))
-        for i in range(0, m, 2):
-            best = minimum(total, load(plays, outputs[u(i + 1)], WIDE))
-            scatter(arena, _places(agenda, at + outputs[u(i)]), best)
+        for i in range(count):
+            best = _or_play(total, arena, agenda, at, scratch, handed[u(2 * i + 1)])
+            scatter(arena, _listed(agenda, at + handed[u(2 * i)]), best)
 
 
 @inlined
-def _on_by(places: Places, n: int) -> Places:
-    return places[0] + n, places[1] + n, places[2] + n, places[3] + n
+def _settle(
+    draw: Floats, own: Places, arena: Floats, a: Places, b: Places, c: Places, d: Places
+) -> Vector:
+    """Add the draws of the four inner cards, whose `play` rows are at `a`, `b`, `c` and `d`.
+
+    The first two number the lanes of a square. The squares have neither of the others, `c`, `d`,
+    and both.
+    """
+    neither = _settle_square(_square(draw, own, 0), arena, a, b, 0)
+    draw_c, draw_d = minimum(neither, _square(arena, c, 0)), minimum(neither, _square(arena, d, 0))
+    with_c = _settle_square(_square(draw, own, 1) + draw_c, arena, a, b, 1)
+    with_d = _settle_square(_square(draw, own, 2) + draw_d, arena, a, b, 2)
+    draw_c, draw_d = minimum(with_d, _square(arena, c, 2)), minimum(with_c, _square(arena, d, 1))
+    both = _settle_square(_square(draw, own, 3) + draw_c + draw_d, arena, a, b, 3)
+    low, high = interleave(neither, with_c, _SQUARE), interleave(with_d, both, _SQUARE)
+    return interleave(low, high, _TWO_SQUARES)
 
 
 @inlined
-def _half(plays: Floats, at: int) -> Vector:
-    return gather(plays, (at, at + LANES, at + 2 * LANES, at + 3 * LANES), HALF)
+def _settle_square(others: Vector, arena: Floats, a: Places, b: Places, square: int) -> Vector:
+    """The lanes are {}, {a}, {b} and {a, b}, and `others` has their other draws."""
+    play_a, play_b = _square(arena, a, square), _square(arena, b, square)
+    without_b = others + lift(minimum(others, play_a), 1)  # right in {} and {a}
+    without_a = others + lift(minimum(without_b, play_b), 2)  # right in {} and {b}
+    return without_a + lift(minimum(without_a, play_a), 1)
 
 
 @inlined
-def _settle_cube(outer: Vector, plays: Floats, terms: Ints, half: int) -> Vector:
-    a, b, c = (
-        _half(plays, terms[0] + half),
-        _half(plays, terms[1] + half),
-        _half(plays, terms[2] + half),
-    )
-    return _settle_square(outer + lift(minimum(_settle_square(outer, a, b), c), 4), a, b)
+def _square(array: Floats, places: Places, square: int) -> Vector:
+    w, x, y, z = places
+    on = square * _SQUARE
+    return gather(array, (w + on, x + on, y + on, z + on), _SQUARE)
 
 
 @inlined
-def _settle_square(outer: Vector, a: Vector, b: Vector) -> Vector:
-    return _settle_pair(outer + lift(minimum(_settle_pair(outer, a), b), 2), a)
+def _or_play(
+    total: Vector, arena: Floats, agenda: Words, at: int, scratch: int, source: int
+) -> Vector:
+    if source == NO_PLAY:
+        return total
+    return minimum(total, gather(arena, _places(agenda, at, scratch, source), LANES))
 
 
 @inlined
-def _settle_pair(outer: Vector, a: Vector) -> Vector:
-    return outer + lift(minimum(outer, a), 1)
+def _places(agenda: Words, at: int, scratch: int, source: int) -> Places:
+    if source < NO_PLAY:
+        return _listed(agenda, at + source)
+    place = scratch + (source - NO_PLAY) * WIDE
+    return place, place + LANES, place + 2 * LANES, place + 3 * LANES
 
 
 @inlined
-def _places(agenda: Words, at: int) -> Places:
-    return (
-        agenda[u(at)],
-        agenda[u(at + ENTRY)],
-        agenda[u(at + 2 * ENTRY)],
-        agenda[u(at + 3 * ENTRY)],
-    )
+def _listed(agenda: Words, at: int) -> Places:
+    w, x = np.int64(agenda[u(at)]), np.int64(agenda[u(at + ENTRY)])
+    y, z = np.int64(agenda[u(at + 2 * ENTRY)]), np.int64(agenda[u(at + 3 * ENTRY)])
+    return int(w), int(x), int(y), int(z)

@@ -5,12 +5,12 @@ stock is worth the same without it, and it is left out. Four of the other cards 
 and each is a bit of a lane's number. The rest, counted in mixed radix by rank, number the vectors.
 """
 
-import functools
 import math
 from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from golf_env._native.positions import Bytes, Ints
 from golf_env.cards import RANKS, STOCK
@@ -36,6 +36,13 @@ class Lattice:
         self.vectors: int = self.size // LANES
         self._earlier = [sum(rank == r for r in inner[:k]) for k, rank in enumerate(self.ranks)]
 
+        copies, first_lanes = np.array(self.copies)[:, None], LANES * np.arange(self.vectors)
+        held = first_lanes // np.array(self.strides)[:, None] % (copies + 1)
+        self.has_room = held < copies  # [kind, vector]: whether its first lane can take one more
+        self.by_size = held.sum(axis=0).argsort(kind="stable")  # the vectors, fewest cards first
+        self.sizes = held.sum(axis=0)[self.by_size]
+        self._places = LANES * self.by_size.argsort()
+
     def indices(self, stocks: Bytes) -> Ints:
         """The index of each multiset, given as (n, ranks) counts. The empty one has index 0."""
         return self._by_kind(stocks) @ np.array(self.strides)
@@ -49,13 +56,14 @@ class Lattice:
         counts = stocks[:, self.ranks % RANKS] * (self.ranks < RANKS) - np.array(self._earlier)
         return np.clip(counts, 0, self.copies)
 
-    @functools.cached_property
-    def held(self) -> Ints:
-        """[kind, vector]: how many of that kind the vector's first lane has."""
-        first_lanes = LANES * np.arange(self.vectors)
-        return first_lanes // np.array(self.strides)[:, None] % (np.array(self.copies)[:, None] + 1)
+    def places(self, indices: Ints) -> Ints:
+        """Where those multisets are in the kernel's rows, whose vectors are in order of size."""
+        return self._places[indices // LANES] + indices % LANES
 
-    @functools.cached_property
-    def by_size(self) -> Ints:
-        """The vectors, those with the fewest cards first."""
-        return self.held.sum(axis=0).argsort(kind="stable")
+    @property
+    def larger(self) -> NDArray[np.uint32]:
+        """[vector by size, outer kind]: its place with one more of those; `size` if it has all."""
+        strides = np.array(self.strides[INNER:], int) // LANES
+        has_room = self.has_room[INNER:].T[self.by_size]
+        places = self._places[(self.by_size[:, None] + strides) * has_room]
+        return np.where(has_room, places, self.size).astype(np.uint32, order="C")

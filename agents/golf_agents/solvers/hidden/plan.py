@@ -1,5 +1,7 @@
 """The sizes of a hidden-stock solve, which are known before any work."""
 
+import functools
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -27,6 +29,14 @@ def seconds(roots: Bytes, rules: str = "wrap") -> NDArray[np.float64]:
     return _SECONDS_A_SOLVE + (heights(roots) + 1.0).prod(axis=1) * (_SECONDS_A_STATE + row)
 
 
+@functools.cache
+def _neighbours(rules: str) -> tuple[Ints, Ints]:
+    """For each rank: two that go on it, and two that it goes on. RANKS stands for none."""
+    both = np.stack([adjacency(rules), adjacency(rules).T])
+    followers, wastes = np.sort(np.where(both, np.arange(RANKS + 1), RANKS))[..., :2].copy()
+    return followers, wastes
+
+
 class Plan:
     """How the states and the multisets are numbered, and how threads share them.
 
@@ -36,6 +46,7 @@ class Plan:
 
     def __init__(self, root: Bytes, rules: str, threads: int | None) -> None:
         self.root, self.follows = root, adjacency(rules)
+        self.followers, self.wastes = _neighbours(rules)
         uses = self.follows[:RANKS, tableau(root[None]).ravel()].sum(axis=1)
         self.lattice = Lattice(unseen(root[None])[0].tolist(), uses.tolist())
         # The last column's window is the largest, and smallest if that column is the tallest.

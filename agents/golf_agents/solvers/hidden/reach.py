@@ -43,11 +43,9 @@ def find_reachable(
     lattice, words = plan.lattice, _words(plan)
     width = words * WORD
     drawable = np.zeros((len(lattice.ranks), width), np.uint16)
-    drawable[:, : lattice.vectors] = 0xFFFF * (lattice.held < np.array(lattice.copies)[:, None])
+    drawable[:, : lattice.vectors] = 0xFFFF * lattice.has_room
     drawable[:INNER] &= np.array([0x5555, 0x3333, 0x0F0F, 0x00FF], np.uint16)[:, None]
     draws = np.column_stack([lattice.ranks, *np.divmod(lattice.strides, LANES), lattice.copies])
-    # Each rank's row lists the wastes that it goes on, and then RANKS, which is never one.
-    wastes = np.sort(np.where(plan.follows.T, np.arange(RANKS + 1), RANKS))[:, :2].copy()
     by_size = np.append(lattice.by_size, np.arange(lattice.vectors, width)).astype(np.uint32)
     rows, size = plan.lay_out(np.full(plan.windows.sum(), width))
     window, live = np.zeros(size + WORD, np.uint16), np.empty((plan.size, words), np.int64)
@@ -55,8 +53,8 @@ def find_reachable(
 
     def step(thread: int, first: int, stop: int) -> None:
         _reach_states(
-            first, stop, plan.cards, plan.heights, plan.windows, wastes, draws, drawable, by_size,
-            window, rows[thread], starts, kept, totals, live,
+            first, stop, plan.cards, plan.heights, plan.windows, plan.wastes, draws, drawable,
+            by_size, window, rows[thread], starts, kept, totals, live,
         )  # fmt: skip
 
     Pipeline(plan, step, _CELLS_IN_A_STEP // width).run(report)

@@ -5,14 +5,14 @@ from collections.abc import Callable
 import numpy as np
 
 from golf_agents._support.machine import reserve_memory
-from golf_agents.solvers.hidden.kernel import WIDE, Floats, solve_states
-from golf_agents.solvers.hidden.lattice import INNER, LANES
+from golf_agents.solvers.hidden.agenda import SCRATCH, WIDE, Floats
+from golf_agents.solvers.hidden.kernel import solve_states
+from golf_agents.solvers.hidden.lattice import LANES
 from golf_agents.solvers.hidden.pipeline import Pipeline, SolveProgress
 from golf_agents.solvers.hidden.plan import Plan
 from golf_agents.solvers.hidden.reach import bytes_to_find, find_reachable
 from golf_env._native.positions import Bytes, Ints, unseen
 from golf_env._native.runs import Runs
-from golf_env.cards import RANKS
 
 _VALUES_IN_A_STEP = 4_000_000  # between looks at progress and Ctrl-C: a few milliseconds
 _UP_TO_DOWN = 6  # about how much longer the second pass takes than the first
@@ -20,30 +20,27 @@ _WHAT = "this hidden-stock solve"
 
 
 def solve_totals(
-    plan: Plan, to_win: bool, afterstates: Bytes, stocks: Bytes, progress: SolveProgress | None
+    plan: Plan, to_win: bool, afterstates: Bytes, kept: Ints, progress: SolveProgress | None
 ) -> tuple[Floats, Floats]:
-    """The total of each afterstate, and those of [state, stock]: NaN where they cannot lead."""
+    """The total of each afterstate, and those of [state, kept multiset].
 
-    def report(done: int) -> None:
+    The second is NaN wherever play cannot come from the afterstates.
+    """
+
+    def down(done: int) -> None:
         if progress:
             progress(done, (1 + _UP_TO_DOWN) * plan.size)
 
+    def up(done: int) -> None:
+        down(plan.size + _UP_TO_DOWN * done)
+
     order, starts = _starts(plan, afterstates)
-    kept = plan.lattice.indices(stocks)
     with reserve_memory(bytes_to_find(plan) + 4 * plan.size * len(kept), _WHAT):
         table = np.empty((plan.size, len(kept)), np.float32)
-        rows = _Rows(plan, find_reachable(plan, starts, kept, table, report))
+        rows = _Rows(plan, find_reachable(plan, starts, kept, table, down))
     listed = np.empty(len(afterstates), np.float32)
     with reserve_memory(4 * rows.size, _WHAT):
-        listed[order] = _value(
-            plan,
-            rows,
-            to_win,
-            starts,
-            kept,
-            table,
-            lambda done: report(plan.size + _UP_TO_DOWN * done),
-        )
+        listed[order] = _value(plan, rows, to_win, starts, kept, table, up)
     return listed, table
 
 
@@ -69,14 +66,16 @@ def _starts(plan: Plan, afterstates: Bytes) -> tuple[Ints, Ints]:
 
 
 class _Rows:
-    """Each slot's row stores just the vectors that are live in some state that uses the slot."""
+    """A slot's row stores only the vectors that may be live both before its card and after."""
 
     def __init__(self, plan: Plan, live: Ints) -> None:
-        unions = [live]
+        stored, somewhere = [], live
         for window in plan.windows[::-1]:
-            unions.append(np.bitwise_or.reduce(unions[-1].reshape(-1, window, live.shape[1])))
-        self.live, self.stored = live, np.concatenate(unions[:0:-1])
-        vectors = np.bitwise_count(self.stored.view(np.uint64)).sum(axis=1, dtype=np.int64)
+            by_height = somewhere.reshape(-1, window, live.shape[1])
+            stored.append(np.bitwise_or.reduce(by_height[1:] & by_height[:-1]))
+            somewhere = np.bitwise_or.reduce(by_height)
+        self.live, self.stored = live.view(np.uint32), np.concatenate(stored[::-1]).view(np.uint32)
+        vectors = np.bitwise_count(self.stored).sum(axis=1, dtype=np.int64)
         self.starts, self.size = plan.lay_out(LANES * vectors)
 
 
@@ -86,39 +85,29 @@ def _value(
     to_win: bool,
     starts: Ints,
     kept: Ints,
-    totals: Floats,
+    table: Floats,
     report: Callable[[int], None],
 ) -> Floats:
     lattice = plan.lattice
-    places = LANES * lattice.by_size.argsort()
-    spare = lattice.size  # what no multiset can take goes here
-    strides = np.array(lattice.strides[INNER:], int)[:, None] // LANES
-    room = lattice.held[INNER:] < np.array(lattice.copies[INNER:], int)[:, None]
-    larger = np.where(room, places[(np.arange(lattice.vectors) + strides) * room], spare)
-    larger = np.ascontiguousarray(larger.T[lattice.by_size], np.uint32)
-    sizes = lattice.held.sum(axis=0)[lattice.by_size]
-    followers = np.sort(np.where(plan.follows, np.arange(RANKS + 1), RANKS))[:, :2].copy()
-    probes = np.stack([starts[0], places[starts[1] // LANES] + starts[1] % LANES])
-    kept = places[kept // LANES] + kept % LANES
-    probed = np.empty(starts.shape[1], np.float32)
-    draws = [_aligned(lattice.size + 2 * LANES) for _ in range(plan.threads)]
-    plays = [_aligned((8 + 20) * WIDE) for _ in range(plan.threads)]
-    for each in plays:
-        each[:] = np.inf
-    arena = _aligned(rows.size)
+    probes, kept = np.stack([starts[0], lattice.places(starts[1])]), lattice.places(kept)
+    probed, sizes, larger = np.empty(starts.shape[1], np.float32), lattice.sizes, lattice.larger
+    arena = _aligned_zeros(rows.size + plan.threads * SCRATCH)
+    arena[rows.size :].reshape(-1, SCRATCH)[:, :WIDE] = np.inf  # the value of no play
+    # After its vectors, `draw` has one that takes the draws which cannot be, and one of zeros.
+    draws = [_aligned_zeros(lattice.size + 2 * LANES) for _ in range(plan.threads)]
 
     def step(thread: int, first: int, stop: int) -> None:
         solve_states(
-            first, stop, plan.cards, plan.heights, plan.windows, followers, to_win,
-            lattice.ranks, sizes, larger, rows.live.view(np.uint32), rows.stored.view(np.uint32),
-            rows.starts[thread], arena,
-            draws[thread], plays[thread], probes, probed, kept, totals,
+            first, stop, plan.cards, plan.heights, plan.windows, plan.followers, to_win,
+            lattice.ranks, sizes, larger, rows.live, rows.stored, rows.starts[thread], arena,
+            rows.size + thread * SCRATCH, draws[thread], probes, probed, kept, table,
         )  # fmt: skip
 
     Pipeline(plan, step, _VALUES_IN_A_STEP // lattice.size).run(report)
     return probed
 
 
-def _aligned(size: int) -> Floats:
+def _aligned_zeros(size: int) -> Floats:
+    """Each vector is one cache line."""
     spare = np.zeros(size + LANES, np.float32)
     return spare[-spare.ctypes.data % 64 // 4 :][:size]
