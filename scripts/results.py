@@ -22,7 +22,8 @@ SECTIONS: dict[str, Callable[[], str | None]] = {
     **{
         section.__name__: section
         for section in (
-            optima.optima, ladders.holing_out, ladders.holing_out_deep, ladders.tips, ladders.animation,
+            optima.optima, ladders.holing_out, ladders.holing_out_deep,
+            ladders.tips, ladders.animation,
             exact.review, exact.losses, exact.labels, exact.grades,
             pictures.review_picture, pictures.table_picture,
             exact.deep, exact.regret_and_time, exact.drawing,
