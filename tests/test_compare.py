@@ -19,7 +19,7 @@ from golf_agents import (
     solve_hidden,
 )
 from golf_agents._support import machine
-from golf_agents.benchmark import ceilings, chunks, forecast
+from golf_agents.benchmark import ceilings, forecast
 from golf_agents.report.exports import as_dict
 from golf_agents.solvers import many
 from golf_agents.solvers.optima import read_tables
@@ -268,23 +268,22 @@ def test_regret_on_one_board_has_an_interval_over_its_stocks():
     assert regret[1:] == pytest.approx(expected.confidence_interval())
 
 
-# Ours is tried on two hands before any play, and a user's is timed on its first 250.
+# Ours is tried on two hands before any play, and a user's is timed on its first two turns.
 @pytest.mark.parametrize(
-    ("policy", "played", "time", "fewer"),
-    [("deepest", 0, "104 hours", "1"), (leftmost, 250, "50 minutes", "1-10")],
+    ("policy", "time", "fewer"),
+    [("deepest", "62 minutes", "1-10"), (leftmost, "10 minutes", "1-70")],
 )
-def test_a_long_comparison_says_so_once_and_early(policy, played, time, fewer, monkeypatch, caplog):
+def test_a_long_comparison_says_so_once_and_early(policy, time, fewer, monkeypatch, caplog):
     compare({"slow": policy}, deals="1-750", size="small")
     assert not caplog.messages
-    said_by, clock = [], SimpleNamespace(perf_counter=itertools.count(step=1000.0).__next__)
-    for module in (forecast, chunks):
-        monkeypatch.setattr(module, "time", clock)
+    said_by, clock = [], SimpleNamespace(perf_counter=itertools.count(step=10.0).__next__)
+    monkeypatch.setattr(forecast, "time", clock)
     compare(
         {"slow": policy}, deals="1-750", size="small",
         progress=lambda task, done, total: said_by.extend([done] * len(caplog.messages)),
     )  # fmt: skip
     (message,) = caplog.messages
-    assert said_by[0] == played
+    assert said_by[0] <= 250
     assert f"about {time}, and slow is the slowest" in message
     assert f"try --deals {fewer}," in message
 

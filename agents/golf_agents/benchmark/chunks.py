@@ -2,7 +2,6 @@
 
 import math
 import time
-from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ import numpy as np
 
 from golf_agents._support.executors import Pool, Progress, one_thread
 from golf_agents.benchmark.entrants import Entrant
+from golf_agents.benchmark.forecast import Timed, with_timing
 from golf_agents.benchmark.hands import Hands, pad, score, unpad
 from golf_agents.benchmark.matching import Matched
 from golf_agents.benchmark.playing import play
@@ -27,6 +27,7 @@ class _Chunk(NamedTuple):
     records: Matched
     seed: int
     recorder: Recorder | None
+    timed: Timed | None  # only where the chunk runs in this process
 
 
 def play_all(
@@ -37,11 +38,11 @@ def play_all(
     pool: Pool,
     recorder: Recorder | None,
     progress: Progress,
-    timed: Callable[[int, float], None] | None = None,
+    timed: Timed | None = None,
 ) -> Hands:
     """Every hand's result. A hand that has a record is checked, and not played.
 
-    `timed` hears how many hands each chunk played, and in how many seconds.
+    `timed` hears of each turn of play or, from workers, of each chunk.
     """
     entrant = replace(entrant.packed() if pool.remote else entrant, records=())
 
@@ -54,6 +55,7 @@ def play_all(
             records[first:stop],
             int(sequence.generate_state(1)[0]),
             None if pool.remote else recorder,
+            None if pool.executor else timed,
         )
 
     task, done = entrant.label + (", reshuffled" if isinstance(starts, Reshuffles) else ""), 0
@@ -62,7 +64,7 @@ def play_all(
     chunks = map(chunk, range(math.ceil(len(starts) / CHUNK)))
     for number, (hands, seconds) in pool.as_completed(_play_chunk, chunks):
         results[number] = hands
-        if timed:
+        if timed and pool.executor:
             timed(records[number * CHUNK : (number + 1) * CHUNK].count(None), seconds)
         if pool.remote and recorder:
             played = enumerate(map(unpad, hands.actions), start=number * CHUNK)
@@ -73,9 +75,9 @@ def play_all(
 
 
 def _play_chunk(chunk: _Chunk) -> tuple[Hands, float]:
-    began = time.perf_counter()
-    entrant, part, records, seed, recorder = chunk
-    rules = entrant.spec.rules
+    """Its hands, and the seconds that playing them took."""
+    entrant, part, records, seed, recorder, timed = chunk
+    rules, seconds = entrant.spec.rules, 0.0
     boards = [board_of(part.start(index)) for index in range(len(part))]
     actions = np.stack([pad(record.actions if record else ()) for record in records])
     new = [index for index, record in enumerate(records) if record is None]
@@ -85,10 +87,10 @@ def _play_chunk(chunk: _Chunk) -> tuple[Hands, float]:
             recorder.append(part, {new[hand]: moves for hand, moves in finished.items()})
 
     if new:
-        policy = entrant.build(seed)
+        policy, began = entrant.build(seed), time.perf_counter()
         with one_thread():
             actions[new] = play(
-                policy,
+                with_timing(policy, boards[0], timed) if timed else policy,
                 [boards[index] for index in new],
                 rules,
                 entrant.label,
@@ -96,6 +98,6 @@ def _play_chunk(chunk: _Chunk) -> tuple[Hands, float]:
                 keep if recorder else None,
                 seed=seed,
             )
+        seconds = time.perf_counter() - began
     lapses = [record.lapses if record else Lapses() for record in records]
-    hands = score(actions, boards, rules, entrant.label, part.name, lapses)
-    return hands, time.perf_counter() - began
+    return score(actions, boards, rules, entrant.label, part.name, lapses), seconds

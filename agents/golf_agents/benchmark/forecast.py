@@ -2,21 +2,28 @@
 
 import logging
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 from golf_agents._support.executors import Pool, one_thread
 from golf_agents.benchmark.entrants import Entrant
 from golf_agents.benchmark.playing import play
 from golf_agents.benchmark.starts import Starts
+from golf_agents.policies.protocol import Masks, Observations, Policy
+from golf_agents.policies.stateful import Stateful
 from golf_agents.solvers.hidden import plan
 from golf_agents.solvers.hidden.jobs import say_how_long
 from golf_env._native.positions import position_of
+from golf_env.cards import Board
 from golf_env.starts import board_of
 
 _LONG_SECONDS, _QUICK_SECONDS = 180, 60
-_TELLING_SECONDS = 20  # a first chunk that took this long was not merely warming up
+_NEGLIGIBLE_SECONDS = 20
+_SHARE_PLAYED = 0.75  # of the tableau, in a typical hand
 _TRIAL_SECONDS, _TRIAL_HANDS = 1.5, (1, 2, 8, 32)
 _FEWEST_FOR_A_TRIAL = 20
+
+Timed = Callable[[float, float], None]  # hears of hands played, and the seconds that they took
 
 
 class Forecast:
@@ -44,11 +51,12 @@ class Forecast:
         say_how_long(sum(self._hands[i] for i in solvers), sum(self._seconds[i] for i in solvers))
         self._speak()
 
-    def hear(self, index: int, hands: int, seconds: float) -> None:
-        """An entrant has played a chunk."""
-        if hands and not self._entrants[index].is_solver:  # a solve's time is known
-            (paces := self._paces[index]).append(seconds / hands)
-            if len(paces) > 1 or seconds >= _TELLING_SECONDS:
+    def hear(self, index: int, hands: float, seconds: float) -> None:
+        """An entrant has played so many hands' worth. Its first try may include warming up."""
+        paces = self._paces[index]
+        if hands and len(paces) < 2 and not self._entrants[index].is_solver:
+            paces.append(seconds / hands)
+            if len(paces) == 2:
                 self._seconds[index] = min(paces) * self._hands[index]
                 self._speak()
 
@@ -67,6 +75,21 @@ class Forecast:
         )
 
 
+def with_timing(policy: Policy, board: Board, timed: Timed) -> Policy:
+    """The same policy. Each move counts as its share of a hand that starts like `board`."""
+    if isinstance(policy, Stateful):
+        return Stateful(lambda count: with_timing(policy.for_hands(count), board, timed))
+    moves = max(1.0, len(board.stock) + _SHARE_PLAYED * sum(map(len, board.columns)))
+
+    def act(observations: Observations, masks: Masks) -> Any:
+        began = time.perf_counter()
+        answer = policy(observations, masks)
+        timed(len(masks) / moves, time.perf_counter() - began)
+        return answer
+
+    return act
+
+
 def _trial(entrant: Entrant, starts: Starts, hands: int) -> float:
     """The seconds for so many hands. Larger batches cost less a hand, so they grow as needed."""
     policy, rules, estimate = entrant.build(0), entrant.spec.rules, 0.0
@@ -78,6 +101,6 @@ def _trial(entrant: Entrant, starts: Starts, hands: int) -> float:
         seconds = time.perf_counter() - began
         estimate = seconds / count * hands
         is_warm = count > _TRIAL_HANDS[0]
-        if estimate < _TELLING_SECONDS or (is_warm and seconds >= _TRIAL_SECONDS):
+        if estimate < _NEGLIGIBLE_SECONDS or (is_warm and seconds >= _TRIAL_SECONDS):
             break
     return estimate
