@@ -107,7 +107,7 @@ def ceiling_notes(ceilings: Sequence[Ceiling], objective: Objective) -> list[str
     ]
     if ceilings and not any(each.name == _HIDDEN and each.score(objective) for each in ceilings):
         notes.append(
-            f"The best {objective.value_name} with the stock hidden is left out, because solving "
+            f"The ceiling in {objective.unit} with the stock hidden is left out, because solving "
             "these hands takes too much time or memory. To get it, add the policy optimal, or "
             "take fewer hands."
         )
