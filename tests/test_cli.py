@@ -56,6 +56,7 @@ def test_json_is_alone_on_standard_output_whatever_a_policy_prints():
         (["solve", BOARDS / "refused" / "unknown-card.txt"], "line 4"),
         (["watch", "--actions", "0"], "move 1"),
         (["play", "--deal", "0"], "deal number"),
+        (["play", "--port", "8052"], "add --web"),
     ],
 )
 def test_a_mistake_exits_with_2_and_one_line(arguments, cause):
@@ -160,7 +161,10 @@ def test_speed_reports_each_row_beside_its_peer():
 def test_every_command_takes_a_label_and_a_folder_that_searches():
     name = f"mine={DATA / 'format-1' / 'afterstate'}+search"
     assert "mine, deal 1" in golf("watch", name).stdout
-    assert "Hint from mine" in golf("play", "--deal", 2, "--hint", name, stdin="h").stdout
+    options = "--deal", 2, "--size", "small", "--hint", name, "--against", name
+    printed = golf("play", *options, stdin="h ddddddd" + "012345" * 18).stdout
+    assert "Hint from mine" in printed
+    assert ["hole", "you", "mine"] in [line.split() for line in printed.splitlines()]
 
 
 @pytest.mark.parametrize("module", ["gymnasium", "numba"])

@@ -16,7 +16,7 @@ from golf_agents._support.deal_lists import VALIDATION_DEALS
 from golf_agents.play.single import play_one
 from measure.common import DOCS, kept_review
 
-_HOLES_PLAYED, _MOVES_MADE = 4, 9
+_HOLES_PLAYED, _CHOICES = 4, 4  # and then it stops where this many actions are legal
 
 
 def review_picture() -> None:
@@ -26,7 +26,7 @@ def review_picture() -> None:
     with tempfile.TemporaryDirectory() as folder:
         save_html(reviewed, page := Path(folder, "review.html"))
         link = f"{page.as_uri()}#0/{reviewed['ppo'].hands.index(worst.hand)}/{worst.move}"
-        _photograph(link, "review.png", (1184, 866), dark=True)
+        _photograph(link, "review.png", (1184, 848), dark=True)
 
 
 def table_picture() -> None:
@@ -37,7 +37,7 @@ def table_picture() -> None:
         try:
             address = next(iter(server.stdout or ())).strip()
             link = f"{address}#round={_play_into_a_course(address)}"
-            _photograph(link, "table.png", (1100, 676), dark=False)
+            _photograph(link, "table.png", (1100, 656), dark=False)
         finally:
             server.terminate()
 
@@ -46,8 +46,9 @@ def _play_into_a_course(address: str) -> str:
     view = _request(f"{address}rounds", {})
     table = f"{address}rounds/{view['id']}"
     for hole, deal in enumerate(VALIDATION_DEALS[: _HOLES_PLAYED + 1]):
-        actions = play_one(load_policy("tips"), "tips", deal, "strict").actions
-        for action in actions if hole < _HOLES_PLAYED else actions[:_MOVES_MADE]:
+        for action in play_one(load_policy("tips"), "tips", deal, "strict").actions:
+            if hole == _HOLES_PLAYED and len(view["frame"]["playable"]) >= _CHOICES:
+                break
             view = _request(f"{table}/move", {"revision": view["revision"], "action": action})
         if view["result"]:
             view = _request(f"{table}/advance", {"revision": view["revision"]})

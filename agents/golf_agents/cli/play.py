@@ -10,6 +10,7 @@ from typer import Option
 from golf_agents.cli import options
 from golf_agents.cli.output import results_only, say
 from golf_agents.cli.terminal import keys, show_table
+from golf_agents.play import MOST_HOLES
 from golf_env import Game
 from golf_env.course import HOLES
 from golf_env.sizes import as_size
@@ -24,7 +25,7 @@ _ROLLOUTS = "rollouts"  # the strongest baseline, which needs no torch
 def play(
     deal: options.Deal = None,
     board: options.BoardFile = None,
-    holes: Annotated[int, options.number("Hands to play; a course is 9.", 1, 99)] = 1,
+    holes: Annotated[int, options.number("Hands to play; a course is 9.", 1, MOST_HOLES)] = 1,
     course: Annotated[bool, Option("--course", help="The same as --holes 9.")] = False,
     rules: options.Rules = "strict",
     size: options.Size = "full",

@@ -15,8 +15,6 @@ from golf_env.records import Lapses, Record
 from golf_env.sizes import Size
 from golf_env.starts import Start, board_of, sized
 
-MOST_HOLES = 99
-
 
 def choose_starts(first: Start | None, holes: int, seed: int | None, size: Size) -> list[Start]:
     """A chosen deal goes on with the next numbers. Otherwise deals are picked at random."""

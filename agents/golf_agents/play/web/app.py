@@ -13,8 +13,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from golf_agents.objectives import FEWEST_STROKES
-from golf_agents.play import remarks
-from golf_agents.play.round import MOST_HOLES
+from golf_agents.play import MOST_HOLES, remarks
 from golf_agents.play.web import forms, views
 from golf_agents.play.web.guard import Guard
 from golf_agents.play.web.lobby import Lobby

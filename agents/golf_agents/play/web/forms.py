@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from golf_agents._support.deal_lists import whole_number
 from golf_agents.display.words import INLINE_BREAK
-from golf_agents.play.round import MOST_HOLES
+from golf_agents.play import MOST_HOLES
 from golf_agents.play.web.lobby import Setup
 from golf_env import DRAW, read_board
 from golf_env.checks import as_typed, integer

@@ -134,7 +134,7 @@ export class Playing {
     byId("hint").ariaDisabled = Boolean(result);
     byId("opponent-note").textContent = result
       ? "Its own hand on this deal opens as a review."
-      : "It plays on from here. Tap a card to take over.";
+      : "It plays from here. Tap a card to take over.";
     byId("show-values").ariaPressed = showsValues;
     byId("show-values").textContent = showsValues && solve.busy ? "Solving…" : "Values";
     byId("solve").textContent = solve.failure || (solve.busy ? "Solving this deal" : "Solved: the exact values are ready.");

@@ -7,7 +7,7 @@ const MOST_WIDE_COLUMNS = 4;
 
 let drawn = "";
 
-const heading = (scope, text) => Object.assign(element("th", "", text), { scope, title: text });
+const heading = (scope, text) => Object.assign(element("th", "", text), { scope });
 
 // A total is of the holes that you have finished, and waits until each of those has its figure.
 function total(scorecard, key) {
@@ -41,13 +41,15 @@ export function showScorecard(view) {
   const holes = numbers.map((number) => heading("col", number + 1));
   holes[view.hole].ariaCurrent = "step";
   const par = (value) => value?.toFixed(hasTotal ? 1 : 2) ?? "";
-  byId("scores").className = setup.holes > MOST_WIDE_COLUMNS ? "long" : "";
+  const isLong = setup.holes > MOST_WIDE_COLUMNS;
+  const opponent = isLong ? Object.assign(element("abbr", "", "Opp."), { title: setup.opponent }) : setup.opponent;
+  byId("scores").className = isLong ? "long" : "";
   byId("scores").replaceChildren(
     element("thead", "", element("tr", "", heading("col", "Hole"), ...holes, hasTotal ? heading("col", "All") : "")),
     element("tbody", "",
       row("par", "Par", (number) => par(scorecard[number]?.par), par(total(scorecard, "par"))),
       row("", "You", (number) => score(view, "you", number), total(scorecard, "you")),
-      row("", setup.opponent, (number) => score(view, "opponent", number), total(scorecard, "opponent"))),
+      row("", opponent, (number) => score(view, "opponent", number), total(scorecard, "opponent"))),
   );
   byId("downloads").hidden = total(scorecard, "you") === null;
   byId("helped").hidden = !scorecard.some((hole) => hole.help);
