@@ -1,10 +1,12 @@
-"""Exact advice for a person's hand, from one solve of its deal, which runs in the background."""
+"""Exact advice for a person's hand, from one solve of its deal."""
 
+import math
 import threading
 import time
 from collections import OrderedDict
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
+from golf_agents._support.interrupts import plain_interrupts
 from golf_agents.objectives import FEWEST_STROKES
 from golf_agents.reviews.hand import HandReview
 from golf_agents.reviews.pricing import price_with
@@ -18,6 +20,7 @@ from golf_env.starts import Start, board_of
 
 _KEPT_SOLVES = 10  # a course, at 19 MB for a full deal
 _PATIENCE = 1.5  # seconds: a solve that nobody has asked after for longer gives way to another
+_POLL_SECONDS = 0.05
 
 _Deal = tuple[Start, str]  # with its rules
 
@@ -62,7 +65,7 @@ class _Abandoned(Exception):
 @dataclass
 class _Running:
     deal: _Deal
-    asked: float = field(default_factory=time.monotonic)
+    wanted_until: float
     share_done: float = 0.0
     is_abandoned: bool = False
 
@@ -80,36 +83,27 @@ class Coach:
     """
 
     def __init__(self) -> None:
-        self._changed = threading.Condition()
+        self._lock = threading.Lock()
         self._ended: OrderedDict[_Deal, Solved | str] = OrderedDict()  # or why it failed
         self._running: _Running | None = None
         self._is_closed = False
 
     def solved(self, start: Start, rules: str) -> Solved | None:
-        """The solve if it is ready, and otherwise it is asked for. This never waits."""
-        deal = start, rules
-        with self._changed:
-            if self._is_closed:
-                raise SolveFailed("it has been stopped")
-            if deal in self._ended:
-                self._ended.move_to_end(deal)
-                if isinstance(outcome := self._ended[deal], str):
-                    raise SolveFailed(outcome)
-                return outcome
-            if not self._running:
-                self._running = _Running(deal)
-                threading.Thread(target=self._solve, args=[self._running]).start()
-            elif self._running.deal == deal:
-                self._running.asked = time.monotonic()
-            elif time.monotonic() - self._running.asked > _PATIENCE:
-                self._running.is_abandoned = True
+        """The solve if it is ready. Otherwise it is asked for, and runs in the background."""
+        answer = self._ask((start, rules), time.monotonic() + _PATIENCE)
+        if isinstance(answer, _Running):
+            threading.Thread(target=self._solve, args=[answer]).start()
             return None
+        return answer
 
     def wait_for(self, start: Start, rules: str) -> Solved:
-        with self._changed:
-            while not (solved := self.solved(start, rules)):
-                self._changed.wait(_PATIENCE / 4)
-            return solved
+        """If it has yet to begin, it runs in this thread, where Ctrl-C can reach it."""
+        while not isinstance(answer := self._ask((start, rules), math.inf), Solved):
+            if answer:
+                self._solve(answer)
+            else:
+                time.sleep(_POLL_SECONDS)
+        return answer
 
     def share_done(self, start: Start, rules: str) -> float:
         """Of a solve that is not ready."""
@@ -118,28 +112,48 @@ class Coach:
 
     def forget_failures(self) -> None:
         """So that those deals are tried again."""
-        with self._changed:
+        with self._lock:
             for deal in [deal for deal, ended in self._ended.items() if isinstance(ended, str)]:
                 del self._ended[deal]
 
     def close(self) -> None:
-        with self._changed:
+        with self._lock:
             self._is_closed = True
             if self._running:
                 self._running.is_abandoned = True
 
+    def _ask(self, deal: _Deal, wanted_until: float) -> Solved | _Running | None:
+        """The solve; or the turn to make it, which the caller must take; or nothing yet."""
+        with self._lock:
+            if self._is_closed:
+                raise SolveFailed("it has been stopped")
+            if deal in self._ended:
+                self._ended.move_to_end(deal)
+                if isinstance(outcome := self._ended[deal], str):
+                    raise SolveFailed(outcome)
+                return outcome
+            if not self._running:
+                self._running = _Running(deal, wanted_until)
+                return self._running
+            if self._running.deal == deal:
+                self._running.wanted_until = max(self._running.wanted_until, wanted_until)
+            elif time.monotonic() > self._running.wanted_until:
+                self._running.is_abandoned = True
+            return None
+
     def _solve(self, running: _Running) -> None:
-        outcome: Solved | str | None
+        outcome: Solved | str | None = None
         try:
-            outcome = Solved(*running.deal, running.report)
+            with plain_interrupts():
+                outcome = Solved(*running.deal, running.report)
         except _Abandoned:
-            outcome = None
+            pass
         except Exception as error:  # only its words are kept: its traceback holds gigabytes
             outcome = str(error) or type(error).__name__
-        with self._changed:
-            if outcome:
-                self._ended[running.deal] = outcome
-            if len(self._ended) > _KEPT_SOLVES:
-                self._ended.popitem(last=False)
-            self._running = None
-            self._changed.notify_all()
+        finally:
+            with self._lock:
+                if outcome:
+                    self._ended[running.deal] = outcome
+                if len(self._ended) > _KEPT_SOLVES:
+                    self._ended.popitem(last=False)
+                self._running = None

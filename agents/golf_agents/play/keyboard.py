@@ -92,13 +92,12 @@ class Keyboard:
 
     def _exactly(self, advise: Callable[[Solved, Hole], str]) -> str:
         """A machine that cannot hold the solve must not end the round."""
-        hole, coach = self._round.hole, self._round.players.coach
+        if (hole := self._round.hole).par is None:
+            self._waiting("Solving this deal once, which takes a few seconds...")
         try:
-            if not self._round.solved(hole):
-                self._waiting("Solving this deal once, which takes a few seconds...")
-            return advise(coach.wait_for(hole.start, hole.rules), hole)
+            return advise(self._round.wait_for_solve(hole), hole)
         except SolveFailed as failure:
-            coach.forget_failures()
+            self._round.players.coach.forget_failures()
             return remarks.no_solve(failure)
 
 

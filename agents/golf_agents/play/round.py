@@ -101,6 +101,11 @@ class Round:
             hole.par = solved.par
         return solved
 
+    def wait_for_solve(self, hole: Hole) -> Solved:
+        solved = self.players.coach.wait_for(hole.start, self.rules)
+        hole.par = solved.par
+        return solved
+
     def hint(self, label: str, so_far: Record) -> int:
         return self.players.next_action(label, so_far)
 
