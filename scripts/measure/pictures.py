@@ -26,7 +26,7 @@ def review_picture() -> None:
     with tempfile.TemporaryDirectory() as folder:
         save_html(reviewed, page := Path(folder, "review.html"))
         link = f"{page.as_uri()}#0/{reviewed['ppo'].hands.index(worst.hand)}/{worst.move}"
-        _photograph(link, "review.png", (1184, 848), dark=True)
+        _photograph(link, "review.png", (1184, 838), dark=True)
 
 
 def table_picture() -> None:
