@@ -128,6 +128,7 @@ def dies_on_seed_1(task):
 def test_a_training_that_kills_its_process_does_not_stop_the_rest(monkeypatch, tmp_path):
     monkeypatch.setattr(sweeps, "_train", dies_on_seed_1)
     trainings = [sweeps._Training("", seed, tmp_path / str(seed)) for seed in range(2)]
-    causes = {each.config: cause for each, cause in sweeps._train_all(trainings, tmp_path, 2, None)}
+    ended = sweeps._train_all(trainings, tmp_path, executors.Execution(2))
+    causes = {each.config: cause for each, cause in ended}
     assert causes[0] is None
     assert "died" in causes[1]
