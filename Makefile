@@ -58,5 +58,5 @@ $(VENV)/.docs: pyproject.toml constraints.txt | $(BIN)/pip
 $(LIBRARIES)/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(LIBRARIES)
 	$(LIBRARIES)/bin/pip install --quiet --no-compile --constraint constraints.txt \
-		--editable ".[train,jax,minari,libraries]"
+		--editable ".[train,jax,minari,inspect,trl,libraries]"
 	touch $@

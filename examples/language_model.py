@@ -1,4 +1,7 @@
-"""Let any `ask(prompt) -> str` play, and review its moves. Put your model in place of `ask`."""
+"""Let any `ask(prompts) -> answers` play many hands at once, and review its moves.
+
+Put your model in place of `ask`.
+"""
 
 import re
 from pathlib import Path
@@ -9,7 +12,11 @@ import golf_agents
 import golf_env
 
 
-def ask(prompt):
+def ask(prompts):
+    return [dig(prompt) for prompt in prompts]
+
+
+def dig(prompt):
     """A script that reads only the text. It plays as `deepest` does: the tallest legal column."""
     heights = {
         column: len(cards.split()) for column, cards in re.findall(r"Column (\d): (.*)", prompt)
@@ -21,15 +28,21 @@ def ask(prompt):
 
 
 def play(ask, deals, path, size="small"):
-    """A refused answer is asked for again, with the reason. The 100th gives the hand up."""
-    env = golf_env.TextInterface(golf_env.RecordHands(gym.make("Golf-v0", size=size), path))
-    for deal in deals:
-        text, _ = env.reset(options={"deal": deal})
-        terminated = truncated = False
-        while not (terminated or truncated):
-            text, _, terminated, truncated, _ = env.step(ask(f"{env.prompt}\n\n{text}"))
-        if truncated:
-            print(f"deal {deal} was given up, and has no record")
+    """A refused answer is asked for again, with the reason. After three, a fallback is played."""
+    envs = {
+        deal: golf_env.RecordHands(
+            golf_env.TextInterface(gym.make("Golf-v0", size=size), tries=3), path
+        )
+        for deal in deals
+    }
+    rules = envs[deals[0]].get_wrapper_attr("prompt")
+    texts = {deal: env.reset(options={"deal": deal})[0] for deal, env in envs.items()}
+    while texts:  # of the hands still in play
+        answers = ask([f"{rules}\n\n{text}" for text in texts.values()])
+        for deal, answer in zip(list(texts), answers, strict=True):
+            texts[deal], _, terminated, _, _ = envs[deal].step(answer)
+            if terminated:
+                del texts[deal]
 
 
 if __name__ == "__main__":

@@ -13,6 +13,8 @@ from golf_env.course import FullScorecard, GolfCourseEnv
 from golf_env.deals import numbered_deal
 from golf_env.env import GolfEnv
 from golf_env.game import Game
+from golf_env.language.answers import read_move
+from golf_env.language.prompts import prompt_for
 from golf_env.record_hands import RecordHands
 from golf_env.records import Transition, replay
 from golf_env.rules import DRAW, RULES
@@ -46,7 +48,9 @@ __all__ = [
     "as_board",
     "load_board",
     "numbered_deal",
+    "prompt_for",
     "read_board",
+    "read_move",
     "replay",
     "write_board",
 ]

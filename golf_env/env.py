@@ -37,9 +37,10 @@ _BOOL_MASKS = list(MASK_OF_BITS.astype(bool))
 
 
 class NoMove(NamedTuple):
-    """What a wrapper passes to `step` for an answer that names no action. It is always illegal."""
+    """What a wrapper passes to `step` for an answer that it refuses. It is always illegal."""
 
     reason: str
+    counts: bool = True  # towards truncation; not so where the wrapper limits the tries itself
 
 
 class GolfEnv(gymnasium.Env[Observation, Any]):
@@ -162,7 +163,7 @@ class GolfEnv(gymnasium.Env[Observation, Any]):
                 raise ValueError(f"the answer is illegal: {action.reason}")
             raise ValueError(f"action {action} is illegal: {game.why_illegal(action)}")
         terminated = not illegal or self._settings.illegal == "terminate"
-        self._illegal_actions += 1
+        self._illegal_actions += action.counts if isinstance(action, NoMove) else 1
         truncated = self._illegal_actions >= ILLEGAL_LIMIT
         if terminated:
             self._legal_bits = 0

@@ -1,4 +1,4 @@
-"""`TextInterface`: a fair view of Golf for language models."""
+"""`TextInterface`: the prompts and answers of `language`, as a wrapper."""
 
 import string
 from typing import Any
@@ -7,59 +7,57 @@ import gymnasium
 from gymnasium import spaces
 from gymnasium.utils import RecordConstructorArgs
 
-from golf_env._views.render import card_face
-from golf_env.cards import Card, make_card, rank_of
+from golf_env.checks import integer
 from golf_env.env import Info, NoMove
 from golf_env.game import Game
-from golf_env.language.answers import LONGEST_ANSWER, move_name, read_move
+from golf_env.language.answers import LONGEST_ANSWER, judge
+from golf_env.language.prompts import position_in_words, rules_in_words
 from golf_env.observation import CELLS, GRID, decode
-from golf_env.rules import ends_in_words
+from golf_env.records import Fallback
+from golf_env.rules import DRAW
 
 _LONGEST_TEXT = 2**10
-_GOALS = {
-    "cards": "Leave as few cards in the columns as you can: each one left is a stroke.",
-    "win": "Clear every column: nothing else counts.",
-}
-_PROMPT = """\
-You are playing Golf solitaire. {goal}
-The ranks run A 2 3 4 5 6 7 8 9 10 J Q K, and suits do not matter.
-Each column is listed from its deepest card to its exposed card, which comes last.
-On each turn, make one move:
-- Play a column's exposed card onto the waste. It must be one rank above or below the waste's \
-card. {on_a_king}
-- Draw, which turns a random unseen card onto the waste. You may draw even when you could play, \
-but there is no redeal.
-The hand ends when the columns are clear or no move is legal.
-End your answer with one line, such as "Move: column 3" or "Move: draw"."""
 
 
 class TextInterface(gymnasium.Wrapper[str, str, Any, Any], RecordConstructorArgs):
     """Observations and actions as strings. The text tells what the tensor tells, and no more.
 
-    `prompt` has the rules. An answer that names no move, or several, is an illegal action like
-    any other, and the next text begins with the reason. After a step, `info` also has `action`,
-    which is -1 if none was named, and `reason`, which is empty if the move was legal.
+    `prompt` has the rules, and answers are read as by `read_move`. One that names no legal move is
+    refused, as an illegal action, and the next text begins with the reason.
+
+    `info` gains `action`, which was played or else named (-1 for none); `reason`, which is empty
+    unless the answer was refused; `fallback`; and `fallbacks`, their count in this episode.
+
+    Args:
+        tries: after this many refused answers in a row, the fallback is played: a draw, or with
+            an empty stock the leftmost legal column. Every hand is then played to its end.
     """
 
-    def __init__(self, env: gymnasium.Env[Any, Any]) -> None:
-        RecordConstructorArgs.__init__(self)
+    _tries: int | None = None  # an older pickle lacks these
+    _refusals = _fallbacks = 0
+
+    def __init__(self, env: gymnasium.Env[Any, Any], tries: int | None = None) -> None:
+        RecordConstructorArgs.__init__(self, tries=tries)
         if not isinstance(env, gymnasium.Env):
             raise TypeError("TextInterface wraps a single environment: make one for each player")
         if env.observation_space.shape not in ((CELLS,), GRID):
             raise TypeError("TextInterface needs the plain observation: apply it first")
         super().__init__(env)
         settings = env.get_wrapper_attr("settings")
+        if tries is not None and settings.illegal != "ignore":
+            raise ValueError(f'tries needs illegal="ignore", not "{settings.illegal}"')
+        self._tries = None if tries is None else integer("tries", tries, 1)
         self._rules: str = settings.rules
         self._seen: Game | None = None
-        self.prompt = _PROMPT.format(
-            goal=_GOALS[settings.reward], on_a_king=ends_in_words(self._rules)
-        )
+        self.prompt = rules_in_words(self._rules, settings.reward)
         self.observation_space = spaces.Text(_LONGEST_TEXT, charset=string.printable)
         self.action_space = spaces.Text(LONGEST_ANSWER, min_length=0, charset=string.printable)
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[str, Info]:
         observation, info = self.env.reset(seed=seed, options=options)
         self._hole = info.get("hole", 0)  # on a course
+        self._refusals = self._fallbacks = 0
+        info |= {"action": -1, "reason": "", "fallback": False, "fallbacks": 0}
         return self._describe(observation, info, ended=False), info
 
     def step(self, action: str) -> tuple[str, Any, bool, bool, Info]:
@@ -67,42 +65,38 @@ class TextInterface(gymnasium.Wrapper[str, str, Any, Any], RecordConstructorArgs
             raise TypeError(f'an action must be text, such as "column 3", not {action!r:.60}')
         if (seen := self._seen) is None:
             raise gymnasium.error.ResetNeeded("no hand is in play: call reset() first")
-        move: Any  # an action, or a `NoMove`
-        try:
-            move = read_move(action, seen)
-        except ValueError as error:
-            move = NoMove(str(error))
+        named, reason = judge(action, seen)
+        move: Any = named
+        if reason and self._refusals + 1 == self._tries and not seen.is_over:
+            legal = seen.legal_actions()
+            move = Fallback(DRAW if DRAW in legal else legal[0])
+        elif reason and (named < 0 or self._tries):
+            move = NoMove(reason, counts=not self._tries)
         observation, reward, terminated, truncated, info = self.env.step(move)
-        info["action"], info["reason"] = -1 if isinstance(move, NoMove) else move, ""
+
+        fell_back = isinstance(move, Fallback)
+        self._refusals = self._refusals + 1 if info["illegal"] else 0
+        self._fallbacks += fell_back
+        info["action"] = int(move) if fell_back else named
+        info["reason"] = reason if info["illegal"] or fell_back else ""
+        info["fallback"], info["fallbacks"] = fell_back, self._fallbacks
         text = self._describe(observation, info, ended=terminated or truncated)
+        return "\n".join([*self._news(info), text]), reward, terminated, truncated, info
+
+    def _news(self, info: Info) -> list[str]:
+        lines = [f"Your answer was refused: {info['reason']}."] if info["reason"] else []
+        if info["fallback"]:
+            lines.append("You had no tries left, so a move was made for you.")
         if info.get("hole", 0) > self._hole:
-            text = f"That hand left {info['scorecard'][-1]} cards. A new one begins.\n{text}"
+            lines.append(f"That hand left {info['scorecard'][-1]} cards. A new one begins.")
         self._hole = info.get("hole", 0)
-        if info["illegal"]:
-            info["reason"] = move.reason if isinstance(move, NoMove) else _why_not(move, seen)
-            text = f"Your answer was refused: {info['reason']}.\n{text}"
-        return text, reward, terminated, truncated, info
+        return lines
 
     def _describe(self, observation: Any, info: Info, *, ended: bool) -> str:
         """From the observation, so that neither suits nor the stock's order can show."""
         board = decode(observation)
-        # Any ranks will do for the stock, which is only counted here.
-        counted = board._replace(stock=(board.waste,) * info["stock_left"])
-        self._seen = game = Game.unchecked(counted, self._rules)
-        lines = [f"Column {i}: {_names(cards) or 'empty'}" for i, cards in enumerate(board.columns)]
-        lines.append(f"Waste: {_names((board.waste,))}")
-        if len(board.stock) == info["stock_left"]:  # not so under `HideCounts`
-            lines.append(f"Unseen cards, in no order: {_names(board.stock) or 'none'}")
-        if ended or game.is_over:
-            return "\n".join([*lines, f"The hand is over. Cards left: {game.strokes}"])
-        return "\n".join(
-            [*lines, f"Legal moves: {', '.join(map(move_name, game.legal_actions()))}"]
-        )
-
-
-def _why_not(action: int, game: Game) -> str:
-    return f"{move_name(action)} is illegal, because {game.why_illegal(action)}"
-
-
-def _names(cards: tuple[Card, ...]) -> str:
-    return " ".join(card_face(make_card(rank_of(card))) for card in cards)
+        counted = len(board.stock) == info["stock_left"]
+        if not counted:  # under `HideCounts`. Any ranks will do, since they are not shown
+            board = board._replace(stock=(board.waste,) * info["stock_left"])
+        self._seen = Game.unchecked(board, self._rules)
+        return position_in_words(self._seen, counted=counted, ended=ended)

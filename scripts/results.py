@@ -13,7 +13,7 @@ import sys
 from collections.abc import Callable
 
 from golf_env import RULES
-from measure import exact, ladders, networks, optima, pictures, sizes, timing, training
+from measure import exact, ladders, language, networks, optima, pictures, sizes, timing, training
 from measure.common import DOCS
 
 SECTIONS: dict[str, Callable[[], str | None]] = {
@@ -29,6 +29,7 @@ SECTIONS: dict[str, Callable[[], str | None]] = {
             exact.deep, exact.regret_and_time, exact.drawing,
             training.training_costs, training.seeds, training.short_trainings, training.passing,
             training.two_cores, sizes.carrying_over, sizes.curriculum, networks.networks,
+            language.puzzle_set, language.language,
             timing.speed, timing.scaling, timing.known_stock, timing.hidden_stock,
             timing.exact_costs,
         )

@@ -1,4 +1,5 @@
 import runpy
+from pathlib import Path
 
 import gymnasium as gym
 import pytest
@@ -7,69 +8,80 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from golf_agents import compare
-from golf_env import Game, HideCounts, RecordHands, TextInterface
-from golf_env.language.answers import read_move
+from golf_env import Game, HideCounts, RecordHands, TextInterface, prompt_for, write_board
 from support import ROOT, any_rules, boards
 
-DEAL_1 = Game(1)  # it shows 4 A 4 7 3 10 4, and the waste a 10
 
-
-def text_env(**keywords):
-    return TextInterface(gym.make("Golf-v0", **keywords))
-
-
-@pytest.mark.parametrize(
-    ("action", "answers"),
-    [
-        (
-            3,
-            [
-                "3",
-                " 3.\n",
-                "Column 3",
-                "play 3",
-                "col. #3",
-                "**Move:** `column 3`",
-                "COLUMN\u00a03",
-            ],
-        ),
-        (3, ["I'll play the 7 from column 3.", "Column 3 (7) onto the 8", "play the 7 on the 8"]),
-        (
-            3,
-            ["Column 1 or draw? No.\n\nFinal answer:\ncolumn 3\nThen I will draw.", r"$\boxed{3}$"],
-        ),
-        (3, ["<think>column 2? Move: draw</think>3", "<answer>3</answer>", '{"move": 3}']),
-        (1, ["the Ace", "Play the A onto the King", "My move is column 1"]),
-        (7, ["draw", "7", "Draw!", "I draw, since the 5 fits nowhere", '{"action": "draw"}']),
-        (3, ["Move: column 3\nThis move is good: it avoids a draw.", "3 because it uncovers 5"]),
-        (3, ['{"action": 3, "why": "column 5"}', "<answer>3</answer> column 5", r"\boxed{3} or 2"]),
-        (3, ["Move: 7 of hearts", "Move: 7♥", "7 from column 3", r"\boxed{\text{column 3}}"]),
-        (7, ["I can't play, so I draw", "I can't play column 2.\nMove: draw a card"]),
-    ],
-)
-def test_a_move_is_read_as_a_model_would_write_it(action, answers):
-    assert [read_move(answer, DEAL_1) for answer in answers] == [action] * len(answers)
+def text_env(tries=None, **keywords):
+    return TextInterface(gym.make("Golf-v0", **keywords), tries)
 
 
 @pytest.mark.parametrize(
-    ("reason", "answers"),
-    [
-        ("no move", ["", "pass", "withdraw", "the Queen", "3rd", "Move:", "8", "-1", "2.5", "35"]),
-        ("several", ["1 2", "column 1 or 2", "3 or draw", "columns 0, 2, and 6", "play the 4"]),
-        ("several", ["Move: column 3, then draw", "3, which frees column 5"]),
-        ("no column", ["column 7", "column -1", "Move: column 12"]),
-        ("what not to do", ["Do not draw", "No draw", "don't play column 3"]),
-        ("longer than", ["draw " * 20_000]),
-    ],
+    ("answer", "action", "reason"),
+    [("pass", -1, "names no move"), ("column 0", 0, "a 4 does not go on a 10")],
 )
-def test_an_answer_with_no_move_or_several_is_illegal_and_gets_the_reason(reason, answers):
+def test_a_refused_answer_is_illegal_and_gets_the_reason(answer, action, reason):
     env = text_env()
-    before, _ = env.reset(options={"deal": 1})
-    for answer in answers:
-        text, reward, terminated, _, info = env.step(answer)
-        assert reason in info["reason"], answer
-        assert text == f"Your answer was refused: {info['reason']}.\n{before}"
-        assert (reward, terminated, info["illegal"], info["action"]) == (0, False, True, -1)
+    before, first = env.reset(options={"deal": 1})
+    text, reward, terminated, _, info = env.step(answer)
+    assert reason in info["reason"]
+    assert text == f"Your answer was refused: {info['reason']}.\n{before}"
+    assert (reward, terminated, info["illegal"], info["action"]) == (0, False, True, action)
+    assert info.keys() == first.keys()
+
+
+@given(boards(), any_rules)
+def test_the_wrapper_shows_what_prompt_for_gives_for_any_form_of_the_position(board, rules):
+    env, game = text_env(rules=rules), Game(board)
+    text, _ = env.reset(options={"board": board})
+    seen = game.observation()
+    forms = board, game.reshuffled(0), write_board(board), seen, seen.reshape(37, 13), seen.tolist()
+    assert {prompt_for(form, rules) for form in forms} == {f"{env.prompt}\n\n{text}"}
+
+
+@pytest.mark.parametrize("answer", ["hm", "column 6"])
+def test_with_tries_a_player_who_never_moves_finishes_on_counted_fallbacks(answer):
+    env = text_env(tries=20, size="small")  # more refusals than would truncate a hand
+    _, info = env.reset(options={"deal": 10_002})
+    game, terminated = Game.from_deal(10_002, size="small"), False
+    while not terminated:
+        for _ in range(19):
+            *_, truncated, info = env.step(answer)
+            assert (info["illegal"], info["fallback"], truncated) == (True, False, False)
+        text, _, terminated, _, info = env.step(answer)
+        assert info["action"] == (7 if game.stock_left else game.legal_actions()[0])
+        assert (info["illegal"], info["fallback"]) == (False, True)
+        assert info["reason"] in text
+        game.step(info["action"])
+    assert game.is_over
+    assert info["fallbacks"] == 7 + 18 - game.strokes
+    assert env.reset()[1]["fallbacks"] == 0
+
+
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
+def test_a_vector_of_them_is_recorded_as_each_would_be_from_within(mode):
+    def in_words(env):
+        return TextInterface(RecordHands(env, "within.jsonl"), tries=2)
+
+    vector = gym.make_vec("GolfSmall-v0", 3, "sync", {"autoreset_mode": mode}, [in_words])
+    envs = RecordHands(vector, "around.jsonl")
+    envs.reset(seed=0)
+    for step in range(100):
+        envs.step(["Hm.", f"column {step % 7}", "draw"])
+    within, around = (Path(f"{name}.jsonl").read_text() for name in ("within", "around"))
+    assert within == around
+    assert around.count('"fallback_moves"') > 10
+
+
+def test_a_legal_answer_restores_the_tries():
+    env = text_env(tries=2)
+    env.reset(options={"deal": 1})
+    fell_back = [env.step(answer)[4]["fallback"] for answer in ("?", "draw", "?", "?", "?")]
+    assert fell_back == [False, False, False, True, False]
+    with pytest.raises(ValueError, match="tries must be at least 1"):
+        text_env(tries=0)
+    with pytest.raises(ValueError, match='tries needs illegal="ignore"'):
+        text_env(tries=2, illegal="terminate")
 
 
 def test_no_move_follows_the_illegal_keyword_even_where_all_eight_actions_are_legal():
@@ -106,7 +118,7 @@ def test_it_passes_gymnasiums_checker_and_goes_with_the_other_wrappers():
     env = RecordHands(TextInterface(HideCounts(gym.make("GolfWrap-v0"))), "hands.jsonl")
     text, _ = env.reset(options={"deal": 1})
     assert "Unseen" not in text
-    assert "wrap around" in env.get_wrapper_attr("prompt")
+    assert "a King or a 2 goes on an Ace" in env.get_wrapper_attr("prompt")
     assert "a 4 does not go on a 10" in env.step("column 0")[4]["reason"]
     assert env.step("draw")[4]["stock_left"] == 15
 

@@ -20,6 +20,11 @@ from .policies.registry import BASELINES as BASELINES
 from .policies.registry import load_policy as load_policy
 from .policies.specs import RulesWarning as RulesWarning
 from .policies.stateful import Stateful as Stateful
+from .puzzles.making import make_puzzles as make_puzzles
+from .puzzles.making import write_test_puzzles as write_test_puzzles
+from .puzzles.puzzle import puzzle_reward as puzzle_reward
+from .puzzles.scores import PuzzleScores as PuzzleScores
+from .puzzles.scoring import score_puzzles as score_puzzles
 from .report.loading import load_comparison as load_comparison
 from .report.saving import save_csv as save_csv
 from .report.saving import save_html as save_html

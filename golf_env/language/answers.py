@@ -1,81 +1,253 @@
-"""Finding the move in a language model's answer. Where there is doubt, nothing is guessed."""
+"""Finding the move in a language model's answer. Where there is doubt, nothing is guessed.
 
+Thinking is dropped. Of the rest, the last marked part is the answer, or all of it if nothing is
+marked. That must be one move in the grammar of `moves`, and the text around must not undo it.
+
+Each pattern here takes linear time, because a model may write anything.
+"""
+
+import json
 import re
-import unicodedata
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
-from golf_env.cards import COLUMNS, RANK_NAMES, rank_of
 from golf_env.game import Game
-from golf_env.rules import DRAW
+from golf_env.language.moves import LABEL, LONGEST_PHRASE, Parts, action_of, move_name, parse
+from golf_env.language.prompts import Position, board_shown
+from golf_env.rules import check_rules
 
 LONGEST_ANSWER = 2**16
 
-_THINKING = re.compile(r".*</think(?:ing)?>", re.DOTALL)
-_MARKUP = re.compile(r"\\text|[*_`$]")
-_WORD = "(?:move|answer|action)"
-# The ways to mark an answer. The last mark of the first pattern that has any is taken.
-_MARKS = (
-    re.compile(
-        rf"\\boxed\{{+([^{{}}]*)|<{_WORD}>([^<]*)"
-        rf'|"{_WORD}" ?: ?("[^"]*"|[^,}}\n]*)|\b{_WORD} ?[:=]\s*(.*)'
-    ),
-    re.compile(rf"\b{_WORD} is:?\s+(?=(?:to )?(?:play|col|draw|\d))(.*)"),
+# Not NFKC, which takes quadratic time on a run of accents.
+_PLAIN = str.maketrans(
+    {chr(0xFEE0 + code): chr(code) for code in range(ord("!"), ord("~") + 1)}  # wide forms
+    | dict.fromkeys("*`$\u200b\u200c\u200d\u2060\ufe0f\ufeff", "")
+    | {"\u2018": "'", "\u2019": "'", "\u201c": "'", "\u201d": "'", "\u3002": "."}
+    | {"\u2013": "-", "\u2014": " - ", "\u2212": "-", "\r": "\n"}
 )
-_REASON = re.compile(r"(?<=\S) (?:because|since)\b")
-_NUMBER = r"-?\d{1,9}(?:\.\d+)?\b"
-_ALSO = r"(?: ?(?:,|/|&|\bor\b|\band\b|\bthen\b))+ ?"
-_COLUMNS = re.compile(rf"\b(?:col|column|pile)s?[ .:#]{{0,3}}({_NUMBER}(?:{_ALSO}{_NUMBER})*)")
-_NUMBERS = re.compile(rf"(?<![\w.]){_NUMBER}")
-_FACES = {"ace": "a", "ten": "10", "jack": "j", "queen": "q", "king": "k"}
-_RANKS = {name.replace("t", "10"): rank for rank, name in enumerate(RANK_NAMES.lower())}
-_CARD = re.compile(
-    rf"\b(on(?:to)? )?(?:(?:the|an?) (10|[2-9ajqk])|(?:(?:the|an?) )?({'|'.join(_FACES)}))s?\b"
-)
-# A rank, as in "7 of hearts", "7♥", "(7)" and "7 from column 3".
-_RANK = re.compile(
-    r"\b(?:the )?(10|[2-9])(?: of \w+| ?[♣♠♥♦♧♤♡♢]|(?= (?:from|in|on|off) col))|(?<=\d) \(\w{1,2}\)"
-)
-_DRAW = re.compile(r"\bdraw(?:ing)?\b")
-_DENIAL = re.compile(
-    r"(?:\b(?:no|not|cannot|never|avoid\w*|without)|n['\u2019]t) (?:\w+ )?(?:draw|col|\d|the )"
+_SPACES = re.compile(r"(?:[^\S\n]|_)+")
+_STYLED = re.compile(r"(?<!\\)\\(?:text|math|bold|operator)[a-z]{0,6} ?\{([^{}]*)\}")
+_SPECIAL_TOKEN = re.compile(r"<\|[a-z ]{1,20}\|>|</?s>|<(?:eos|pad|end of turn)>")
+_SINGLE_QUOTED = re.compile(r"\{ ?'[^{}\"]*\}")  # as Python prints a dict
+_THINKING = re.compile(
+    r"[<\[](?P<closes>/)?(?:think|thinking|thought|reasoning|scratchpad)[>\]]"
+    r"|<\|channel\|>(?:analysis|(?P<final>final))|<\|(?:begin|(?P<end>end)) of thought\|>"
 )
 
+_MARK = re.compile(
+    r"\\boxed ?\{+(?P<box>[^{}]*)(?P<box_end>\})?"
+    rf"|<{LABEL}>(?P<tag>[^<]*)(?P<tag_end></{LABEL}>)?"
+    r'|(?P<json>\{)\s?\s?\s?"'
+    rf"|^#+ {LABEL} ?$"
+    r"|(?:^|(?<=[.!?,;:)>-] )|(?<=>))[ #>\"']{0,8}(?P<bullet>(?:[-+•]|\d\d?[.)]) )?"
+    r"(?:(?:so|therefore|thus|ok|okay),? )?(?:i (?:think|believe) )?"
+    rf"{LABEL}[\"']? ?(?:[:=]|(?P<in_prose>is)\b:?(?=\s+(?:to )?(?:play|col|draw|\d)))",
+    re.MULTILINE,
+)
+_MOST_BROKEN_OBJECTS = 20
+_LABEL = re.compile(LABEL)
+_JSON = json.JSONDecoder(object_pairs_hook=tuple, parse_int=str, strict=False)  # repeats show
 
-def read_move(answer: str, game: Game) -> int:
-    """The one action that an answer names, legal or not. Otherwise a `ValueError` says why."""
+_SENTENCE_END = re.compile(r"\n|(?<=[.!?;]) ")
+_CLAUSE_END = re.compile(r"[,:] |\b(?:so|therefore|thus)\b")
+_SUPPOSING = re.compile(r"\b(?:if|unless|suppose|example|alternative\w*|option)\b|~~|\},\s*$")
+_HEDGE = re.compile(
+    r"n't\b|\b(?:not|no|never|cannot|avoid|skip|except|but|than|instead of|or|and|then|next"
+    r"|maybe|perhaps|might|could|worst|such as)\b"
+)
+_NAMES_WHAT_FOLLOWS = re.compile(r"\b(?:the|card|column) ?(?:\\[(\[])? ?$")
+_PREMISE = re.compile(r"(?!.*\bif\b)[^.?\n]*, so (?=i\b|we\b)")
+_REASON = re.compile(
+    r",? (?=because\b|since\b|as (?:it|this|that|there)\b|which\b|so that\b"
+    r"|to (?:uncover|expose|reveal|free|start|keep|continue|extend|clear|open|set up)\b)"
+)
+_REMARK = re.compile(rf"{_REASON.pattern}|[.!] | - | \(|, (?=[a-z]+ing\b)")
+_SECOND_THOUGHT = re.compile(
+    r"(?:wait|actually|hm+|oops|sorry|correction|scratch|never ?mind|on (?:second|reflection)"
+    r"|let me|or|but|unless|maybe|perhaps|instead|illegal|wrong|i (?:mean|meant|changed?|take)"
+    r"|(?:that|this)(?: is|'s| was) (?:wrong|illegal|not legal|a mistake))\b"
+    r"|no(?:pe)?(?:[,.!]|$| wait)|.*\binstead\W*$"
+)
+_ASIDE = re.compile(
+    r"(?:then|next|after|later|alternative\w*|other|second|worst|previous|legal|why|reason\w*)\b"
+)
+_NO_MOVE = 'it names no move: end with "Move:" and one legal move'
+
+
+def read_move(answer: str, position: Position, rules: str = "strict") -> int:
+    """The action that a language model's answer names, or a `ValueError` with the reason.
+
+    `position` is an observation, a deal number, a `Board`, a `Game` or board text. The action may
+    be illegal there. The answer is one short move, such as `column 3`, `play the 9` or `draw`, or
+    it marks one with `Move:`, `\\boxed{}`, `<answer>` or JSON.
+    """
+    return _move_in(answer, Game.unchecked(board_shown(position), check_rules(rules)))
+
+
+def judge(answer: str, game: Game) -> tuple[int, str]:
+    """The action that an answer names or else -1, and why it is refused, if it is."""
+    try:
+        action = _move_in(answer, game)
+    except ValueError as error:
+        return -1, str(error)
+    if action in game.legal_actions():
+        return action, ""
+    return action, f"{move_name(action)} is illegal, because {game.why_illegal(action)}"
+
+
+def _move_in(answer: str, game: Game) -> int:
+    if not isinstance(answer, str):
+        raise TypeError(f'an answer must be text, such as "Move: draw", not {answer!r:.60}')
     if len(answer) > LONGEST_ANSWER:
         raise ValueError(f"it is longer than {LONGEST_ANSWER:,} characters")
-    text = _RANK.sub(lambda found: f"the {found[1]}" if found[1] else "", _final_part(answer))
-    if _DENIAL.search(text):
-        raise ValueError("it says what not to do: name only the move that you choose")
-    columns = [each for listed in _COLUMNS.findall(text) for each in _NUMBERS.findall(listed)]
-    if wrong := [each for each in columns if each not in map(str, range(COLUMNS))]:
-        raise ValueError(f"there is no column {wrong[0]:.9}: the columns are 0 to {COLUMNS - 1}")
-    numbers = _NUMBERS.findall(_CARD.sub("", text))  # any that is not a card's rank is a move
-    if wrong := [each for each in numbers if each not in map(str, range(DRAW + 1))]:
-        raise ValueError(f"{wrong[0]:.9} is no move: the columns are 0 to {COLUMNS - 1}")
-    moves = {*map(int, numbers), *[DRAW] * bool(_DRAW.search(text))} or _by_card(text, game)
-    if not moves:
-        raise ValueError("it names no move")
-    if len(moves) > 1:
-        raise ValueError(f"it names several moves: {', '.join(map(move_name, sorted(moves)))}")
-    return moves.pop()
+    text = _plain(answer)
+    marks = list(_marks(text))
+    if marks := [mark for mark in marks if not mark.in_prose] or marks:
+        parts, rest = _last_marked(text, marks)
+    else:
+        premise = _PREMISE.match(text[:LONGEST_PHRASE])
+        parts, rest = _opening_move(text[premise.end() if premise else 0 :], _REASON)
+    action = action_of(parts, game)
+    _check_it_stands(action, rest, game)
+    return action
 
 
-def move_name(action: int) -> str:
-    return "draw" if action == DRAW else f"column {action}"
+def _plain(answer: str) -> str:
+    """In lower case, with neither thinking nor markup."""
+    text = _without_thinking(_SPACES.sub(" ", answer.translate(_PLAIN).lower()))
+    text = _STYLED.sub(r"\1", _STYLED.sub(r"\1", _SPECIAL_TOKEN.sub("\n", text)))
+    text = _SINGLE_QUOTED.sub(lambda found: found[0].replace("'", '"'), text)
+    return "\n".join(filter(None, map(str.strip, _SPACES.sub(" ", text).split("\n"))))
 
 
-def _final_part(answer: str) -> str:
-    text = _MARKUP.sub("", unicodedata.normalize("NFKC", answer).lower())
-    if thinking := _THINKING.match(text):
-        text = text[thinking.end() :]
-    if marked := next(filter(None, (pattern.findall(text) for pattern in _MARKS)), None):
-        text = "".join(marked[-1])
-    return _REASON.split(" ".join(text.split()))[0]
+def _without_thinking(text: str) -> str:
+    kept, place, thinking = list[str](), 0, False
+    for tag in _THINKING.finditer(text):
+        closes = any(tag.groups())
+        if closes and not thinking:  # a chat template opened it, in the prompt
+            kept.clear()
+        elif not thinking:
+            kept.append(text[place : tag.start()])
+        place, thinking = tag.end(), not closes
+    if thinking:
+        raise ValueError("its thinking was cut off, so it names no move")
+    return "\n".join([*kept, text[place:]])
 
 
-def _by_card(text: str, game: Game) -> set[int]:
-    """The columns that show a card such as "the 9" or "Queen", unless it is what is played on."""
-    named = [_FACES.get(face, name) for on, name, face in _CARD.findall(text) if not on]
-    ranks = {_RANKS[name] for name in named}
-    return {i for i, column in enumerate(game.columns) if column and rank_of(column[-1]) in ranks}
+class _Mark(NamedTuple):
+    start: int
+    end: int
+    phrases: list[str] | None  # what it encloses. None for a label: the answer follows that
+    in_prose: bool = False  # as in "the best move is", which yields to any other mark
+    listed: bool = False
+
+
+def _marks(text: str) -> Iterator[_Mark]:
+    place = broken = 0
+    while found := _MARK.search(text, place):
+        start, place = found.span()
+        if found["json"]:
+            try:
+                fields, place = _JSON.raw_decode(text, start)
+                if phrases := _phrases_in(fields):
+                    yield _Mark(start, place, phrases)
+            except (ValueError, RecursionError) as error:
+                place = max(place, getattr(error, "pos", len(text)))
+                yield _Mark(start, place, [])
+                if (broken := broken + 1) > _MOST_BROKEN_OBJECTS:  # each costs a pass
+                    return
+        elif found["box"] is not None:
+            yield _Mark(start, place, [found["box"]] if found["box_end"] else [])
+        elif found["tag"] is None:
+            yield _Mark(start, place, None, bool(found["in_prose"]), bool(found["bullet"]))
+        elif "\\boxed" in found["tag"] or "{" in found["tag"]:
+            place = found.start("tag")  # the inner mark is the answer
+        else:
+            yield _Mark(start, place, [found["tag"]] if found["tag_end"] else [])
+
+
+def _phrases_in(fields: tuple[tuple[str, Any], ...]) -> list[str]:
+    """Each thing that a JSON object says of its move. They must all agree."""
+    phrases = []
+    for key, value in fields:
+        if value is None:
+            continue
+        if _LABEL.fullmatch(key) and isinstance(value, tuple):
+            phrases += _phrases_in(value)
+        elif _LABEL.fullmatch(key) or key in ("column", "col"):
+            phrases.append(f"{value}" if _LABEL.fullmatch(key) else f"column {value}")
+    cards = [f"the {value}" for key, value in fields if key == "card" and value is not None]
+    plays = [phrase for phrase in phrases if phrase in ("play", "play card", "play column")]
+    named = [phrase for phrase in phrases if phrase not in plays]
+    if cards and named:
+        return [f"{cards[0]} in {each}" if each.startswith("col") else each for each in named]
+    return named or (plays and (cards or plays))
+
+
+def _last_marked(text: str, marks: list[_Mark]) -> tuple[Parts, str]:
+    """The move, and the text after it."""
+    *earlier, mark = marks
+    before = _SENTENCE_END.split(text[max(0, mark.start - LONGEST_PHRASE) : mark.start])[-1]
+    if _SUPPOSING.search(before) or _HEDGE.search(_CLAUSE_END.split(before)[-1]):
+        raise ValueError("it weighs a move, or says what not to do: name the one that you choose")
+    if earlier and _in_one_list(earlier[-1], mark, text):
+        raise ValueError("it names several moves, in a list")
+    if mark.phrases is None:
+        return _opening_move(text[mark.end :].lstrip(), _REMARK)
+    if not mark.phrases:
+        raise ValueError("its answer is cut off or malformed, so it names no move")
+    named = _NAMES_WHAT_FOLLOWS.search(before)  # as in "play the \boxed{5}"
+    readings = [
+        _opening_move(f"{named[0]} {phrase}" if named and phrase.isdigit() else phrase, _REMARK)
+        for phrase in map(str.strip, mark.phrases)
+    ]
+    if len({_as_written(parts) for parts, _ in readings}) > 1:
+        raise ValueError("it names several moves")
+    return readings[-1][0], f"{readings[-1][1]}\n{text[mark.end :]}"
+
+
+def _in_one_list(one: _Mark, other: _Mark, text: str) -> bool:
+    return (one.listed and other.listed) or text[one.end : other.start].strip() == ","
+
+
+def _as_written(parts: Parts) -> str:
+    return parts.get("column") or parts.get("number") or str(parts)
+
+
+def _opening_move(text: str, remark: re.Pattern[str]) -> tuple[Parts, str]:
+    """The move that the text's first line is, up to a remark on it, and whatever follows."""
+    line, _, below = text.partition("\n")
+    if (remark is _REMARK or not below) and (parts := parse(line)):
+        return parts, below
+    for cut in reversed([*remark.finditer(line[:LONGEST_PHRASE])]):
+        parts = parse(line[: cut.start()])
+        # A bare number before a stop or a bracket may be a card, or begin a list.
+        if parts and ("number" not in parts or _REASON.match(line, cut.start())):
+            return parts, text[cut.end() :]
+    raise ValueError(_why_no_move(line[:LONGEST_PHRASE]))
+
+
+def _why_no_move(line: str) -> str:
+    """Only the wording of a refusal rests on this search."""
+    if re.search(r"n't\b|\b(?:not|no|never|avoid|skip|anything but)\b", line):
+        return "it says what not to do: name only the move that you choose"
+    if len(re.findall(r"(?<![\w.])\d\b|\bdraw\b", line)) > 1:
+        return 'it names several moves, or none plainly: end with "Move:" and one legal move'
+    return _NO_MOVE
+
+
+def _check_it_stands(action: int, rest: str, game: Game) -> None:
+    """Remarks may follow an answer. Second thoughts, and other moves, may not."""
+    for sentence in dict.fromkeys(_SENTENCE_END.split(rest)):
+        sentence = sentence.lstrip(" .,-#>()[]}\\").rstrip(" )")[:LONGEST_PHRASE]
+        if _SECOND_THOUGHT.match(sentence) or sentence.startswith("?"):
+            raise ValueError(f"it has second thoughts after {move_name(action)}")
+        if _ASIDE.match(sentence) or not (parts := parse(sentence.rpartition(": ")[2])):
+            continue
+        if parts.keys() & {"draw", "column"} or (parts and ": " not in sentence):
+            try:
+                other = action_of(parts, game)
+            except ValueError:
+                continue
+            if other != action:
+                raise ValueError(f"it names several moves: {move_name(action)}, {move_name(other)}")

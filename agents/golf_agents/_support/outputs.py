@@ -27,13 +27,14 @@ REVIEW_JSON = Kind("a saved review", (".json",))
 REVIEW_CSV = Kind("a review's CSV", (".csv",), rb"policy,solver,")
 REVIEW_PAGE = Kind("a review's page", (".html", ".htm"), _PAGE + rb"review")
 RECORDS = Kind("a file of records", (".jsonl",), rb'[^\n]*"actions"')
+PUZZLES = Kind("a file of puzzles", (".jsonl",), rb'[^\n]*"losses": ?\[[^\n]*"position"')
 OPTIMA = Kind("a table of optima", (".csv",), rb'[^\n]*format"?,"?deal')
 DATASET = Kind("a data set", (".npz",), rb"PK.*format\.npy.*observations\.npy")
 ANIMATION = Kind("an animation", (".gif",), rb"GIF8")
 _MANIFEST = Kind("a manifest", (), rb'.*"finished": .*"config"')
 _KINDS = (
     COMPARISON_CSV, COMPARISON_PAGE, REVIEW_CSV, REVIEW_PAGE, DATASET, ANIMATION, RECORDS, OPTIMA,
-    _MANIFEST,
+    PUZZLES, _MANIFEST,
     Kind("a board", (), rb'(?i:.*"tableau piles"|(.*\n)?\W*(talon|foundations):)'),
     Kind("a learning curve", (), rb"steps,hands,"),
     Kind("a kept solve", (), rb"PK.*format\.npy"),

@@ -6,7 +6,7 @@ import typer
 from typer.core import TyperGroup
 
 import golf_env
-from golf_agents.cli import compare, evaluate, play, review, solve, speed, train, watch
+from golf_agents.cli import compare, evaluate, play, puzzles, review, solve, speed, train, watch
 
 
 class _Commands(TyperGroup):
@@ -27,6 +27,7 @@ for panel, commands in {
 }.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)
+app.add_typer(puzzles.app, name="puzzles", rich_help_panel="Agents")
 
 
 def _print_version(asked: bool) -> None:

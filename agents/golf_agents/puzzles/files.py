@@ -1,0 +1,127 @@
+"""Reading puzzles, and answers as people save them."""
+
+import csv
+import functools
+import io
+import json
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from golf_agents._support.outputs import text_of as text_in
+from golf_agents.puzzles.puzzle import Puzzle, id_of, text_of
+from golf_env.checks import as_typed
+from golf_env.sizes import SizeLike, as_size
+
+TEST_FILE = Path(__file__).with_name("test.jsonl")
+TEST_SIZES = ("small", "medium", "full")
+
+_ANSWER_KEYS = ("answer", "completion", "response", "output")
+_BETWEEN_OBJECTS = re.compile(r"[\s,\[\]\ufeff\x1a]*")
+_LONGEST_CELL = 2**31 - 1
+
+Row = tuple[int, dict[str, Any]]  # with the line where it starts
+
+
+def shipped_puzzles(size: SizeLike | None = None) -> list[Puzzle]:
+    """The test set, or its part of one size."""
+    if size is not None and (size := str(as_size(size))) not in TEST_SIZES:
+        raise ValueError(f"the test set has the sizes {', '.join(TEST_SIZES)}, and not {size}")
+    return [puzzle for puzzle in _shipped() if size in (None, puzzle.size)]
+
+
+@functools.cache
+def _shipped() -> list[Puzzle]:
+    return read_puzzles(TEST_FILE)
+
+
+def read_puzzles(path: Path) -> list[Puzzle]:
+    puzzles, lines = [], dict[str, int]()
+    for line, fields in _objects(_text(path), path):
+        try:
+            puzzles.append(puzzle := Puzzle.parse(fields))
+            _check_new(puzzle.id, line, lines)
+        except ValueError as error:
+            raise ValueError(f"{path}, line {line}: {error}") from None
+    if not puzzles:
+        raise ValueError(f"{path} holds no puzzles")
+    return puzzles
+
+
+def read_answers(path: Path, puzzles: Mapping[str, Puzzle]) -> dict[str, str]:
+    """By id: from lines of JSON, a JSON list, or CSV."""
+    text, answers, lines = _text(path), {}, dict[str, int]()
+    is_json = text.lstrip()[:1] in "[{"
+    for line, row in _objects(text, path) if is_json else _csv_rows(text, path):
+        try:
+            fields = {key.strip().lower(): value for key, value in row.items()}
+            key = next((key for key in _ANSWER_KEYS if key in fields), None)
+            if key is None or "id" not in fields:
+                raise ValueError('an answer needs "id" and "answer"')
+            name = id_of(fields["id"])
+            answers[name] = answer_to(name, fields[key], puzzles)
+            _check_new(name, line, lines)
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"{path}, line {line}: {error}") from None
+    return answers
+
+
+def answer_to(name: str, answer: Any, puzzles: Mapping[str, Puzzle]) -> str:
+    """As text, from any value that a program may have saved."""
+    if name not in puzzles:
+        raise ValueError(f"no puzzle has the id {name!r:.60}")
+    if answer is None or isinstance(answer, int | float):  # a failed call, or a bare action
+        return str(as_typed(answer))
+    if isinstance(answer, Mapping) and not answer.keys() & {"role", "content"}:
+        return json.dumps(answer)  # a model's JSON, saved as it was parsed
+    return text_of(answer)
+
+
+def _text(path: Path) -> str:
+    if not path.is_file():
+        raise ValueError(f"there is no file {path}")
+    return text_in(path).removeprefix("\ufeff")
+
+
+def _check_new(name: str, line: int, lines: dict[str, int]) -> None:
+    if name in lines:
+        raise ValueError(f"the id {name!r:.60} is repeated: it is also on line {lines[name]}")
+    lines[name] = line
+
+
+def _objects(text: str, path: Path) -> Iterator[Row]:
+    """Whether they have a line each, or are indented, or in a list."""
+    text = re.sub(r"\r+\n?", "\n", text)
+    decoder, line, start, end = json.JSONDecoder(), 1, 0, 0
+    while (gap := _BETWEEN_OBJECTS.match(text, end)) and gap.end() < len(text):
+        line, start = line + text.count("\n", start, gap.end()), gap.end()
+        try:
+            fields, end = decoder.raw_decode(text, start)
+        except (ValueError, RecursionError) as error:
+            cause = getattr(error, "msg", "it is too large, or nested too deeply")
+            raise ValueError(f"{path}, line {line}: not valid JSON: {cause}") from None
+        if not isinstance(fields, dict):
+            raise ValueError(f"{path}, line {line}: expected a JSON object, not {fields!r:.40}")
+        yield line, fields
+
+
+def _csv_rows(text: str, path: Path) -> Iterator[Row]:
+    csv.field_size_limit(_LONGEST_CELL)  # thinking is long
+    delimiter = max(",;\t", key=text.lstrip().partition("\n")[0].count)
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True)
+    header, line = None, 1
+    try:
+        for cells in reader:
+            if not any(map(str.strip, cells)):
+                pass
+            elif header is None:
+                if "id" not in (header := [cell.strip().lower() for cell in cells]):
+                    raise csv.Error("expected lines of JSON, or CSV with columns id and answer")
+            elif any(cells[len(header) :]):
+                raise csv.Error("more cells than the header has: put the answer in quotes")
+            else:
+                yield line, dict.fromkeys(header, "") | dict(zip(header, cells, strict=False))
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise ValueError(f"{path}, line {line}: {error}") from None
