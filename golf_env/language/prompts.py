@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from golf_env._views.render import card_face
-from golf_env.boards import BoardLike, as_board, is_listing
+from golf_env.boards import BoardLike, as_board
 from golf_env.cards import Board, Card, layout_of, make_card, rank_of
 from golf_env.game import Game
 from golf_env.language.moves import move_name
@@ -44,7 +44,7 @@ def prompt_for(position: Position, rules: str = "strict") -> str:
 
 def board_shown(position: Position) -> Board:
     """What a player sees of a position in any form."""
-    if is_listing(position) or getattr(position, "ndim", 0):
+    if type(position) in (list, tuple) or getattr(position, "ndim", 0):  # a `Board` is neither
         return decode(np.asarray(position))
     return layout_of(as_board(position))
 
