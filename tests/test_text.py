@@ -7,7 +7,7 @@ from gymnasium.utils.env_checker import check_env
 from hypothesis import given
 from hypothesis import strategies as st
 
-from golf_agents import compare
+from golf_agents import ExactRewards, compare, review
 from golf_env import Game, HideCounts, RecordHands, TextInterface, prompt_for, write_board
 from support import ROOT, any_rules, boards
 
@@ -71,6 +71,17 @@ def test_a_vector_of_them_is_recorded_as_each_would_be_from_within(mode):
     within, around = (Path(f"{name}.jsonl").read_text() for name in ("within", "around"))
     assert within == around
     assert around.count('"fallback_moves"') > 10
+
+
+def test_exact_rewards_price_each_answer_and_each_fallback():
+    env = TextInterface(ExactRewards(RecordHands(gym.make("GolfSmall-v0"), "h.jsonl")), tries=2)
+    env.reset(options={"deal": 10_002})
+    rewards, terminated = [], False
+    while not terminated:
+        _, reward, terminated, _, info = env.step("column 3")
+        rewards += [] if info["illegal"] else [-reward]
+    assert rewards == pytest.approx(review("h.jsonl")[0].losses.tolist(), abs=1e-4)
+    assert 0 < info["fallbacks"] < len(rewards)
 
 
 def test_a_legal_answer_restores_the_tries():
