@@ -13,7 +13,18 @@ import sys
 from collections.abc import Callable
 
 from golf_env import RULES
-from measure import exact, ladders, language, networks, optima, pictures, sizes, timing, training
+from measure import (
+    evaluation,
+    exact,
+    ladders,
+    language,
+    networks,
+    optima,
+    pictures,
+    sizes,
+    timing,
+    training,
+)
 from measure.common import DOCS
 
 SECTIONS: dict[str, Callable[[], str | None]] = {
@@ -27,6 +38,8 @@ SECTIONS: dict[str, Callable[[], str | None]] = {
             exact.review, exact.losses, exact.labels, exact.grades,
             pictures.review_picture, pictures.table_picture,
             exact.deep, exact.regret_and_time, exact.drawing,
+            evaluation.evaluation_costs, evaluation.off_policy, evaluation.gae_gradient,
+            evaluation.exact_rewards,
             training.training_costs, training.seeds, training.short_trainings, training.passing,
             training.two_cores, sizes.carrying_over, sizes.curriculum, networks.networks,
             language.puzzle_set, language.language,

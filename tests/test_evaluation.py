@@ -215,6 +215,13 @@ def test_too_many_states_stop_it_early_with_the_ways_out():
         q_values([Game.from_deal(1).observation()], "random", most_states=1000)
 
 
+def test_a_machine_without_the_memory_is_told_so_before_it_runs_out(monkeypatch):
+    monkeypatch.setattr("golf_agents._support.machine.available_memory", lambda: 10**5)
+    monkeypatch.setattr("golf_agents.evaluation.totals._SLOTS_WORTH_A_CHECK", 1)
+    with pytest.raises(MemoryError, match=r"not enough memory.*--size small"):
+        evaluate("random", 1)
+
+
 @pytest.mark.parametrize(
     ("keywords", "error", "cause"),
     [

@@ -22,12 +22,12 @@ from golf_env.rules import ACTIONS, DRAW
 
 MOST_STATES = 50_000_000
 _STATES_AT_ONCE = 8192  # so that their observations stay in the processor's cache
+_WAYS_OUT = (
+    "Take a smaller game (--size small or medium), a later position or a deterministic policy; "
+    "sample hands with `golf review`"
+)
 
 LevelProgress = Callable[[int, int], None]  # the levels that are done, and all of them
-
-
-class TooManyStates(ValueError):
-    """A policy can reach more states than an exact evaluation may hold."""
 
 
 class States(NamedTuple):
@@ -61,7 +61,13 @@ class Explorer:
 
     def forward(self, starts: dict[int, tuple[Keys, Floats]]) -> Iterator[States]:
         """Every state in which it may have to move, from some starts and their chances by level."""
-        self._policy.prepare(self._root)
+        try:
+            self._policy.prepare(self._root)
+            yield from self._levels(starts)
+        except MemoryError as error:
+            raise MemoryError(f"{error}. {_WAYS_OUT}") from None
+
+    def _levels(self, starts: dict[int, tuple[Keys, Floats]]) -> Iterator[States]:
         arrivals, seen, top = Totals(), 0, max(starts)
         for level in range(top, -1, -1):
             if self._progress:
@@ -96,12 +102,11 @@ class Explorer:
             answers = self._policy(positions, masks_of(legal[choices]), twice=twice)
         return States(level, keys, chances, *_moves(legal, choices, answers))
 
-    def _too_many(self) -> TooManyStates:
-        return TooManyStates(
+    def _too_many(self) -> ValueError:
+        return ValueError(
             f"policy {self._policy.label} can reach more than {self._most_states:,} states of one "
-            "layout, the most for an exact evaluation. Take a smaller game (--size small or "
-            "medium), a later position or a deterministic policy; sample hands with `golf review`; "
-            "or raise the limit (--most-states, or most_states=) if you have the memory"
+            f"layout, the most for an exact evaluation. {_WAYS_OUT}; or raise the limit "
+            "(--most-states, or most_states=) if you have the memory"
         )
 
     def action_returns(self, positions: Bytes, objective: Objective, gamma: float) -> Floats:

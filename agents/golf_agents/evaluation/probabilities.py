@@ -8,6 +8,7 @@ from golf_agents.benchmark.hands import Namer, PolicyError, among
 from golf_agents.benchmark.playing import answer_of
 from golf_agents.display.words import INLINE_BREAK
 from golf_agents.policies.answers import TOLERANCE, as_probabilities
+from golf_agents.policies.optimal import Optimal
 from golf_agents.policies.protocol import Masks, Policy, Probabilities
 from golf_agents.policies.rollouts import Rollouts
 from golf_agents.policies.stateful import Stateful
@@ -74,6 +75,8 @@ class ExactPolicy:
 
     def prepare(self, root: Bytes) -> None:
         """Before it is asked about all that can follow `root`."""
+        if isinstance(self._policy, Optimal):
+            self._policy.prepare(root)
 
     def everywhere(self, positions: Bytes) -> Probabilities:
         """For any number of positions, finished ones too. Errors name the row."""

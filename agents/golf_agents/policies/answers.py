@@ -72,13 +72,21 @@ def checked(answer: Any, masks: Masks, ignored: Masks | bool = False) -> Answer:
     )
 
 
-def _checked_actions(actions: Actions, masks: Masks, ignored: Masks | bool) -> Actions:
-    clipped = actions.clip(0, DRAW).astype(np.int64, copy=False)
-    legal = (actions == clipped) & masks.take(ACTIONS * np.arange(len(masks)) + clipped) | ignored
-    if not legal.all():
-        row = int(legal.argmin())
-        raise BadAnswer(f"chose the illegal action {actions[row]}", _legal_ones(masks[row]), row)
-    return clipped
+def _checked_actions(given: Actions, masks: Masks, ignored: Masks | bool) -> Actions:
+    actions = given.astype(np.int64)
+    if np.any(ignored):
+        actions[ignored] = masks[ignored].argmax(axis=1)
+    if (row := _first_illegal(actions, masks)) < len(masks):
+        raise BadAnswer(f"chose the illegal action {given[row]}", _legal_ones(masks[row]), row)
+    return actions
+
+
+@compiled
+def _first_illegal(actions: Actions, masks: Masks) -> int:
+    for row, action in enumerate(actions):
+        if not (0 <= action <= DRAW and masks[row, action]):
+            return row
+    return len(actions)
 
 
 def _checked_probabilities(
