@@ -1,6 +1,7 @@
 import itertools
 import os
 import threading
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -14,7 +15,7 @@ from golf_agents.solvers import hidden, many, optima
 from golf_agents.solvers.hidden import jobs, lattice, pipeline, totals
 from golf_env import RULES, Game, numbered_deal, replay
 from golf_env.records import Record
-from support import any_rules, boards, plain_action_values, rows_of
+from support import any_rules, boards, plain_action_values, rows_of, trimmed
 
 
 @pytest.mark.parametrize("rules", RULES)
@@ -52,9 +53,11 @@ def test_hidden_stock_agrees_with_plain_expectimax(board, rules, to_win, threads
     assert solve_hidden(board._replace(stock=board.stock[::-1]), rules, objective) == optimum
 
 
-def test_a_full_layout_agrees_with_the_reference():
+@pytest.mark.parametrize(("rules", "objective"), optima.TABLED)
+def test_a_shipped_optimum_comes_out_again(rules, objective):
+    shipped = optima.read_table(optima.SHIPPED_TABLE)[1, rules, objective]
     try:
-        assert solve_hidden(1, "wrap", "win").value == pytest.approx(0.56416, abs=1e-4)
+        assert solve_hidden(1, rules, objective).value == pytest.approx(shipped, abs=1e-4)
     except MemoryError as error:
         pytest.skip(str(error))
 
@@ -112,6 +115,18 @@ def test_too_little_memory_is_refused_before_any_value_is_worked_out(monkeypatch
         monkeypatch.setattr(module, "available_memory", lambda: int(1.5 * one))
     with pytest.raises(MemoryError, match="2 solves at once"):
         next(solve_hidden_many([1, 1], workers=2))
+
+
+def test_the_memory_estimate_is_what_a_solve_takes():
+    board = numbered_deal(1, "medium")
+    needed = hidden.memory_needed(board, rules="wrap")
+    solve_hidden(trimmed(1, 2, 2))  # compiles
+    tracemalloc.start()
+    try:
+        solve_hidden(board, "wrap")
+        assert needed == pytest.approx(tracemalloc.get_traced_memory()[1], rel=0.1)
+    finally:
+        tracemalloc.stop()
 
 
 def test_solves_that_start_together_count_each_other(monkeypatch, tmp_path):

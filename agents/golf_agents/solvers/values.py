@@ -1,9 +1,9 @@
 """`action_values`: the exact value of every action, from bare observations."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from golf_agents._support.executors import Execution, Progress
 from golf_agents.objectives import Objective, as_objective
@@ -12,8 +12,8 @@ from golf_agents.solvers.hidden.choices import Choices, Values
 from golf_agents.solvers.hidden.jobs import solve_all
 from golf_agents.solvers.hidden.pipeline import SolveProgress
 from golf_agents.solvers.hidden.roots import group_by_root
-from golf_env._native.positions import Bytes, from_observations, legal_actions
-from golf_env.rules import ACTIONS, adjacency
+from golf_env._native.positions import Bytes, Flags, from_observations, legal_actions, unseen
+from golf_env.rules import ACTIONS, DRAW, RULES, adjacency
 
 
 def action_values(
@@ -21,6 +21,7 @@ def action_values(
     rules: str = "strict",
     objective: str = "strokes",
     *,
+    masks: ArrayLike | None = None,
     workers: int | None = None,
     cluster: str | None = None,
     progress: Progress | None = None,
@@ -29,8 +30,11 @@ def action_values(
 
     Args:
         observations: shape (n, 481), from any hands and in any order. Rows of one layout share a
-            solve, which takes seconds and gigabytes for a full one.
+            solve, which takes a second or so for a full one. They must show the stock's counts.
+        rules: those that the hands are played by. An observation does not tell them.
         objective: `strokes` for the expected final strokes, or `win` for the chance of holing out.
+        masks: shape (n, 8), as the environment gave them. If they are not the observations' legal
+            actions, as with other rules or under `HideCounts`, that is a `ValueError`.
         workers: local processes to use.
         cluster: the address of a Dask scheduler to use.
         progress: called with what is being done, how much is done, and how much there is in all.
@@ -40,6 +44,8 @@ def action_values(
     """
     objective, execution = as_objective(objective), Execution(workers, cluster, progress)
     positions = from_observations(observations)
+    if masks is not None:
+        _check_masks(positions, np.asarray(masks), rules)
     in_play = np.flatnonzero(legal_actions(positions, adjacency(rules)).any(axis=1))
     groups = [(root, in_play[rows]) for root, rows in group_by_root(positions[in_play])]
     jobs = (_ValuesJob(root, positions[rows], rules, objective) for root, rows in groups)
@@ -47,6 +53,31 @@ def action_values(
     for index, found in solve_all(jobs, len(groups), execution):
         values[groups[index][1]] = found
     return values
+
+
+def _check_masks(positions: Bytes, masks: NDArray[Any], rules: str) -> None:
+    if masks.shape != (len(positions), ACTIONS):
+        raise ValueError(f"masks must have shape ({len(positions)}, {ACTIONS}), not {masks.shape}")
+    if not np.isin(masks, (0, 1)).all():
+        raise ValueError("masks must hold only 0 and 1, or booleans")
+
+    def wrong_rows(rules: str) -> Flags:
+        legal = legal_actions(positions, adjacency(rules))
+        is_over = ~legal.any(axis=1) & masks.all(axis=1)  # the environment's mask is then all ones
+        return np.asarray((legal != masks).any(axis=1) & ~is_over)
+
+    if not (wrong := wrong_rows(rules)).any():
+        return
+    if fitting := [other for other in RULES if not wrong_rows(other).any()]:
+        cause = "the masks fit " + " or ".join(f'rules="{other}"' for other in fitting)
+    elif masks[:, DRAW].any() and not unseen(positions).any():
+        cause = "no observation shows a stock, so pass those from before HideCounts"
+    else:
+        cause = "each mask must be the one that came with its observation"
+    raise ValueError(
+        f"row {wrong.argmax()}: the mask is not the observation's legal actions under {rules} "
+        f"rules; {cause}"
+    )
 
 
 class _ValuesJob(NamedTuple):

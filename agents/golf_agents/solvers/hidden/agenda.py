@@ -102,7 +102,7 @@ def _source(waste: int, followers: Ints, known: Ints, merges: Ints) -> int:
 
 @inlined
 def _better(one: int, other: int, merges: Ints) -> int:
-    if one == NO_PLAY or other == NO_PLAY:  # noqa: PLR1714
+    if one == NO_PLAY or other == NO_PLAY:
         return one + other - NO_PLAY
     merges[0] = count = merges[0] + 1
     merges[u(2 * count)], merges[u(2 * count + 1)] = one, other

@@ -43,7 +43,7 @@ def solve_all(
     at_once = min(workers or 1, count)
     threads = 1 if cluster is not None or workers else None  # a worker is one core
     if cluster is None:  # a cluster's workers check their own memory
-        _require_room([Plan(job.root, job.rules, threads) for job in first], at_once)
+        _require_room([Plan(job.root, job.rules, threads) for job in first], at_once, execution)
     say_how_long(count, count * fmean(seconds(job.root[None], job.rules)[0] for job in first))
 
     def report(finished: int, done: int = 0, total: int = 1) -> None:
@@ -61,13 +61,14 @@ def solve_all(
             report(finished)
 
 
-def _require_room(plans: list[Plan], at_once: int) -> None:
+def _require_room(plans: list[Plan], at_once: int, execution: Execution) -> None:
     """A solve's true need takes a while to find, so a bound stands for it wherever that fits."""
     plans, free = sorted(plans, key=most_bytes, reverse=True), available_memory()
     bounds, needs = [most_bytes(plan) for plan in plans], []
     for index, plan in enumerate(plans):
         if sum(heapq.nlargest(at_once, needs + bounds[index:])) <= free:
             return
+        execution.report("checking memory", index, len(plans))
         needs.append(bytes_needed(plan))
         if (largest := sum(heapq.nlargest(at_once, needs))) > free and len(needs) >= at_once:
             require_memory(largest, "a solve" if at_once == 1 else f"{at_once} solves at once")

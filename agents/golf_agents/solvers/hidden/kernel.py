@@ -26,6 +26,8 @@ Those four entries are a square of lanes, which `_settle` finds from left to rig
 squares, and a larger stock has many vectors. Only those that play can reach are solved.
 """
 
+from typing import Any
+
 import numpy as np
 
 from golf_agents.solvers.hidden.agenda import (
@@ -33,6 +35,7 @@ from golf_agents.solvers.hidden.agenda import (
     ENTRY,
     NO_PLAY,
     SCRATCH,
+    SOURCES,
     WIDE,
     Floats,
     Words,
@@ -53,12 +56,13 @@ from golf_agents.solvers.lanes import (
     store,
 )
 from golf_env._native.compiled import compiled, compiled_in_place, inlined
-from golf_env._native.positions import Ints
+from golf_env._native.positions import Flags, Ints
 from golf_env.cards import COLUMNS, RANKS, STOCK
 
-Places = tuple[int, int, int, int]  # of a batch's vectors
+Places = tuple[Any, Any, Any, Any]  # of a batch's vectors, as integers of any width
 
 _SQUARE, _TWO_SQUARES = 4, 8  # lanes
+_NEITHER, _C, _D, _BOTH = range(0, LANES, _SQUARE)  # each square's first lane
 _AHEAD = 8  # entries: a vector is fetched this long before it is read
 _CACHED = 2  # the first columns, whose rows were written moments ago
 
@@ -70,11 +74,12 @@ def solve_states(
     cards: Ints,  # [column, height]: the exposed card
     heights: Ints,
     windows: Ints,
-    followers: Ints,
+    followers: Ints,  # [waste]: the two ranks that go on it
     to_win: bool,
     ranks: Ints,  # [kind]
     sizes: Ints,  # [vector]
     larger: Words,  # [vector, outer kind]: its place in `draw` with one more card of that kind
+    is_live: Flags,  # [state]
     live: Words,  # [state, word]: a bit for each vector to solve
     stored: Words,  # [slot, word]: a bit for each vector that its row has
     starts: Ints,  # [slot]: its row's place in `arena`
@@ -86,29 +91,32 @@ def solve_states(
     kept_places: Ints,  # entries of the `draw` row that are wanted at every state
     kept: Floats,  # [state, kept place]: has those added to it
 ) -> None:
+    """For each live state: list its work, do it, and copy out the values that were asked for."""
     probe, words = int(np.searchsorted(probes[0], first)), live.shape[1]
     now, slots = digits_and_slots(first, heights)
     agenda = np.zeros((len(sizes) + STOCK * BATCH + _AHEAD) * ENTRY, np.uint32)
-    rows = np.full((1 + words, ENTRY), 2**32 - 1, np.uint32)
-    rows[0, COLUMNS] = 0  # `draw` has every vector
-    lists = np.empty((6, WIDE), np.int64)
+    rows = np.full((1 + words, ENTRY), 2**32 - 1, np.uint32)  # as `list_vectors` takes them
+    rows[0, COLUMNS] = 0  # `draw` starts at 0, and has every vector
+    lists = np.empty((6, 2 * SOURCES), np.int64)
     exposed, covering, known, drawn = lists[0], lists[1], lists[2], lists[3]
     handed, merges = lists[4], lists[5]
     for state in range(first, stop):
-        if live[state, 0]:  # whoever comes here at all can draw on to the empty stock
+        if is_live[state]:
             for column in range(COLUMNS):
                 height, window, slot = now[column], windows[column], u(slots[column])
-                is_played = height > 0 and live[state - window, 0] != 0
-                is_needed = height < heights[column] and live[state + window, 0] != 0
+                is_played = height > 0 and is_live[u(state - window)]
+                is_needed = height < heights[column] and is_live[u(state + window)]
                 exposed[column] = cards[column, u(height)] if is_played else RANKS
                 covering[column] = cards[column, u(height + 1)] if is_needed else RANKS
                 rows[0, column] = starts[slot]
                 for word in range(words):
                     rows[u(1 + word), column] = stored[slot, u(word)]
+                for vector in range(_AHEAD if column >= _CACHED else 0):
+                    prefetch(arena, starts[slot] + vector * LANES)
             length = list_vectors(agenda, live[state], rows, sizes, scratch + SCRATCH - LANES, draw)
             count = list_plays(exposed, covering, ranks, followers, known, drawn, handed, merges)
 
-            draw[0] = -(state == 0) if to_win else now.sum()
+            draw[0] = -(state == 0) if to_win else now.sum()  # the cost with an empty stock
             is_read = len(kept_places) > 0 or (probe < len(probed) and probes[0, probe] == state)
             _fill_rows(
                 arena, scratch, draw, larger, agenda, length, merges, drawn, handed, count, is_read
@@ -129,80 +137,91 @@ def _fill_rows(
     larger: Words,
     agenda: Words,
     length: int,
-    merges: Ints,
+    merges: Ints,  # these three are from `list_plays`
     drawn: Ints,
     handed: Ints,
-    count: int,
-    is_read: bool,
+    handed_rows: int,
+    is_read: bool,  # whether anyone wants the finished `draw` row
 ) -> None:
     """One state's `draw` row, and the `play` rows that it hands on. Nearly all the time is here."""
     merged = merges[0]
     for at in range(0, length, BATCH * ENTRY):
-        for k in range(BATCH):
+        for later in range(_AHEAD, _AHEAD + BATCH):
             for column in range(_CACHED, COLUMNS):
-                prefetch(arena, agenda[u(at + (_AHEAD + k) * ENTRY + column)])
-        for i in range(1, merged + 1):
-            one = gather(arena, _places(agenda, at, scratch, merges[u(2 * i)]), LANES)
-            other = gather(arena, _places(agenda, at, scratch, merges[u(2 * i + 1)]), LANES)
-            store(arena, scratch + i * WIDE, minimum(one, other))
+                prefetch(arena, agenda[u(at + later * ENTRY + column)])
+
+        # Where two columns can be played on one waste, only the better matters.
+        for merge in range(1, merged + 1):
+            one = gather(arena, _places(agenda, at, scratch, merges[u(2 * merge)]), LANES)
+            other = gather(arena, _places(agenda, at, scratch, merges[u(2 * merge + 1)]), LANES)
+            store(arena, scratch + merge * WIDE, minimum(one, other))
 
         # The draws of outer kinds have been added already, by the smaller vectors that they leave.
         own = _listed(agenda, at + COLUMNS)
-        a, b = _places(agenda, at, scratch, drawn[0]), _places(agenda, at, scratch, drawn[1])
-        c, d = _places(agenda, at, scratch, drawn[2]), _places(agenda, at, scratch, drawn[3])
-        total = _settle(draw, own, arena, a, b, c, d)
+        on_a, on_b = _places(agenda, at, scratch, drawn[0]), _places(agenda, at, scratch, drawn[1])
+        on_c, on_d = _places(agenda, at, scratch, drawn[2]), _places(agenda, at, scratch, drawn[3])
+        total = _settle(draw, own, arena, on_a, on_b, on_c, on_d)
         if is_read:
             scatter(draw, own, total)
 
-        w, x, y, z = own[0] >> INNER, own[1] >> INNER, own[2] >> INNER, own[3] >> INNER
-        for k in range(larger.shape[1]):
-            best = _or_play(total, arena, agenda, at, scratch, drawn[u(INNER + k)])
-            places = larger[w, u(k)], larger[x, u(k)], larger[y, u(k)], larger[z, u(k)]
+        # Drawing an outer kind from a larger multiset leaves this one, with that on the waste.
+        for kind in range(larger.shape[1]):
+            best = _or_play(total, arena, agenda, at, scratch, drawn[u(INNER + kind)])
+            places = _with_one_more(larger, own, kind)
             scatter(draw, places, best + gather(draw, places, LANES))
-        for i in range(count):
-            best = _or_play(total, arena, agenda, at, scratch, handed[u(2 * i + 1)])
-            scatter(arena, _listed(agenda, at + handed[u(2 * i)]), best)
+
+        # Playing a card from taller heights leads here, with that card on the waste.
+        for row in range(handed_rows):
+            column, source = handed[u(2 * row)], handed[u(2 * row + 1)]
+            best = _or_play(total, arena, agenda, at, scratch, source)
+            scatter(arena, _listed(agenda, at + column), best)
 
 
 @inlined
 def _settle(
-    draw: Floats, own: Places, arena: Floats, a: Places, b: Places, c: Places, d: Places
+    draw: Floats, own: Places, arena: Floats, on_a: Places, on_b: Places, on_c: Places, on_d: Places
 ) -> Vector:
-    """Add the draws of the four inner cards, whose `play` rows are at `a`, `b`, `c` and `d`.
+    """Add the draws of the inner cards a, b, c and d, given the `play` rows for each on the waste.
 
-    The first two number the lanes of a square. The squares have neither of the others, `c`, `d`,
-    and both.
+    Within a square the lanes differ by a and b. The squares differ by c and d.
     """
-    neither = _settle_square(_square(draw, own, 0), arena, a, b, 0)
-    draw_c, draw_d = minimum(neither, _square(arena, c, 0)), minimum(neither, _square(arena, d, 0))
-    with_c = _settle_square(_square(draw, own, 1) + draw_c, arena, a, b, 1)
-    with_d = _settle_square(_square(draw, own, 2) + draw_d, arena, a, b, 2)
-    draw_c, draw_d = minimum(with_d, _square(arena, c, 2)), minimum(with_c, _square(arena, d, 1))
-    both = _settle_square(_square(draw, own, 3) + draw_c + draw_d, arena, a, b, 3)
+    neither = _settle_square(_square(draw, own, _NEITHER), arena, on_a, on_b, _NEITHER)
+
+    draws = _square(draw, own, _C) + minimum(neither, _square(arena, on_c, _NEITHER))
+    with_c = _settle_square(draws, arena, on_a, on_b, _C)
+
+    draws = _square(draw, own, _D) + minimum(neither, _square(arena, on_d, _NEITHER))
+    with_d = _settle_square(draws, arena, on_a, on_b, _D)
+
+    draws = _square(draw, own, _BOTH) + minimum(with_d, _square(arena, on_c, _D))
+    draws = draws + minimum(with_c, _square(arena, on_d, _C))
+    both = _settle_square(draws, arena, on_a, on_b, _BOTH)
+
     low, high = interleave(neither, with_c, _SQUARE), interleave(with_d, both, _SQUARE)
     return interleave(low, high, _TWO_SQUARES)
 
 
 @inlined
-def _settle_square(others: Vector, arena: Floats, a: Places, b: Places, square: int) -> Vector:
-    """The lanes are {}, {a}, {b} and {a, b}, and `others` has their other draws."""
-    play_a, play_b = _square(arena, a, square), _square(arena, b, square)
-    without_b = others + lift(minimum(others, play_a), 1)  # right in {} and {a}
-    without_a = others + lift(minimum(without_b, play_b), 2)  # right in {} and {b}
-    return without_a + lift(minimum(without_a, play_a), 1)
+def _settle_square(draws: Vector, arena: Floats, on_a: Places, on_b: Places, lane: int) -> Vector:
+    """The lanes are {}, {a}, {b} and {a, b}. `draws` has their draws of all the other cards."""
+    play_on_a, play_on_b = _square(arena, on_a, lane), _square(arena, on_b, lane)
+    and_a = draws + lift(minimum(draws, play_on_a), 1)  # complete for {} and {a}
+    and_b = draws + lift(minimum(and_a, play_on_b), 2)  # lacks only the draws of a
+    return and_b + lift(minimum(and_b, play_on_a), 1)
 
 
 @inlined
-def _square(array: Floats, places: Places, square: int) -> Vector:
-    w, x, y, z = places
-    on = square * _SQUARE
-    return gather(array, (w + on, x + on, y + on, z + on), _SQUARE)
+def _square(array: Floats, places: Places, lane: int) -> Vector:
+    """The square that starts at this lane, from each of a batch's vectors."""
+    firsts = places[0] + lane, places[1] + lane, places[2] + lane, places[3] + lane
+    return gather(array, firsts, _SQUARE)
 
 
 @inlined
 def _or_play(
     total: Vector, arena: Floats, agenda: Words, at: int, scratch: int, source: int
 ) -> Vector:
+    """A waste's value: the better of drawing, and of playing on it."""
     if source == NO_PLAY:
         return total
     return minimum(total, gather(arena, _places(agenda, at, scratch, source), LANES))
@@ -210,6 +229,7 @@ def _or_play(
 
 @inlined
 def _places(agenda: Words, at: int, scratch: int, source: int) -> Places:
+    """Where a source has the batch at `at`: in a column's row, or in the scratch."""
     if source < NO_PLAY:
         return _listed(agenda, at + source)
     place = scratch + (source - NO_PLAY) * WIDE
@@ -218,6 +238,19 @@ def _places(agenda: Words, at: int, scratch: int, source: int) -> Places:
 
 @inlined
 def _listed(agenda: Words, at: int) -> Places:
-    w, x = np.int64(agenda[u(at)]), np.int64(agenda[u(at + ENTRY)])
-    y, z = np.int64(agenda[u(at + 2 * ENTRY)]), np.int64(agenda[u(at + 3 * ENTRY)])
-    return int(w), int(x), int(y), int(z)
+    return (
+        np.int64(agenda[u(at)]),
+        np.int64(agenda[u(at + ENTRY)]),
+        np.int64(agenda[u(at + 2 * ENTRY)]),
+        np.int64(agenda[u(at + 3 * ENTRY)]),
+    )
+
+
+@inlined
+def _with_one_more(larger: Words, own: Places, kind: int) -> Places:
+    return (
+        larger[u(own[0] >> INNER), u(kind)],
+        larger[u(own[1] >> INNER), u(kind)],
+        larger[u(own[2] >> INNER), u(kind)],
+        larger[u(own[3] >> INNER), u(kind)],
+    )

@@ -14,10 +14,10 @@ from golf_env.rules import adjacency
 
 _MOST_THREADS = 4  # memory's speed is the limit
 # Roughly, while the other cores solve too. The more that the rules allow, the more can be reached.
-_SECONDS_A_SOLVE, _SECONDS_A_STATE = 0.001, 1e-6
-_SECONDS_A_VALUE = {"strict": 1.2e-9, "queens": 1.5e-9}
-_MOST_SECONDS_A_VALUE = 2.7e-9
-BRIEF_SECONDS = 0.1
+_SECONDS_A_SOLVE, _SECONDS_A_STATE = 0.002, 1e-7
+_SECONDS_A_VALUE = {"strict": 0.8e-9, "queens": 1.1e-9}
+_MOST_SECONDS_A_VALUE = 1.8e-9
+BRIEF_SECONDS = 0.05
 
 SHARED = 2  # the last columns, whose heights make a level
 

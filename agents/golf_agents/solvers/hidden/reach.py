@@ -46,7 +46,7 @@ def find_reachable(
     drawable[:, : lattice.vectors] = 0xFFFF * lattice.has_room
     drawable[:INNER] &= np.array([0x5555, 0x3333, 0x0F0F, 0x00FF], np.uint16)[:, None]
     draws = np.column_stack([lattice.ranks, *np.divmod(lattice.strides, LANES), lattice.copies])
-    by_size = np.append(lattice.by_size, np.arange(lattice.vectors, width)).astype(np.uint32)
+    by_size = lattice.by_size.astype(np.uint32)
     rows, size = plan.lay_out(np.full(plan.windows.sum(), width))
     window, live = np.zeros(size + WORD, np.uint16), np.empty((plan.size, words), np.int64)
     rows += -window.ctypes.data % 64 // 2
@@ -91,7 +91,7 @@ def _reach_states(
 ) -> None:
     played, slots = digits_and_slots(first, heights)
     start = int(np.searchsorted(starts[0], len(live) - first)) - 1
-    width = len(by_size)
+    width = drawable.shape[1]
     reached, by_waste = np.zeros(2 * width, np.uint16), np.zeros((RANKS + 1, WORD), np.uint16)
     flags = np.zeros(width, np.uint32)
     none = load(reached, 0, WORD)
@@ -114,11 +114,10 @@ def _reach_states(
                     left = _after_a_draw(reached, i, kind, draws, drawable)
                     store(reached, i, load(reached, i, WORD) | left)
 
-        end = 0
-        for i in range(0, width, WORD):
+        is_live = reached[0] != 0  # whoever comes here can draw on to the empty stock
+        for i in range(0, width if is_live else 0, WORD):
             if not nonzero(load(reached, i, WORD)):
                 continue
-            end = i + WORD
             for rank in range(RANKS):
                 store(by_waste, rank * WORD, none)
             for kind in range(len(draws)):
@@ -134,12 +133,12 @@ def _reach_states(
                 other = load(by_waste, wastes[card, 1] * WORD, WORD)
                 store(window, rows[slots[column]] + i, one | other)
 
-        for i in range(width if end else 0):
+        for i in range(len(by_size) if is_live else 0):
             flags[i] = reached[by_size[i]]
         for i in range(0, width, WORD):
-            live[state, i // WORD] = nonzero(load(flags, i, WORD)) if end else 0
+            live[state, i // WORD] = nonzero(load(flags, i, WORD)) if is_live else 0
         for k, index in enumerate(kept):
-            totals[state, k] = 0 if reached[index // LANES] >> index % LANES & 1 else np.nan
+            totals[state, k] = 0 if reached[index >> INNER] >> (index & LANES - 1) & 1 else np.nan
         count_on(played, slots, heights, windows)
 
 

@@ -4,6 +4,7 @@ A root covers a position if each of the position's columns is a bottom part of t
 stock is a part of the root's stock. Every later position of a hand is covered by an earlier one.
 """
 
+import itertools
 from collections.abc import Iterator
 
 import numpy as np
@@ -24,6 +25,8 @@ from golf_env._native.positions import (
 )
 from golf_env.cards import COLUMNS, DEPTH, RANKS, STOCK
 
+_SOME_COLUMNS = np.array([*itertools.product((0, 1), repeat=COLUMNS)])
+
 
 def covers(root: Bytes, positions: Bytes) -> Flags:
     return _compare(root, positions, np.arange(len(positions)))[0]
@@ -35,17 +38,41 @@ def group_by_root(positions: Bytes) -> Iterator[tuple[Bytes, Ints]]:
     Hands of one layout that have drawn different cards do not cover each other. They get one
     root that covers them all, unless solving them apart is quicker.
     """
-    left = np.argsort(-seconds(positions), kind="stable")
-    while len(left):
-        root = positions[left[0]]
+    order = np.argsort(-seconds(positions), kind="stable")
+    positions, is_left = positions[order], np.ones(len(order), bool)
+    index = _ByBottomCards(positions)
+    for first in range(len(positions)):
+        if not is_left[first]:
+            continue
+        root, left = positions[first], index.like(first)
+        left = left[is_left[left]]
         related = strangers = left[_compare(root, positions, left)[1]]
         while len(strangers):
             covered, joinable = _compare(root, positions, strangers)
             if len(strangers := strangers[joinable & ~covered]):
                 root = _joined(root, positions[strangers[0]])
         rows = related[_compare(root, positions, related)[0]]
-        yield from _apart(positions, rows, seconds(root[None])[0]) or [(root, rows)]
-        left = left[~np.isin(left, rows)]
+        is_left[rows], is_joined = False, (root != positions[first]).any()
+        apart = _apart(positions, rows, seconds(root[None])[0]) if is_joined else []
+        yield from ((own, order[answered]) for own, answered in apart or [(root, rows)])
+
+
+class _ByBottomCards:
+    """A column's bottom card stays until it is empty, so those cards all but tell a layout."""
+
+    def __init__(self, positions: Bytes) -> None:
+        tall = heights(positions)
+        bottoms = np.take_along_axis(tableau(positions), tall[..., None].clip(1) - 1, axis=2)
+        self._digits = (bottoms[..., 0] + 1) * (tall > 0) * (RANKS + 1) ** np.arange(COLUMNS)
+        self._rows = self._digits.sum(axis=1).argsort()
+        self._keys = self._digits.sum(axis=1)[self._rows]
+
+    def like(self, row: int) -> Ints:
+        """In rising order, the rows that have that row's bottom card wherever they have one."""
+        keys = np.unique(_SOME_COLUMNS @ self._digits[row])
+        firsts, stops = self._keys.searchsorted([keys, keys + 1])
+        found = [self._rows[firsts[k] : stops[k]] for k in np.flatnonzero(firsts < stops)]
+        return np.sort(np.concatenate(found))
 
 
 def _apart(positions: Bytes, rows: Ints, budget: float) -> list[tuple[Bytes, Ints]]:

@@ -91,6 +91,7 @@ def _value(
     lattice = plan.lattice
     probes, kept = np.stack([starts[0], lattice.places(starts[1])]), lattice.places(kept)
     probed, sizes, larger = np.empty(starts.shape[1], np.float32), lattice.sizes, lattice.larger
+    is_live = rows.live[:, 0] != 0  # whoever comes to a state can draw on to the empty stock
     arena = _aligned_zeros(rows.size + plan.threads * SCRATCH)
     arena[rows.size :].reshape(-1, SCRATCH)[:, :WIDE] = np.inf  # the value of no play
     # After its vectors, `draw` has one that takes the draws which cannot be, and one of zeros.
@@ -99,8 +100,8 @@ def _value(
     def step(thread: int, first: int, stop: int) -> None:
         solve_states(
             first, stop, plan.cards, plan.heights, plan.windows, plan.followers, to_win,
-            lattice.ranks, sizes, larger, rows.live, rows.stored, rows.starts[thread], arena,
-            rows.size + thread * SCRATCH, draws[thread], probes, probed, kept, table,
+            lattice.ranks, sizes, larger, is_live, rows.live, rows.stored, rows.starts[thread],
+            arena, rows.size + thread * SCRATCH, draws[thread], probes, probed, kept, table,
         )  # fmt: skip
 
     Pipeline(plan, step, _VALUES_IN_A_STEP // lattice.size).run(report)
