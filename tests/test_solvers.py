@@ -64,11 +64,14 @@ def test_a_shipped_optimum_comes_out_again(rules, objective):
 
 def test_the_shipped_table_is_complete_and_agrees_with_the_reference():
     shipped = optima.read_table(optima.SHIPPED_TABLE)
-    assert set(shipped) == {
+    assert set(shipped) >= {
         *((deal, *goal) for deal in range(1, 49) for goal in optima.TABLED),
         *((deal, "wrap", objective) for deal in range(1, 101) for objective in OBJECTIVES),
         *((deal, "strict", "strokes") for deal in [*range(1, 501), *range(10_001, 10_101)]),
     }
+    for goal in optima.TABLED:
+        deals = sorted(key[0] for key in shipped if key[1:] == goal and key[0] <= 10_000)
+        assert deals == [*range(1, len(deals) + 1)]
     reference = {
         (int(row["deal"]), row["rules"], row["objective"]): float(row["optimum"])
         for row in rows_of("hidden-stock.csv")

@@ -9,11 +9,7 @@ from golf_agents import action_values, load_policy, solve_hidden
 from golf_agents.objectives import as_objective
 from golf_agents.policies import optimal
 from golf_agents.solvers.hidden import roots
-from golf_agents.solvers.hidden.afterstates import (
-    solve_afterstates,
-    solve_everything,
-    stocks_along,
-)
+from golf_agents.solvers.hidden.afterstates import solve_afterstates, solve_everything, stocks_along
 from golf_agents.solvers.hidden.choices import Choices
 from golf_env import Game, action_masks, numbered_deal
 from golf_env._native.positions import from_boards, position_of

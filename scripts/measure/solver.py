@@ -61,7 +61,7 @@ def _solver(checkout: Path) -> Iterator[Solver]:
     ) as process:  # fmt: skip
 
         def solve(deal: int, size: str, rules: str) -> list[float]:
-            assert process.stdin and process.stdout
+            assert process.stdout
             print(deal, size, rules, file=process.stdin, flush=True)
             return list(json.loads(process.stdout.readline()))
 

@@ -73,7 +73,7 @@ def hidden_stock() -> str:
     seconds = [timed(functools.partial(solve_hidden, deal)) for deal in deals]
     gigabytes = [memory_needed(deal) / 1e9 for deal in deals]
     rows = [
-        [name, f"{pick(seconds):.1f}", f"{pick(gigabytes):.1f}"]
+        [name, f"{pick(seconds):.1f}", f"{pick(gigabytes):.2f}"]
         for name, pick in (("deals 1–12, mean", statistics.mean), ("deals 1–12, most", max))
     ]
     last = f"{timed(lambda: solve_hidden(late)):.2f}", f"{memory_needed(late) / 1e9:.2f}"

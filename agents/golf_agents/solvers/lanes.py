@@ -192,7 +192,7 @@ def _define(operation: Any, for_integers: str, for_floats: str = "") -> None:
 
         return left(left, right), generate
 
-    @overload(operation, jit_options={"forceinline": True})  # type: ignore[untyped-decorator]
+    @overload(operation, jit_options={"forceinline": True})
     def _(left, right):  # type: ignore[no-untyped-def]  # Numba wants the same signature twice
         return (lambda left, right: apply(left, right)) if isinstance(left, Lanes) else None
 

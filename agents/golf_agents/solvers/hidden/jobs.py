@@ -64,7 +64,8 @@ def solve_all(
 def _require_room(plans: list[Plan], at_once: int, execution: Execution) -> None:
     """A solve's true need takes a while to find, so a bound stands for it wherever that fits."""
     plans, free = sorted(plans, key=most_bytes, reverse=True), available_memory()
-    bounds, needs = [most_bytes(plan) for plan in plans], []
+    bounds = [most_bytes(plan) for plan in plans]
+    needs: list[int] = []
     for index, plan in enumerate(plans):
         if sum(heapq.nlargest(at_once, needs + bounds[index:])) <= free:
             return
