@@ -1,9 +1,9 @@
 """`action_values`: the exact value of every action, from bare observations."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from golf_agents._support.executors import Execution, Progress
 from golf_agents.objectives import Objective, as_objective
@@ -45,7 +45,7 @@ def action_values(
     objective, execution = as_objective(objective), Execution(workers, cluster, progress)
     positions = from_observations(observations)
     if masks is not None:
-        _check_masks(positions, np.asarray(masks), rules)
+        check_masks_fit(positions, masks, rules)
     in_play = np.flatnonzero(legal_actions(positions, adjacency(rules)).any(axis=1))
     groups = [(root, in_play[rows]) for root, rows in group_by_root(positions[in_play])]
     jobs = (_ValuesJob(root, positions[rows], rules, objective) for root, rows in groups)
@@ -55,7 +55,9 @@ def action_values(
     return values
 
 
-def _check_masks(positions: Bytes, masks: NDArray[Any], rules: str) -> None:
+def check_masks_fit(positions: Bytes, masks: ArrayLike, rules: str) -> None:
+    """Masks that are not the legal actions are a `ValueError` that gives the likely cause."""
+    masks = np.asarray(masks)
     if masks.shape != (len(positions), ACTIONS):
         raise ValueError(f"masks must have shape ({len(positions)}, {ACTIONS}), not {masks.shape}")
     if not np.isin(masks, (0, 1)).all():
