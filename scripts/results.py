@@ -3,7 +3,8 @@
 python scripts/results.py [SECTION...]
 
 With no section named it does them all. The timed ones need a quiet machine. Set
-BLACK_HOLE_SOLVE to that solver's program to time it too, and WORKERS to use fewer cores.
+BLACK_HOLE_SOLVE to that solver's program to time it too, RELEASED to a checkout of 1a5d9e5 to
+measure the hidden-stock solver against it, and WORKERS to use fewer cores.
 Played hands and finished solves stay in `runs/`: delete it to measure from nothing.
 """
 
@@ -22,6 +23,7 @@ from measure import (
     optima,
     pictures,
     sizes,
+    solver,
     timing,
     training,
 )
@@ -44,7 +46,7 @@ SECTIONS: dict[str, Callable[[], str | None]] = {
             training.two_cores, sizes.carrying_over, sizes.curriculum, networks.networks,
             language.puzzle_set, language.language,
             timing.speed, timing.scaling, timing.known_stock, timing.hidden_stock,
-            timing.exact_costs,
+            timing.exact_costs, solver.solver_gains,
         )
     },
 }  # fmt: skip
