@@ -64,7 +64,7 @@ REFUSED = {
         "", "pass", "withdraw", "the King", "3rd", "Move:", "8", "-1", "2.5", "35", "Draw?", "A",
         "Move: play a", "Move: column 3?", "Move: the first column", "~~Move: column 3~~",
         "Answer:\n1. Look at the waste", "Move: 4 (the card)", '{"action": "play"}',
-        '{"action": true}', "Column 3\nis no good",
+        '{"action": true}', '{"column": 3, "playable": false}', "Column 3\nis no good",
     ],
     "cut off": [
         "<think>Move: draw", "Move: draw\n<think>Or", "<think>a</think><think>Move: draw",

@@ -46,6 +46,7 @@ _MARK = re.compile(
 )
 _MOST_BROKEN_OBJECTS = 20
 _LABEL = re.compile(LABEL)
+_ABOUT_A_MOVE = re.compile(r"(?:col|column|card)$|reason|why|explan|thought")
 _JSON = json.JSONDecoder(object_pairs_hook=tuple, parse_int=str, strict=False)  # repeats show
 
 _SENTENCE_END = re.compile(r"\n|(?<=[.!?;]) ")
@@ -166,22 +167,20 @@ def _marks(text: str) -> Iterator[_Mark]:
             yield _Mark(start, place, [found["tag"]] if found["tag_end"] else [])
 
 
-def _phrases_in(fields: tuple[tuple[str, Any], ...]) -> list[str]:
+def _phrases_in(pairs: tuple[tuple[str, Any], ...]) -> list[str]:
     """Each thing that a JSON object says of its move. They must all agree."""
-    phrases = []
-    for key, value in fields:
-        if value is None:
-            continue
-        if _LABEL.fullmatch(key) and isinstance(value, tuple):
-            phrases += _phrases_in(value)
-        elif _LABEL.fullmatch(key) or key in ("column", "col"):
-            phrases.append(f"{value}" if _LABEL.fullmatch(key) else f"column {value}")
-    cards = [f"the {value}" for key, value in fields if key == "card" and value is not None]
-    plays = [phrase for phrase in phrases if phrase in ("play", "play card", "play column")]
-    named = [phrase for phrase in phrases if phrase not in plays]
-    if cards and named:
-        return [f"{cards[0]} in {each}" if each.startswith("col") else each for each in named]
-    return named or (plays and (cards or plays))
+    fields = [(key, value) for key, value in pairs if value is not None]
+    stated = [value for key, value in fields if _LABEL.fullmatch(key)]
+    if not stated and not all(_ABOUT_A_MOVE.match(key) for key, _ in fields):
+        return []  # it may only describe a column
+    phrases = [f"column {value}" for key, value in fields if key in ("column", "col")]
+    for value in stated:
+        phrases += _phrases_in(value) if isinstance(value, tuple) else [str(value)]
+    cards = [f"the {value}" for key, value in fields if key == "card"]
+    named = [phrase for phrase in phrases if phrase not in ("play", "play card", "play column")]
+    if not named:
+        return phrases and (cards or phrases)
+    return [f"{cards[0]} in {each}" if cards and each.startswith("col") else each for each in named]
 
 
 def _last_marked(text: str, marks: list[_Mark]) -> tuple[Parts, str]:

@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import json
+import math
 import os
 from collections.abc import Generator, Iterable
 from pathlib import Path
@@ -68,7 +69,8 @@ def make_puzzles(
     layouts = (
         Layout(f"{stem}{n}", dealer.deal(), size, rules, _MOST_A_LAYOUT) for n in itertools.count(1)
     )
-    puzzles = _puzzles_of(itertools.islice(layouts, first - 1, None), count - done, size, execution)
+    solves = math.ceil((count - done) / _MOST_A_LAYOUT)
+    puzzles = _puzzles_of(itertools.islice(layouts, first - 1, None), solves, size, execution)
     execution.report("making puzzles", done, count)
     end = path.stat().st_size if written else 0
     with contextlib.closing(puzzles):
@@ -105,7 +107,8 @@ def save_test_set(execution: Execution) -> None:
             )
             for deal in BENCHMARK_DEALS
         )
-        with contextlib.closing(_puzzles_of(layouts, TEST_COUNT, size, execution)) as puzzles:
+        solves = math.ceil(TEST_COUNT / _MOST_A_TEST_LAYOUT)
+        with contextlib.closing(_puzzles_of(layouts, solves, size, execution)) as puzzles:
             for puzzle in itertools.islice(puzzles, TEST_COUNT):
                 fields = {key: value for key, value in puzzle.as_dict().items() if key != "prompt"}
                 lines.append(json.dumps(fields) + "\n")
@@ -117,10 +120,9 @@ def _line(puzzle: Puzzle, chat: bool) -> str:
 
 
 def _puzzles_of(
-    layouts: Iterable[Layout], wanted: int, size: Size, execution: Execution
+    layouts: Iterable[Layout], fewest_solves: int, size: Size, execution: Execution
 ) -> Generator[Puzzle]:
     """In the layouts' order, so that workers change nothing."""
-    fewest_solves = -(-wanted // _MOST_A_LAYOUT)
     solved = solve_all(layouts, fewest_solves, Execution(execution.workers, execution.cluster))
     barren = 0
     for puzzles in in_order(solved):
