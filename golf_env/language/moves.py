@@ -58,7 +58,8 @@ _FORMS = [
     re.compile(_LEAD_IN + form)
     for form in (
         r"(?:action |choose )?(?P<number>-?\d+(?:\.\d+)?)",
-        r"(?:choose |take )?(?:a )?(?P<draw>draw)(?: (?:a|1|the|another)(?: new| next)? card| card)?"
+        r"(?:choose |take )?(?:a )?(?P<draw>draw)"
+        r"(?: (?:a|1|the|another)(?: new| next)? card| card)?"
         r"(?: from (?:the )?(?:stock|deck|talon)(?: pile)?)?",
         rf"{_VERB}(?P<either>\d+){_ONTO}",
         *(f"(?:{_VERB})?{play}{_ONTO}" for play in _PLAYS),

@@ -9,6 +9,7 @@ from typing import Any
 from golf_agents import score_puzzles, write_test_puzzles
 from golf_agents._support.executors import Execution
 from golf_agents.puzzles.making import save_test_set
+from golf_agents.puzzles.scoring import AGENTS
 from golf_env.records import append_records
 from measure.common import RUNS, WORKERS
 
@@ -30,7 +31,8 @@ def language() -> str:
     for batch in answers([row for row in rows_of(test_set) if row["id"] not in done]):
         append_records(kept, batch)
 
-    scores, name = score_puzzles(test_set, kept), MODEL.partition("/")[2]
+    scores = score_puzzles(test_set, kept, against=["tips", *AGENTS, "afterstate-deep"])
+    name = MODEL.partition("/")[2]
     likeliest = {row["id"]: row["likeliest"] for row in rows_of(kept)}
     helped = {"its likeliest legal move": score_puzzles(test_set, likeliest, against=()).moves}
     return replace(scores, others=helped | dict(scores.others)).table(name).markdown()

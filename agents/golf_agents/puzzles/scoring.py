@@ -20,7 +20,7 @@ from golf_env.cards import COLUMNS
 from golf_env.rules import DRAW
 
 HABITS = ("random", "deepest", "longest-chain")
-AGENTS = ("ppo", "afterstate", "afterstate-search", "afterstate-deep")
+AGENTS = ("ppo", "afterstate", "afterstate-search")  # `afterstate-deep` takes too long
 
 _ROWS_AT_ONCE = 256
 
@@ -38,8 +38,8 @@ def score_puzzles(
         puzzles: a file from `make_puzzles` or `write_test_puzzles`.
         answers: a dict by id, or a file with `id` and `answer`, as lines of JSON, a JSON list or
             CSV. A missing answer counts as no move.
-        against: policies to show after the habits, as `compare` takes them. By default the
-            shipped agents, if torch is installed.
+        against: policies to show after the habits, as `compare` takes them. By default `ppo`,
+            `afterstate` and `afterstate-search`, if torch is installed.
         progress: called with what is being done, how much is done, and how much there is in all.
     """
     asked = read_puzzles(Path(puzzles))
