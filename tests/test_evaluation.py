@@ -229,6 +229,7 @@ def test_a_machine_without_the_memory_is_told_so_before_it_runs_out(monkeypatch)
         ({"policy": "tips", "gamma": 1.1}, ValueError, "from 0 to 1"),
         ({"policy": "tips", "gamma": float("nan")}, ValueError, "from 0 to 1"),
         ({"policy": "tips", "gamma": "1"}, TypeError, "must be a number"),
+        ({"policy": "tips", "masks": np.ones((1, 8))}, ValueError, "not the observation's legal"),
         ({"reward": "strokes"}, ValueError, "reward must be one of"),
         ({"policy": ["tips", "greedy"]}, ValueError, "one policy"),
     ],

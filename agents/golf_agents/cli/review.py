@@ -36,7 +36,7 @@ def review(
     cluster: options.Cluster = None,
     json: options.Json = False,
 ) -> None:
-    """Price every move against perfect play, with one solve of some seconds for each layout."""
+    """Price every move against perfect play, with one solve for each layout."""
     options.check_outputs(
         [
             (record, outputs.RECORDS),

@@ -18,7 +18,7 @@ from golf_agents.evaluation.states import Floats, Keys, Layout
 from golf_agents.objectives import Objective, paid_by
 from golf_agents.policies.specs import Solver
 from golf_agents.solvers.hidden.roots import group_by_root
-from golf_agents.solvers.values import action_values
+from golf_agents.solvers.values import action_values, check_masks_fit
 from golf_env._native.positions import (
     STROKES,
     Bytes,
@@ -126,6 +126,7 @@ def q_values(
     reward: str = "cards",
     gamma: float = 1.0,
     *,
+    masks: ArrayLike | None = None,
     most_states: int = MOST_STATES,
     workers: int | None = None,
     cluster: str | None = None,
@@ -139,6 +140,8 @@ def q_values(
         policy: a name or a callable, as `action_probabilities` takes it.
         reward: the environment's, `cards` or `win`. `optimal` plays for it.
         gamma: the discount for each step, a draw included. `optimal` needs 1.
+        masks: the environment's, to catch the wrong `rules` or hidden counts, as `action_values`
+            takes them.
         most_states: it stops with a `ValueError` once the policy can reach more than this on one
             layout.
         workers: local processes to use.
@@ -155,6 +158,8 @@ def q_values(
     if not 0 <= gamma <= 1:
         raise ValueError(f"gamma must be from 0 to 1, not {gamma}")
     positions, entrant = from_observations(observations), one_entrant(policy, rules, objective)
+    if masks is not None:
+        check_masks_fit(positions, np.asarray(masks), rules)
     if isinstance(entrant.spec, Solver):
         if gamma != 1:
             raise ValueError("optimal needs gamma=1: the solver does not discount")

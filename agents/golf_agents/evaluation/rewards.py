@@ -23,8 +23,8 @@ class ExactRewards(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs)
     """Each step's reward is minus its move's exact loss, so a hand's return is minus its regret.
 
     **A solver is teaching**: say so beside any result, since the agent no longer learns from the
-    game's rewards alone. A hand costs one hidden-stock solve at most, which takes seconds at full
-    size and milliseconds in the small game.
+    game's rewards alone. A hand costs one hidden-stock solve at most, which takes a second or more
+    at full size and milliseconds in the small game.
 
     It wraps a single environment, a course or a vector. `info["loss"]` has the loss: in strokes or,
     with `reward="win"`, in the chance of holing out. An ignored illegal action loses nothing. One
