@@ -44,7 +44,8 @@ def prompt_for(position: Position, rules: str = "strict") -> str:
 
 def board_shown(position: Position) -> Board:
     """What a player sees of a position in any form."""
-    if type(position) in (list, tuple) or getattr(position, "ndim", 0):  # a `Board` is neither
+    is_sequence = isinstance(position, list | tuple) and not isinstance(position, Board)
+    if is_sequence or getattr(position, "ndim", 0) > 0:
         return decode(np.asarray(position))
     return layout_of(as_board(position))
 
