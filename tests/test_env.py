@@ -222,7 +222,7 @@ def test_replay_yields_the_transitions():
         ({"actions": [7, 0]}, "move 2"),
         ({"actions": [2.5]}, "integer"),
         ({"actions": 7}, "list"),
-        ({"format": 3}, "newer"),
+        ({"format": 99}, "newer"),
         ({"board": ""}, "either"),
         ({"rules": None}, "rules"),
     ],

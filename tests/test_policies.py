@@ -86,7 +86,8 @@ def test_the_solver_that_knows_the_stock_is_caught_using_it():
 
 @pytest.mark.parametrize("name", [name for name in AGENTS if name not in ("random", "greedy")])
 def test_rows_may_come_in_any_order(name):
-    games = [Game.from_deal(deal, "wrap") for deal in range(20_001, 20_021)]
+    size = "small" if name in ("afterstate-deep", "afterstate-win") else "full"  # they search far
+    games = [Game(numbered_deal(deal, size), "wrap") for deal in range(20_001, 20_021)]
     observations = np.array([game.observation() for game in games])
     masks = np.array([game.action_mask() for game in games])
     together = load_policy(name, "wrap")(observations, masks)
