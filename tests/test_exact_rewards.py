@@ -57,6 +57,19 @@ def test_giving_up_by_illegal_actions_costs_what_perfect_play_would_gain(illegal
     assert last == pytest.approx(solve_hidden(numbered_deal(10_001, "small")).value - 18)
 
 
+@pytest.mark.parametrize(("reward", "most"), [("cards", 18), ("win", 1)])
+def test_giving_up_a_course_also_costs_the_most_that_its_later_holes_could_pay(reward, most):
+    keywords = {"size": "small", "reward": reward, "illegal": "terminate"}
+    hand = ExactRewards(gym.make("Golf-v0", **keywords))
+    course = ExactRewards(gym.make("GolfCourse-v0", holes=3, **keywords))
+    modes = {"autoreset_mode": AutoresetMode.SAME_STEP}
+    vector = ExactRewards(gym.make_vec("GolfCourse-v0", 1, "sync", modes, holes=3, **keywords))
+    for env in (hand, course, vector):
+        env.reset(options={"deal": 10_001})
+    expected = pytest.approx(hand.step(6)[1] - 2 * most)
+    assert (course.step(6)[1], vector.step([6])[1][0]) == (expected, expected)
+
+
 @pytest.mark.parametrize("mode", AutoresetMode)
 @pytest.mark.parametrize("kind", ["vector_entry_point", "sync"])
 def test_a_vector_is_a_vector_of_wrapped_environments(kind, mode):

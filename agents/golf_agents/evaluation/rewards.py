@@ -28,7 +28,8 @@ class ExactRewards(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs)
 
     It wraps a single environment, a course or a vector. `info["loss"]` has the loss: in strokes or,
     with `reward="win"`, in the chance of holing out. An ignored illegal action loses nothing. One
-    that ends the episode loses all that perfect play would still have gained.
+    that ends the episode loses all that perfect play would still have gained and, on a course, the
+    most that each later hole could have paid.
     """
 
     def __new__(cls, env: Any = None, *args: Any, **keywords: Any) -> Any:
@@ -56,6 +57,8 @@ class ExactRewards(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs)
         if not was_reset:  # only a wrapper that resets by itself lets a step follow the end
             played = info.get("action", action)  # what a text's answer named
             loss = self._teacher.loss(board, played, illegal=info["illegal"], ends=self._ended)
+            if info["illegal"] and self._ended and "hole" in info:
+                loss += self._teacher.forfeit(self.get_wrapper_attr("holes") - info["hole"])
         return observation, 0.0 - loss, terminated, truncated, info | {"loss": loss}
 
 
@@ -86,6 +89,9 @@ class _ExactVector(GolfVectorWrapper):
             losses[row] = self._teachers[row].loss(
                 boards[row], played, illegal=illegal, ends=done[row]
             )
+            if illegal and done[row] and "hole" in own:
+                holes = cast(Any, self.unwrapped).call("holes")[row]
+                losses[row] += self._teachers[row].forfeit(holes - own["hole"][row])
         self._ended = done & (not same_step)
         infos = infos | {"loss": losses, "_loss": np.ones(self.num_envs, bool)}
         if "final_info" in infos:
@@ -104,6 +110,7 @@ class _Teacher:
 
     def __init__(self, settings: Settings) -> None:
         self._rules, self._objective = settings.rules, paid_by(settings.reward)
+        self._most_a_hole = min(self._objective.most, settings.size.tableau)
         self._lookup: Lookup | None = None
         self._expected: Board | None = None  # any other means a reset, or a course's next hole
 
@@ -127,6 +134,10 @@ class _Teacher:
             game.step(action)
         self._expected = game.board()
         return abs(float(loss))
+
+    def forfeit(self, holes: int) -> float:
+        """For holes that are never dealt. No play of them loses more, so giving up cannot pay."""
+        return float(holes * self._most_a_hole)
 
     def _best_and_all(self, board: Board) -> tuple[float, Values]:
         """The value of the best action, and of each."""
