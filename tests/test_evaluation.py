@@ -197,7 +197,7 @@ def test_the_stocks_order_makes_no_difference():
     board = numbered_deal(10_005, "small")
     others = board._replace(stock=board.stock[::-1]), decode(Game(board).observation())
     expected = evaluate("tips", 10_005, size="small").distribution
-    for position in (*others, Game(board).observation()):
+    for position in (*others, Game(board).observation(), Game(board).observation().tolist()):
         assert (evaluate("tips", position).distribution == expected).all()
 
 

@@ -34,6 +34,14 @@ def test_the_baselines_have_exact_probabilities(seen):
         assert (action_probabilities(name, observations) == chosen).all()
 
 
+def test_masks_catch_the_wrong_rules(seen):
+    observations, masks = seen[0], action_masks(seen[0], "wrap")
+    found = action_probabilities("random", observations, "wrap", masks=masks)
+    assert found == pytest.approx(uniform(None, masks))
+    with pytest.raises(ValueError, match='rules="wrap"'):
+        action_probabilities("random", observations, masks=masks)
+
+
 def test_a_finished_hand_has_none():
     over = Game(numbered_deal(1)._replace(columns=((),) * 7)).observation()
     assert not action_probabilities(uniform, [over]).any()
@@ -102,6 +110,10 @@ def test_a_sum_within_the_tolerance_is_made_exact(seen):
     assert found == pytest.approx(uniform(*seen), abs=1e-12)
 
 
+def with_dropout(observations, masks, rng=np.random.default_rng(0)):  # noqa: B008
+    return uniform(None, masks * rng.random(masks.shape))
+
+
 class BySeed:
     def __init__(self, rules, seed):
         self.weights = np.random.default_rng(seed).random(8)
@@ -118,6 +130,7 @@ class BySeed:
         (Stateful(lambda n: uniform), "it remembers"),
         (lambda _, masks, rng=np.random.default_rng(0): random_legal(rng, masks), "two answers"),  # noqa: B008
         (BySeed, "two answers"),
+        (with_dropout, "not from dropout"),
     ],
 )
 def test_probabilities_that_cannot_be_known_are_refused(seen, policy, cause):

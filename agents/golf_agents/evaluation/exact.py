@@ -91,6 +91,7 @@ def evaluate(
     Args:
         policy: a name or a callable, as `action_probabilities` takes it.
         position: a deal number, `Board`, `Game`, board text or observation.
+        rules: those to play by, also where the position is a `Game`.
         size: of a numbered deal.
         objective: what `optimal` plays for.
         most_states: it stops with a `ValueError` once the policy can reach more than this.
@@ -113,7 +114,7 @@ def evaluate(
 
 def _as_start(position: Any, size: SizeLike) -> Start:
     dealt = as_size(size)
-    if isinstance(position, np.ndarray) and position.ndim:
+    if isinstance(position, list) or (isinstance(position, np.ndarray) and position.ndim):
         return decode(position)
     board = as_board(position, dealt)
     return sized(int(position), dealt) if isinstance(position, numbers.Integral) else board

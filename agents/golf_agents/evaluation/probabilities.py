@@ -13,12 +13,14 @@ from golf_agents.policies.protocol import Masks, Policy, Probabilities
 from golf_agents.policies.rollouts import Rollouts
 from golf_agents.policies.stateful import Stateful
 from golf_agents.policies.stochastic import Noisy, Stochastic, mixed
+from golf_agents.solvers.values import check_masks_fit
 from golf_env._native.positions import Bytes, from_observations, legal_actions, to_observations
 from golf_env.boards import write_board
 from golf_env.observation import decode
 from golf_env.rules import adjacency
 
 _ROWS_AT_ONCE = 4096
+_ROWS_TO_SHOW_DROPOUT = 256  # it moves nearly every row's probabilities, so a few will do
 
 
 class UnknownProbabilities(PolicyError):
@@ -26,20 +28,29 @@ class UnknownProbabilities(PolicyError):
 
 
 def action_probabilities(
-    policy: Source, observations: ArrayLike, rules: str = "strict", *, objective: str = "strokes"
+    policy: Source,
+    observations: ArrayLike,
+    rules: str = "strict",
+    *,
+    objective: str = "strokes",
+    masks: ArrayLike | None = None,
 ) -> Probabilities:
     """The chance that a policy takes each action.
 
     Args:
-        policy: a name or a callable. One that returns actions is taken as deterministic, and is a
-            `ValueError` if asking it twice shows otherwise. So is `rollouts`.
+        policy: a name or a callable. One that returns actions is taken as deterministic. It is a
+            `ValueError` if asking twice gives other actions or probabilities. So is `rollouts`.
         observations: shape (n, 481), from any hands.
         objective: what `optimal` plays for.
+        masks: the environment's, to catch the wrong `rules` or hidden counts, as `action_values`
+            takes them.
 
     Returns:
         Shape (n, 8), with zeros where a hand is over.
     """
     positions = from_observations(observations)
+    if masks is not None:
+        check_masks_fit(positions, masks, rules)
     return ExactPolicy(one_entrant(policy, rules, objective)).everywhere(positions)
 
 
@@ -64,6 +75,7 @@ class ExactPolicy:
         is_ours = type(self._policy).__module__.startswith("golf_agents.")
         self._twin = None if is_ours else _without_noise(entrant.build(1))[0]
         self._dtype = "int8" if is_ours else "float32"  # the first is quicker to write and to read
+        self._asked_twice = 0  # rows
 
     def __reduce__(self) -> tuple[object, ...]:
         return ExactPolicy, (self._entrant,)  # a worker builds the policy for itself
@@ -102,13 +114,21 @@ class ExactPolicy:
         answer = ask(self._policy)
         probabilities = as_probabilities(answer)
         twin = self._twin
-        if twice and twin is not None and (answer.ndim == 1 or twin is not self._policy):
+        is_trusted = (
+            answer.ndim == 2 and twin is self._policy and self._asked_twice >= _ROWS_TO_SHOW_DROPOUT
+        )
+        if twice and twin is not None and not is_trusted:
+            self._asked_twice += len(masks)
             differs = np.abs(as_probabilities(ask(twin)) - probabilities) > TOLERANCE
             if differs.any():
+                advice = (
+                    "Return the probabilities that it samples from, as floats of shape (n, 8)"
+                    if answer.ndim == 1
+                    else "They must follow from the position alone, and not from dropout or a seed"
+                )
                 raise self.unknown(
                     f"it is not deterministic, since it gave two answers on "
-                    f"{name(int(differs.any(axis=1).argmax()))}. Return the probabilities that it "
-                    "samples from, as floats of shape (n, 8)"
+                    f"{name(int(differs.any(axis=1).argmax()))}. {advice}"
                 )
         return mixed(probabilities, self._noise, masks) if self._noise else probabilities
 
