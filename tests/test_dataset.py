@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -35,6 +36,22 @@ def test_it_goes_on_where_it_stopped(solves, monkeypatch):
     assert 1 <= len(solves) <= 2
     write_dataset("optimal", "whole.npz", 4, 2, size="small")
     np.testing.assert_equal(dict(np.load("resumed.npz")), dict(np.load("whole.npz")))
+
+
+def test_kept_solves_may_be_deleted_while_it_runs(monkeypatch):
+    monkeypatch.setattr("golf_agents.reviews.kept.BRIEF_SECONDS", 0)
+
+    def delete(task, done, total):
+        shutil.rmtree("kept", ignore_errors=True)
+
+    assert write_dataset("tips", "d.npz", 3, 1, size="small", keep="kept", progress=delete).moves
+
+
+def test_hands_that_are_dealt_finished_leave_no_gap_in_the_numbers():
+    write_dataset("random", "d.npz", 30, 2, size="4,2,2,0", solve=False)
+    data = load_dataset("d.npz")
+    assert 0 < len(data.starts) < 60
+    assert (data.starts[data.hand[data.is_first]] == data.starts).all()
 
 
 def test_too_large_a_set_is_refused_at_once():

@@ -96,6 +96,8 @@ def write_dataset(
 
     arrays = _rows(entrant, records, objective) | solved
     arrays["layout"] = arrays["hand"] // shuffles
+    # A hand that is dealt finished has no row, and must leave no gap in the numbers.
+    arrays["hand"] = np.unique(arrays["hand"], return_inverse=True)[1]
     settings = {"rules": rules, "objective": objective, "policy": entrant.label, "seed": str(seed)}
     version = WITH_VALUES if solve else WITHOUT_VALUES
     save_arrays(path, version, arrays | settings | {"size": str(size)})

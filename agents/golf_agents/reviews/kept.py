@@ -61,6 +61,7 @@ class KeptSolves:
         if self._adds and (path := self._path(root, rules)):
             earlier = self.load(root, rules)
             merged = costs if earlier is None else costs.merged(earlier)
+            path.parent.mkdir(parents=True, exist_ok=True)  # it may be deleted at any time
             save_arrays(path, KEPT_FORMAT, vars(merged))
 
     def _path(self, root: Bytes, rules: str) -> Path | None:
