@@ -10,6 +10,7 @@ from selenium.webdriver.support.select import Select
 WIDE, PHONE = 1280, 360
 
 _SEEN = "return [...document.querySelectorAll(arguments[0])].filter(e => e.checkVisibility())"
+_IS_STILL = "return document.getAnimations().every(each => each.playState !== 'running')"
 # Each text that is too small to read, or that sticks out of a box which is meant to hold it.
 _MISFITS = """
 const seen = [...document.querySelectorAll("body *")].filter(e => e.checkVisibility());
@@ -64,12 +65,17 @@ class Page:
     def press(self, *keys):
         ActionChains(self.driver, 0).send_keys(*map(str, keys)).perform()
 
-    def click(self, selector):
+    def at_rest(self, selector):
+        """A card in flight may lie under another, so a pointer waits for all motion to end."""
         self.wait(lambda: self.texts(selector))
-        self.find(selector).click()
+        self.wait(lambda: self.run(_IS_STILL))
+        return self.find(selector)
+
+    def click(self, selector):
+        self.at_rest(selector).click()
 
     def tap(self, selector):
-        target = self.find(selector)
+        target = self.at_rest(selector)
         self.run("arguments[0].scrollIntoView({block: 'nearest'})", target)
         finger = ActionBuilder(self.driver, PointerInput("touch", "finger"), duration=0)
         finger.pointer_action.move_to(target).pointer_down().pointer_up()
