@@ -49,6 +49,11 @@ READ = {
         '{"move": 3}', '{"action": 3, "why": "column 5"}', "{'action': 'play', 'column': 3}",
         '{"move": {"action": "play", "column": 3, "card": "7"}}', '{"action": "play", "card": 7}',
         r'{"thoughts": "Move: draw? \\boxed{7}? No.", "final_answer": "column 3"}',
+        "Move: draw\nThat wastes the 7.\nMove: column 3", "Move: draw\nOh wait.\nMove: 3\nDone.",
+        "Move: column 3 \u2705", "Move:\n- column 3", "Move: column 3\nLet me know if that helps.",
+        r"The best option is \boxed{3}", r"The card to play is \boxed{7}.", "[Analysis]\nMove: 3",
+        "analysisMove: draw?assistantfinalMove: column 3", "I play the 7 because a draw wastes it",
+        "Move: column 3 (a draw is worse)", "Avoid drawing\nMove: 3\nI would not choose draw.",
         '```json\n{\n    "column": 3\n}\n```',
     ],
     1: ["the Ace", "Play the A onto the King", "My move is column 1"],
@@ -65,28 +70,39 @@ REFUSED = {
         "Move: play a", "Move: column 3?", "Move: the first column", "~~Move: column 3~~",
         "Answer:\n1. Look at the waste", "Move: 4 (the card)", '{"action": "play"}',
         '{"action": true}', '{"column": 3, "playable": false}', "Column 3\nis no good",
+        '{"move": "draw", "legal": false}',
     ],
     "cut off": [
         "<think>Move: draw", "Move: draw\n<think>Or", "<think>a</think><think>Move: draw",
         r"Move: draw\n\boxed{3", "<answer>3", '{"action": 3', '{"action": 3, "why": "it',
-        "<|channel|>analysis<|message|>Move: draw",
+        "<|channel|>analysis<|message|>Move: draw", "analysisWe must choose. Move: draw",
+        "<seed:think>\nMove: draw", "<|START_THINKING|>\nMove: draw", "<analysis>\nMove: draw",
+        '{"thought": "Hm. Move: draw',
     ],
     "several": [
         "1 2", "column 1 or 2", "3 or draw", "columns 0, 2, and 6", "play the 4", "Column 3: 7",
         "Move: column 3, then draw", "Move: column 3\nI draw.", "Move: column 3\nBetter move: draw",
         "Move: column 3\nThe best move is to draw.", "1. Move: column 3\n2. Move: draw",
         '{"action": "draw", "column": 3}', '{"action": 3, "action": 7}',
-        '{"action": "play", "column": 3, "move": "draw"}',
+        '{"action": "play", "column": 3, "move": "draw"}', '[{"action": 3}, {"action": 7}]',
+        "Move: column 3\nMove: column 0\nMove: draw", r"\boxed{3} \to \boxed{0}",
+        "Move: column 3\nAfter that:\nMove: draw", "Move: column 3\nUser: And now?\nMove: draw",
+        "Move: column 3\nIt frees a 5.\nMove: draw\nIt wastes the 8, and",
+        "Move: draw\nHowever, column 3 is better.", "Move: draw\nMy final choice is column 3.",
+        "Move: column 3 (7), column 0 (4)", "Column 3 to free the 2 beats a draw by little",
+        "I would draw, since it is safe, but the 7 fits.", "The 7 beats a draw.\nMove: 7",
     ],
     "second thoughts": [
         "Move: column 3\nWait, that strands the 2", r"\boxed{3} or 2", "Move: column 3 (or draw)",
         "Move: column 3\nNo, the other one.", r"\boxed{3}? I doubt it.",
-        "Move: draw\nI'd better take the 7 instead.",
+        "Move: draw\nI'd better take the 7 instead.", "Move: draw\nOh wait, the 7 fits.",
+        r"\boxed{3} would be a mistake.", "Move: draw (not recommended)", "Draw, which is bad",
     ],
     "what not to do": [
         "Do not draw", "No draw", "don't play column 3", r"Anything but \boxed{3}",
         r"\boxed{1} or \boxed{3}", "If the 7 were free, move: column 3", r"I could say \boxed{3}",
-        '[{"action": 3}, {"action": 7}]',
+        "For example:\nMove: column 3", "Avoid this:\nMove: draw", "Wrong: Move: draw",
+        r"It would be a mistake to play \boxed{3}.", r"The expected number of strokes is \boxed{3}",
     ],
     "no column": ["column 7", "column -1", "Move: column 12", '{"action": "play", "column": 7}'],
     "does not show": ["play the 7 from column 4", '{"column": 4, "card": "7"}'],
@@ -133,7 +149,7 @@ def test_bad_arguments_are_named():
         prompt_for(SMALL.observation()[None])
 
 
-MOVES = {"column 1": 1, "play the 5": 1, "Column 3": 3, "draw": 7, "Draw a card": 7, "5": 5}
+MOVES = {"column 1": 1, "play the 5": 1, "Column 3": 3, "draw": 7, "Draw a card": 7, "3": 3}
 FORMS = ["Move: {}", "**Answer:** {}.", "\\boxed{{{}}}", "<answer>{}</answer>", '{{"move": "{}"}}']
 PROSE = ["Do not {}.", "What of {}?", "I thought of {} first.", "Alternative move: {}", "{} loses."]
 SCRAPS = [
@@ -162,7 +178,7 @@ def test_fuzzed_prose_never_changes_a_marked_move_and_thinking_never_gives_one()
 def test_fuzzed_scraps_are_read_or_refused():
     rng = random.Random(1)
     answers = ("".join(rng.choices(SCRAPS, k=rng.randint(1, 8))) for _ in range(3000))
-    assert {reading(answer) for answer in answers} == {None, 1, 3, 5, 7}
+    assert {reading(answer) for answer in answers} == {None, 1, 3, 7}
 
 
 def test_no_answer_takes_long():

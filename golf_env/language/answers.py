@@ -2,6 +2,7 @@
 
 Thinking is dropped. Of the rest, the last marked part is the answer, or all of it if nothing is
 marked. That must be one move in the grammar of `moves`, and the text around must not undo it.
+Prose is searched only for reasons to refuse.
 
 Each pattern here takes linear time, because a model may write anything.
 """
@@ -12,6 +13,15 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from golf_env.game import Game
+from golf_env.language.context import (
+    REASON,
+    SENTENCE_END,
+    check_introduction,
+    check_it_stands,
+    check_it_supersedes,
+    check_number_is_no_card,
+    check_sole_reason,
+)
 from golf_env.language.moves import LABEL, LONGEST_PHRASE, Parts, action_of, move_name, parse
 from golf_env.language.prompts import Position, board_shown
 from golf_env.rules import check_rules
@@ -24,18 +34,22 @@ _PLAIN = str.maketrans(
     | dict.fromkeys("*`$\u200b\u200c\u200d\u2060\ufe0f\ufeff", "")
     | {"\u2018": "'", "\u2019": "'", "\u201c": "'", "\u201d": "'", "\u3002": "."}
     | {"\u2013": "-", "\u2014": " - ", "\u2212": "-", "\r": "\n"}
+    | {"\u2581": " ", "\u25c1": "<", "\u25b7": ">"}  # in some models' special tokens
+    | dict.fromkeys("\u2705\u2714\U0001f449\U0001f3af", "")  # ticks and pointers
 )
 _SPACES = re.compile(r"(?:[^\S\n]|_)+")
 _STYLED = re.compile(r"(?<!\\)\\(?:text|math|bold|operator)[a-z]{0,6} ?\{([^{}]*)\}")
 _SPECIAL_TOKEN = re.compile(r"<\|[a-z ]{1,20}\|>|</?s>|<(?:eos|pad|end of turn)>")
 _SINGLE_QUOTED = re.compile(r"\{ ?'[^{}\"]*\}")  # as Python prints a dict
 _THINKING = re.compile(
-    r"[<\[](?P<closes>/)?(?:think|thinking|thought|reasoning|scratchpad)[>\]]"
-    r"|<\|channel\|>(?:analysis|(?P<final>final))|<\|(?:begin|(?P<end>end)) of thought\|>"
+    r"(?:<\|?|\[(?=/?think|/?thought\]))(?:(?P<closes>/|end )|begin |start )?(?:of |[a-z]{1,12}:)?"
+    r"(?:think(?:ing)?|thoughts?|reason(?:ing)?|scratch ?pad|analysis|reflection)\s?\|?[>\]]"
+    r"|<\|channel\|>(?:analysis|(?P<final>final))"
+    r"|\Aanalysis(?=[a-z])|(?P<bare>assistantfinal)"  # those channels, without special tokens
 )
 
 _MARK = re.compile(
-    r"\\boxed ?\{+(?P<box>[^{}]*)(?P<box_end>\})?"
+    r"\\boxed ?\{+(?P<box>[^{}]*)(?P<box_end>\}(?!,? ?\{))?"
     rf"|<{LABEL}>(?P<tag>[^<]*)(?P<tag_end></{LABEL}>)?"
     r'|(?P<json>\{)\s?\s?\s?"'
     rf"|^#+ {LABEL} ?$"
@@ -46,32 +60,17 @@ _MARK = re.compile(
 )
 _MOST_BROKEN_OBJECTS = 20
 _LABEL = re.compile(LABEL)
+_COLUMN_KEY = re.compile(r"(?:from |source )?col(?:umn)?(?: index| number)?")
 _ABOUT_A_MOVE = re.compile(r"(?:col|column|card)$|reason|why|explan|thought")
+_APPROVALS = ("legal", "valid", "playable", "recommended", "best", "chosen")
 _JSON = json.JSONDecoder(object_pairs_hook=tuple, parse_int=str, strict=False)  # repeats show
 
-_SENTENCE_END = re.compile(r"\n|(?<=[.!?;]) ")
-_CLAUSE_END = re.compile(r"[,:] |\b(?:so|therefore|thus)\b")
-_SUPPOSING = re.compile(r"\b(?:if|unless|suppose|example|alternative\w*|option)\b|~~|\},\s*$")
-_HEDGE = re.compile(
-    r"n't\b|\b(?:not|no|never|cannot|avoid|skip|except|but|than|instead of|or|and|then|next"
-    r"|maybe|perhaps|might|could|worst|such as)\b"
+_NAMES_WHAT_FOLLOWS = re.compile(
+    r"\b(?:(?P<noun>card|column)(?: to play)?(?: is|:)?|the|play) ?(?:\\[(\[])? ?$"
 )
-_NAMES_WHAT_FOLLOWS = re.compile(r"\b(?:the|card|column) ?(?:\\[(\[])? ?$")
 _PREMISE = re.compile(r"(?!.*\bif\b)[^.?\n]*, so (?=i\b|we\b)")
-_REASON = re.compile(
-    r",? (?=because\b|since\b|as (?:it|this|that|there)\b|which\b|so that\b"
-    r"|to (?:uncover|expose|reveal|free|start|keep|continue|extend|clear|open|set up)\b)"
-)
-_REMARK = re.compile(rf"{_REASON.pattern}|[.!] | - | \(|, (?=[a-z]+ing\b)")
-_SECOND_THOUGHT = re.compile(
-    r"(?:wait|actually|hm+|oops|sorry|correction|scratch|never ?mind|on (?:second|reflection)"
-    r"|let me|or|but|unless|maybe|perhaps|instead|illegal|wrong|i (?:mean|meant|changed?|take)"
-    r"|(?:that|this)(?: is|'s| was) (?:wrong|illegal|not legal|a mistake))\b"
-    r"|no(?:pe)?(?:[,.!]|$| wait)|.*\binstead\W*$"
-)
-_ASIDE = re.compile(
-    r"(?:then|next|after|later|alternative\w*|other|second|worst|previous|legal|why|reason\w*)\b"
-)
+_REMARK = re.compile(rf"{REASON.pattern}|[.!] | - | \((?![^()]*\),? ?[^\s.!(,-])|, (?=[a-z]+ing\b)")
+_NO_WORDS = re.compile(r"(?:\W|\\to\b|\\rightarrow)*")
 _NO_MOVE = 'it names no move: end with "Move:" and one legal move'
 
 
@@ -104,12 +103,16 @@ def _move_in(answer: str, game: Game) -> int:
     text = _plain(answer)
     marks = list(_marks(text))
     if marks := [mark for mark in marks if not mark.in_prose] or marks:
-        parts, rest = _last_marked(text, marks)
+        parts, rest = _last_marked(text, marks, game)
     else:
         premise = _PREMISE.match(text[:LONGEST_PHRASE])
-        parts, rest = _opening_move(text[premise.end() if premise else 0 :], _REASON)
+        parts, rest = _opening_move(text[premise.end() if premise else 0 :], REASON)
     action = action_of(parts, game)
-    _check_it_stands(action, rest, game)
+    check_it_stands(action, rest, game)
+    if not marks or marks[-1].in_prose:
+        check_sole_reason(action, rest)
+    if "number" in parts:
+        check_number_is_no_card(action, text, game)
     return action
 
 
@@ -153,7 +156,8 @@ def _marks(text: str) -> Iterator[_Mark]:
                 if phrases := _phrases_in(fields):
                     yield _Mark(start, place, phrases)
             except (ValueError, RecursionError) as error:
-                place = max(place, getattr(error, "pos", len(text)))
+                is_cut_off = str(error).startswith("Unterminated")
+                place = len(text) if is_cut_off else max(place, getattr(error, "pos", len(text)))
                 yield _Mark(start, place, [])
                 if (broken := broken + 1) > _MOST_BROKEN_OBJECTS:  # each costs a pass
                     return
@@ -173,7 +177,9 @@ def _phrases_in(pairs: tuple[tuple[str, Any], ...]) -> list[str]:
     stated = [value for key, value in fields if _LABEL.fullmatch(key)]
     if not stated and not all(_ABOUT_A_MOVE.match(key) for key, _ in fields):
         return []  # it may only describe a column
-    phrases = [f"column {value}" for key, value in fields if key in ("column", "col")]
+    if any(value is False and key in _APPROVALS for key, value in fields):
+        return []
+    phrases = [f"column {value}" for key, value in fields if _COLUMN_KEY.fullmatch(key)]
     for value in stated:
         phrases += _phrases_in(value) if isinstance(value, tuple) else [str(value)]
     cards = [f"the {value}" for key, value in fields if key == "card"]
@@ -183,30 +189,51 @@ def _phrases_in(pairs: tuple[tuple[str, Any], ...]) -> list[str]:
     return [f"{cards[0]} in {each}" if cards and each.startswith("col") else each for each in named]
 
 
-def _last_marked(text: str, marks: list[_Mark]) -> tuple[Parts, str]:
+def _last_marked(text: str, marks: list[_Mark], game: Game) -> tuple[Parts, str]:
     """The move, and the text after it."""
-    *earlier, mark = marks
-    before = _SENTENCE_END.split(text[max(0, mark.start - LONGEST_PHRASE) : mark.start])[-1]
-    if _SUPPOSING.search(before) or _HEDGE.search(_CLAUSE_END.split(before)[-1]):
-        raise ValueError("it weighs a move, or says what not to do: name the one that you choose")
-    if earlier and _in_one_list(earlier[-1], mark, text):
-        raise ValueError("it names several moves, in a list")
+    mark = marks[-1]
+    check_introduction(text[max(0, mark.start - LONGEST_PHRASE) : mark.start])
+    parts, rest = _marked(text, mark)
+    actions = [_action_if_any(text, each, game) for each in marks[-3:]]
+    if len(marks) > 1 and actions[-2] not in (None, action_of(parts, game)):
+        if _in_one_list(marks[-3:], text):
+            raise ValueError("it names several moves, in a list")
+        check_it_supersedes(text[marks[-2].end : mark.start], text[mark.start : mark.end], rest)
+    return parts, rest
+
+
+def _action_if_any(text: str, mark: _Mark, game: Game) -> int | None:
+    try:
+        return action_of(_marked(text, mark)[0], game)
+    except ValueError:
+        return None
+
+
+def _marked(text: str, mark: _Mark) -> tuple[Parts, str]:
     if mark.phrases is None:
-        return _opening_move(text[mark.end :].lstrip(), _REMARK)
+        return _opening_move(text[mark.end :].lstrip().removeprefix("- "), _REMARK)
     if not mark.phrases:
         raise ValueError("its answer is cut off or malformed, so it names no move")
+    before = SENTENCE_END.split(text[max(0, mark.start - LONGEST_PHRASE) : mark.start])[-1]
     named = _NAMES_WHAT_FOLLOWS.search(before)  # as in "play the \boxed{5}"
+    noun = f"{named['noun'] or named[0]} " if named else ""
     readings = [
-        _opening_move(f"{named[0]} {phrase}" if named and phrase.isdigit() else phrase, _REMARK)
+        _opening_move(noun + phrase if phrase.isdigit() else phrase, _REMARK)
         for phrase in map(str.strip, mark.phrases)
     ]
     if len({_as_written(parts) for parts, _ in readings}) > 1:
         raise ValueError("it names several moves")
-    return readings[-1][0], f"{readings[-1][1]}\n{text[mark.end :]}"
+    return readings[-1][0], f"{readings[-1][1]} {text[mark.end :]}"
 
 
-def _in_one_list(one: _Mark, other: _Mark, text: str) -> bool:
-    return (one.listed and other.listed) or text[one.end : other.start].strip() == ","
+def _in_one_list(marks: list[_Mark], text: str) -> bool:
+    """Two items, two boxes with no word between, or three lines in a row."""
+    *_, one, other = marks
+    return (
+        (one.listed and other.listed)
+        or bool(_NO_WORDS.fullmatch(text, one.end, other.start))
+        or (len(marks) > 2 and text.count("\n", marks[0].start, other.start) == 2)
+    )
 
 
 def _as_written(parts: Parts) -> str:
@@ -217,12 +244,12 @@ def _opening_move(text: str, remark: re.Pattern[str]) -> tuple[Parts, str]:
     """The move that the text's first line is, up to a remark on it, and whatever follows."""
     line, _, below = text.partition("\n")
     if (remark is _REMARK or not below) and (parts := parse(line)):
-        return parts, below
+        return parts, text[len(line) :]
     for cut in reversed([*remark.finditer(line[:LONGEST_PHRASE])]):
         parts = parse(line[: cut.start()])
         # A bare number before a stop or a bracket may be a card, or begin a list.
-        if parts and ("number" not in parts or _REASON.match(line, cut.start())):
-            return parts, text[cut.end() :]
+        if parts and ("number" not in parts or REASON.match(line, cut.start())):
+            return parts, text[cut.start() :]
     raise ValueError(_why_no_move(line[:LONGEST_PHRASE]))
 
 
@@ -233,20 +260,3 @@ def _why_no_move(line: str) -> str:
     if len(re.findall(r"(?<![\w.])\d\b|\bdraw\b", line)) > 1:
         return 'it names several moves, or none plainly: end with "Move:" and one legal move'
     return _NO_MOVE
-
-
-def _check_it_stands(action: int, rest: str, game: Game) -> None:
-    """Remarks may follow an answer. Second thoughts, and other moves, may not."""
-    for sentence in dict.fromkeys(_SENTENCE_END.split(rest)):
-        sentence = sentence.lstrip(" .,-#>()[]}\\").rstrip(" )")[:LONGEST_PHRASE]
-        if _SECOND_THOUGHT.match(sentence) or sentence.startswith("?"):
-            raise ValueError(f"it has second thoughts after {move_name(action)}")
-        if _ASIDE.match(sentence) or not (parts := parse(sentence.rpartition(": ")[2])):
-            continue
-        if parts.keys() & {"draw", "column"} or (parts and ": " not in sentence):
-            try:
-                other = action_of(parts, game)
-            except ValueError:
-                continue
-            if other != action:
-                raise ValueError(f"it names several moves: {move_name(action)}, {move_name(other)}")

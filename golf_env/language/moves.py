@@ -115,6 +115,13 @@ def _showing(rank: int, game: Game) -> list[int]:
     return [i for i, column in enumerate(game.columns) if column and rank_of(column[-1]) == rank]
 
 
+def playable_as_card(number: str, game: Game) -> set[int]:
+    """The legal columns that show this number."""
+    return (
+        {*_showing(_RANKS[number], game)} & {*game.legal_actions()} if number in _RANKS else set()
+    )
+
+
 def _column_that_shows(rank: int, game: Game) -> int:
     if not (columns := _showing(rank, game)):
         raise ValueError(f"it names no move: no column shows {SPOKEN_RANKS[rank]}")
