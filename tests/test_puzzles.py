@@ -94,6 +94,21 @@ def test_a_file_of_anything_else_is_left_as_it_is():
     assert [Path(name).read_bytes() for name in ("p.jsonl", "notes.jsonl")] == before
 
 
+def test_neither_answers_nor_a_last_line_are_lost_to_a_refused_command():
+    write_test_puzzles("t.jsonl", "small")
+    row = rows_in("t.jsonl")[0]
+    for answer in ({"id": row["id"], "answer": "draw"}, row | {"answer": "draw"}):
+        Path("a.jsonl").write_text(lines_of([answer]))
+        with pytest.raises(ValueError, match="choose a new name"):
+            write_test_puzzles("a.jsonl")
+        assert rows_in("a.jsonl") == [answer]
+    make_puzzles("p.jsonl", 3)
+    Path("p.jsonl").write_text(Path("p.jsonl").read_text().rstrip())
+    with pytest.raises(ValueError, match="puzzles already"):
+        make_puzzles("p.jsonl", 1)
+    assert len(rows_in("p.jsonl")) == 3
+
+
 def test_a_game_without_real_choices_is_refused(monkeypatch):
     monkeypatch.setattr("golf_agents.puzzles.making._MOST_BARREN_LAYOUTS", 20)
     with pytest.raises(ValueError, match="too few real choices"):
@@ -190,6 +205,19 @@ def test_answers_are_read_as_people_save_them():
     ):
         Path("answers").write_bytes(data)
         assert score_puzzles(STORED, "answers", ()).score().optimal_share.mean == 1, data
+
+
+def test_a_reply_is_read_as_chat_libraries_return_it():
+    name, reply = rows_in(STORED)[0]["id"], {"role": "assistant", "content": "Move: draw"}
+    for answer in (
+        {"choices": [{"message": reply}]},
+        {"model": "any", "message": reply},
+        reply | {"role": "model"},
+        reply | {"content": [{"type": "output_text", "text": "Move: draw"}]},
+        reply | {"content": ["Move: draw"]},
+        np.int64(7),
+    ):
+        assert score_puzzles(STORED, {name: answer}, ()).moves[0] == 7, answer
 
 
 @pytest.mark.parametrize(

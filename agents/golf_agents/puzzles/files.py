@@ -6,6 +6,7 @@ import io
 import json
 import re
 from collections.abc import Iterator, Mapping
+from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -71,8 +72,11 @@ def answer_to(name: str, answer: Any, puzzles: Mapping[str, Puzzle]) -> str:
     """As text, from any value that a program may have saved."""
     if name not in puzzles:
         raise ValueError(f"no puzzle has the id {name!r:.60}")
-    if answer is None or isinstance(answer, int | float):  # a failed call, or a bare action
+    if answer is None or isinstance(answer, Real):  # a failed call, or a bare action
         return str(as_typed(answer))
+    match answer:
+        case {"choices": [{"message": message}]} | {"message": {"role": _} as message}:
+            return text_of(message)  # a chat API's whole response
     if isinstance(answer, Mapping) and not answer.keys() & {"role", "content"}:
         return json.dumps(answer)  # a model's JSON, saved as it was parsed
     return text_of(answer)

@@ -28,6 +28,7 @@ TEST_COUNT = 500  # at each size
 _STREAM = 3  # so that its layouts are not those of an environment or a data set with the same seed
 _MOST_A_LAYOUT, _MOST_A_TEST_LAYOUT = 12, 6  # more save solves, and widen the intervals
 _MOST_BARREN_LAYOUTS = 3000
+_KEYS = {"format", "id", "layout", "rules", "size", "difficulty", "losses", "position", "prompt"}
 _OPENING = f'{{"format": {PUZZLE_FORMAT}, "id": '.encode()
 
 
@@ -57,9 +58,11 @@ def make_puzzles(
     path, count, size = Path(out), integer("count", count, 1), as_size(size)
     stem = f"{size}-{check_rules(rules)}-{integer('seed', seed, 0)}-".replace(",", "x")
     execution = Execution(workers, cluster, progress)
-    written = _written(path, stem, chat)
+    written, end = _written(path, stem, chat)
     if (done := len(written)) > count:
         raise ValueError(f"{path} has {done:,} puzzles already: ask for more, or choose a new name")
+    if path.exists():
+        os.truncate(path, end)  # a torn last line
     if done == count:
         return
     # The last layout is solved again, because some of its puzzles may not have been written.
@@ -72,7 +75,6 @@ def make_puzzles(
     solves = math.ceil((count - done) / _MOST_A_LAYOUT)
     puzzles = _puzzles_of(itertools.islice(layouts, first - 1, None), solves, size, execution)
     execution.report("making puzzles", done, count)
-    end = path.stat().st_size if written else 0
     with contextlib.closing(puzzles):
         for puzzle in itertools.islice(puzzles, taken, taken + count - done):
             with path.open("ab") as file:
@@ -134,11 +136,11 @@ def _puzzles_of(
         yield from puzzles
 
 
-def _written(path: Path, stem: str, chat: bool | None) -> list[str]:
-    """The ids in the file, without their stem. All must have it. A torn last line is cut off."""
+def _written(path: Path, stem: str, chat: bool | None) -> tuple[list[str], int]:
+    """The ids of the file's whole lines, without the stem that all must have, and their end."""
     check_output(path, PUZZLES)
     if not path.exists():
-        return []
+        return [], 0
     if not path.is_file():
         raise ValueError(f"cannot write puzzles to {path}: it is not a regular file")
     names, end = [], 0
@@ -150,7 +152,8 @@ def _written(path: Path, stem: str, chat: bool | None) -> list[str]:
             is_whole, name = line.endswith(b"\n"), str(fields.get("id"))
             if not (fields or is_whole) and _OPENING.startswith(line[: len(_OPENING)]):
                 break
-            if not name.startswith(stem) or chat == isinstance(fields.get("prompt"), str):
+            is_ours = name.startswith(stem) and fields.keys() == _KEYS  # answers have such ids too
+            if not is_ours or chat == isinstance(fields.get("prompt"), str):
                 raise ValueError(
                     f"{path}, line {number}: this is no puzzle of the same size, rules, seed and "
                     "kind of prompt: choose a new name"
@@ -158,5 +161,4 @@ def _written(path: Path, stem: str, chat: bool | None) -> list[str]:
             if is_whole:
                 names.append(name.removeprefix(stem))
                 end += len(line)
-    os.truncate(path, end)
-    return names
+    return names, end

@@ -16,6 +16,8 @@ NO_MOVE = -1
 # The least that the second-best move loses, in strokes.
 DIFFICULTIES = {"easy": 1.0, "medium": 0.5, "hard": 0.0}
 
+_MODEL_ROLES = ("assistant", "model", "ai")
+
 Completion = str | Sequence[Mapping[str, Any]]
 
 
@@ -95,11 +97,12 @@ def text_of(completion: Any) -> str:
         isinstance(each, Mapping) and each.keys() & {"role", "content"} for each in messages
     ):
         raise TypeError(f"an answer must be text or chat messages, not {completion!r:.60}")
-    replies = [each for each in messages if each.get("role", "assistant") == "assistant"]
+    replies = [each for each in messages if each.get("role", "model") in _MODEL_ROLES]
     content = replies[-1].get("content") if replies else None
     if isinstance(content, list):  # parts, of which thinking may be one
-        parts = (part for part in content if isinstance(part, Mapping))
-        return "\n".join(str(part.get("text")) for part in parts if part.get("type") == "text")
+        parts = (part if isinstance(part, Mapping) else {"text": part} for part in content)
+        texts = (part for part in parts if part.get("type", "text") in ("text", "output_text"))
+        return "\n".join(str(part.get("text")) for part in texts)
     return "" if content is None else str(content)
 
 
