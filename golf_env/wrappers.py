@@ -54,8 +54,8 @@ class _View(gymnasium.ObservationWrapper[Any, Any, Any], RecordConstructorArgs):
 class ActionMaskObservation(_View):
     """Observations as a dict that also holds the mask.
 
-    The defaults are RLlib's. TorchRL needs `mask_dtype="bool"`, and Tianshou the keys `"obs"` and
-    `"mask"`.
+    The defaults are RLlib's. TorchRL needs `mask_key="mask"` and `mask_dtype="bool"`, and Tianshou
+    the keys `"obs"` and `"mask"`.
     """
 
     def __init__(

@@ -147,6 +147,7 @@ def test_the_keys_hold_full_columns_and_four_kings():
     found = evaluate(deterministic, board, "wrap")
     assert found.distribution == pytest.approx(distribution)
     assert (found.observations_at(0) == observation_of(board)).all()
+    assert found.observations_at([]).shape == (0, 481)
 
 
 @pytest.mark.parametrize("name", ["random", "longest-chain", "greedy+20%random"])

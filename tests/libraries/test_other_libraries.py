@@ -43,11 +43,11 @@ def test_torchrls_masked_policies_play_whole_hands_legally(made):
     names = run_section("TorchRL", (SINGLE, made))
     greedy = TensorDictSequential(
         TensorDictModule(torch.nn.Linear(481, 8), ["observations"], ["action_value"]),
-        QValueModule("categorical", action_mask_key="action_mask"),
+        QValueModule("categorical", action_mask_key="mask"),
     )
     for rollout in (names["rollout"], names["env"].rollout(200, greedy, break_when_any_done=False)):
         assert rollout["next", "terminated"].sum() >= 3
-        assert rollout["action_mask"].gather(-1, rollout["action"][..., None]).all()
+        assert rollout["mask"].gather(-1, rollout["action"][..., None]).all()
 
 
 @pytest.mark.parametrize("name", ['"Golf-v0"', '"GolfCourse-v0", holes=2, size="small"'])

@@ -67,7 +67,9 @@ class Evaluation:
 
     def observations_at(self, rows: slice | ArrayLike) -> NDArray[np.int8]:
         """`observations[rows]` without making the others, which take 3 GB on a full layout."""
-        keys = self._keys[rows if isinstance(rows, slice) else np.asarray(rows)]
+        if not isinstance(rows, slice):
+            rows = np.asarray(rows, None if np.size(rows) else int)  # NumPy takes [] for floats
+        keys = self._keys[rows]
         cells = to_observations(self._layout.positions(keys.flatten()), "int8")
         return cells.reshape(*keys.shape, CELLS)
 
