@@ -150,11 +150,6 @@ def _anchored(deals: Deals, rules: str) -> dict[Objective, _Best]:
     }
 
 
-def _anchored_ceiling(deals: Deals, rules: str) -> Ceiling | None:
-    best = _anchored(deals, rules)
-    return _hidden_ceiling(deals, best, FEWEST_STROKES) if best else None
-
-
 def _play_perfectly(
     deals: Deals, rules: str, objective: Objective, execution: Execution
 ) -> Bytes | None:

@@ -28,7 +28,7 @@ def solve(
     size: options.Size = "full",
     hidden: Annotated[
         bool,
-        Option("--hidden", help="Hide the stock's order: seconds and gigabytes for each deal."),
+        Option("--hidden", help="Hide the stock's order: seconds and about 1 GB for each deal."),
     ] = False,
     objective: options.Objective = "strokes",
     workers: options.Workers = None,
