@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 
 from golf_agents import solve, solve_hidden, solve_hidden_many, solve_many
 from golf_agents._support import machine
-from golf_agents.objectives import OBJECTIVES
 from golf_agents.solvers import hidden, many, optima
 from golf_agents.solvers.hidden import jobs, lattice, pipeline, totals
 from golf_env import RULES, Game, numbered_deal, replay
@@ -66,7 +65,9 @@ def test_the_shipped_table_is_complete_and_agrees_with_the_reference():
     shipped = optima.read_table(optima.SHIPPED_TABLE)
     assert set(shipped) >= {
         *((deal, *goal) for deal in range(1, 49) for goal in optima.TABLED),
-        *((deal, "wrap", objective) for deal in range(1, 101) for objective in OBJECTIVES),
+        *((deal, "queens", "strokes") for deal in range(1, 501)),
+        *((deal, "wrap", "strokes") for deal in range(1, 301)),
+        *((deal, "wrap", "win") for deal in range(1, 101)),
         *((deal, "strict", "strokes") for deal in [*range(1, 501), *range(10_001, 10_101)]),
     }
     for goal in optima.TABLED:

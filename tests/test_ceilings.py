@@ -1,0 +1,46 @@
+"""The shipped ceilings, which rest on an agent's regret, against the optima that ship."""
+
+import pytest
+
+from golf_agents._support.deal_lists import BENCHMARK_DEALS
+from golf_agents.benchmark import statistics
+from golf_agents.benchmark.ceilings import anchor_key, read_anchors
+from golf_agents.objectives import FEWEST_STROKES
+from golf_agents.solvers.optima import read_tables
+from golf_env import RULES
+from golf_env.sizes import FULL
+
+EASY_LAYOUTS = pytest.mark.xfail(
+    strict=True, reason="its tabled layouts are easier than most: see the ladder in results.md"
+)
+
+
+def anchor_and_optima(rules):
+    optima = {job.start: v for job, v in read_tables().items() if job[1:] == (rules, "strokes")}
+    return read_anchors()[anchor_key(rules, FEWEST_STROKES, FULL)], optima
+
+
+@pytest.mark.parametrize(
+    "rules", [pytest.param(each, marks=[EASY_LAYOUTS] * (each == "queens")) for each in RULES]
+)
+def test_the_ceiling_lies_in_the_interval_of_the_mean_optimum(rules):
+    anchor, optima = anchor_and_optima(rules)
+    optimum = statistics.mean([*optima.values()])
+    assert optimum.low < anchor.optimum(BENCHMARK_DEALS, FEWEST_STROKES).mean < optimum.high
+
+
+@pytest.mark.parametrize("rules", RULES)
+def test_the_ceiling_is_close_and_its_interval_meets_that_of_the_mean_optimum(rules):
+    anchor, optima = anchor_and_optima(rules)
+    ceiling = anchor.optimum(BENCHMARK_DEALS, FEWEST_STROKES)
+    optimum = statistics.mean([*optima.values()])
+    assert max(optimum.low, ceiling.low) < min(optimum.high, ceiling.high)
+    assert ceiling.high - ceiling.mean < 0.1
+
+
+@pytest.mark.parametrize("rules", RULES)
+def test_on_the_same_layouts_the_ceiling_leaves_only_the_stocks_luck(rules):
+    anchor, optima = anchor_and_optima(rules)
+    deals = [deal for deal in optima if deal in BENCHMARK_DEALS]
+    excess = statistics.mean([int(anchor.strokes[deal - 1], 36) - optima[deal] for deal in deals])
+    assert excess.low < anchor.regret.mean < excess.high
