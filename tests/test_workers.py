@@ -91,7 +91,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_result(policies, tmp_path,
         records = [random_hand(board)]
         assert review(records, cluster=address)[0].loss == review(records)[0].loss
         with pytest.raises(MemoryError, match="--memory-limit"):
-            next(solve_hidden_many([2], cluster=address))
+            next(solve_hidden_many([10_001], "wrap", cluster=address))  # more than the whole limit
 
         def pauses_its_worker(observations, masks):
             worker = distributed.get_worker()
