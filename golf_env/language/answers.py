@@ -194,8 +194,8 @@ def _last_marked(text: str, marks: list[_Mark], game: Game) -> tuple[Parts, str]
     mark = marks[-1]
     check_introduction(text[max(0, mark.start - LONGEST_PHRASE) : mark.start])
     parts, rest = _marked(text, mark)
-    actions = [_action_if_any(text, each, game) for each in marks[-3:]]
-    if len(marks) > 1 and actions[-2] not in (None, action_of(parts, game)):
+    earlier = _action_if_any(text, marks[-2], game) if len(marks) > 1 else None
+    if earlier is not None and earlier != action_of(parts, game):
         if _in_one_list(marks[-3:], text):
             raise ValueError("it names several moves, in a list")
         check_it_supersedes(text[marks[-2].end : mark.start], text[mark.start : mark.end], rest)
