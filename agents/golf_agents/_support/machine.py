@@ -13,6 +13,7 @@ from pathlib import Path
 import loky
 import psutil
 from filelock import FileLock
+from llvmlite.binding import get_host_cpu_features
 
 _CGROUPS, _OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 _MEMORY_FILES = (  # a group's limit, its use, and the part of that which is cache: v2, and v1
@@ -34,6 +35,14 @@ def cores() -> int:
             )
             limits += [-(-quota // period)] * (quota > 0)
     return min(limits)
+
+
+def has_instructions(name: str) -> bool:
+    """Whether the processor has a set of instructions, by LLVM's name for it."""
+    try:
+        return bool(get_host_cpu_features().get(name))
+    except RuntimeError:  # LLVM does not know this processor
+        return False
 
 
 def available_memory() -> int:

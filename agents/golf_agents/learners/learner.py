@@ -5,11 +5,11 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 import torch
-from llvmlite.binding import get_host_cpu_features
 from numpy.typing import NDArray
 
+from golf_agents._support.machine import has_instructions
 from golf_agents.learners.config import Config
-from golf_agents.networks.card_network import CardNetwork
+from golf_agents.networks.card_network import CardNetwork, has_kernels
 
 
 class Round(NamedTuple):
@@ -49,17 +49,9 @@ def device_of(config: Config) -> torch.device:
     return device
 
 
-def _has_native_bfloat16() -> bool:
-    """LLVM is asked, since torch's own test is private."""
-    try:
-        return bool(get_host_cpu_features().get("avx512bf16"))
-    except RuntimeError:  # it does not know this processor
-        return False
-
-
 def precision_of(config: Config, device: torch.device) -> torch.dtype:
-    """bfloat16 is about twice as fast where the processor has it, and far slower elsewhere."""
+    """Native bfloat16 doubles torch's speed, but the float32 kernels are faster still."""
     if config.precision == "auto":
-        native = device.type == "cpu" and _has_native_bfloat16()
-        return torch.bfloat16 if native else torch.float32
+        native = device.type == "cpu" and has_instructions("avx512bf16")
+        return torch.bfloat16 if native and not has_kernels(config.width, device) else torch.float32
     return torch.bfloat16 if config.precision == "bfloat16" else torch.float32

@@ -11,11 +11,19 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from golf_agents.networks import layer_kernels
 from golf_agents.networks.graph import FEATURES, Edges, build_graph, group
+from golf_agents.networks.matrices import LANES, zeros
 from golf_env._native.positions import Bytes
 from golf_env.cards import RANKS, TABLEAU
 
 _POSITIONS_AT_ONCE = 256
+_WIDEST_KERNEL = 128  # beyond it the weights outgrow the cache, and torch is as fast
+
+
+def has_kernels(width: int, device: torch.device) -> bool:
+    """Whether a float32 network runs on `layer_kernels`."""
+    return device.type == "cpu" and width % LANES == 0 and width <= _WIDEST_KERNEL
 
 
 def in_cache_sized_parts(indices: np.ndarray) -> list[np.ndarray]:
@@ -29,8 +37,11 @@ class Gather:
 
     def __init__(self, edges: Edges, device: torch.device) -> None:
         self._edges, self._device = edges, device
-        self._bags = [torch.from_numpy(part).to(device) for part in group(*edges)]
         self._reversed: Gather | None = None
+
+    @functools.cached_property
+    def _bags(self) -> list[Tensor]:
+        return [torch.from_numpy(part).to(self._device) for part in group(*self._edges)]
 
     def __call__(self, rows: Tensor) -> Tensor:
         if rows.requires_grad and torch.is_grad_enabled():
@@ -102,6 +113,46 @@ class Layer(nn.Module):
         return self.card_update(mates.relu_()).add_(cards), ranks
 
 
+class _CompiledLayer(torch.autograd.Function):
+    """A `Layer` on the kernels."""
+
+    @staticmethod
+    def forward(
+        ctx: Any, layer: Layer, messages: Messages, blocks: layer_kernels.Blocks, *given: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        cards, ranks = (each.clone() for each in given[:2])
+        ctx.context = layer, messages, blocks
+        ctx.hidden = zeros(*cards.shape), zeros(*ranks.shape)
+        layer_kernels.forward(_arrays(cards, ranks), ctx.hidden, _arrays(*given[2:]), blocks)
+        ctx.save_for_backward(ranks, *given)
+        return cards, ranks
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
+        (layer, messages, blocks), (new_ranks, *given) = ctx.context, ctx.saved_tensors
+        if torch.is_grad_enabled():  # for a second derivative, as in TRPO
+            outputs = layer(*given[:2], messages)
+            wanted = [each for each in given if each.requires_grad]
+            found = iter(torch.autograd.grad(outputs, wanted, gradients, create_graph=True))
+            return None, None, None, *(next(found) if g.requires_grad else None for g in given)
+        d_nodes = [each.clone(memory_format=torch.contiguous_format) for each in gradients]
+        d_weights = [torch.zeros_like(each) for each in given[2:]]
+        layer_kernels.backward(
+            _arrays(*d_nodes),
+            _arrays(*d_weights),
+            _arrays(*given[:2]),
+            ctx.hidden,
+            new_ranks.detach().numpy(),
+            _arrays(*given[2:]),
+            blocks,
+        )
+        return None, None, None, *d_nodes, *d_weights
+
+
+def _arrays(*tensors: Tensor) -> Any:
+    return tuple(np.atleast_2d(each.detach().contiguous().numpy()) for each in tensors)
+
+
 class Reading(NamedTuple):
     """The network's outputs, in float32."""
 
@@ -135,8 +186,14 @@ class CardNetwork(nn.Module):
         embeddings = self.embeddings.to(self.precision)
         cards = gather(graph.card_features)(embeddings)
         ranks = gather(graph.rank_features)(embeddings)
-        for layer in self.layers:
-            cards, ranks = layer(cards, ranks, messages)
+        is_float32 = self.precision == self.embeddings.dtype == torch.float32
+        if is_float32 and has_kernels(cards.shape[1], device):
+            cards, ranks = self._on_kernels(
+                cards, ranks, messages, layer_kernels.in_blocks(graph, hands)
+            )
+        else:
+            for layer in self.layers:
+                cards, ranks = layer(cards, ranks, messages)
 
         slots = torch.from_numpy(graph.slots).to(device, torch.int64)
         outputs = self.card_head(cards[: len(slots)].float())
@@ -149,3 +206,15 @@ class CardNetwork(nn.Module):
         return Reading(
             by_slot.view(hands, TABLEAU, outputs.shape[1]), present.view(hands, TABLEAU), whole
         )
+
+    def _on_kernels(
+        self, cards: Tensor, ranks: Tensor, messages: Messages, blocks: layer_kernels.Blocks
+    ) -> tuple[Tensor, Tensor]:
+        nodes, nothing = _arrays(cards, ranks), zeros(0, cards.shape[1])
+        for layer in self.layers:
+            weights = list(layer.parameters())
+            if torch.is_grad_enabled():
+                cards, ranks = _CompiledLayer.apply(layer, messages, blocks, cards, ranks, *weights)
+            else:
+                layer_kernels.forward(nodes, (nothing, nothing), _arrays(*weights), blocks)
+        return cards, ranks
