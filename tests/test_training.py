@@ -20,7 +20,7 @@ from sb3_contrib import MaskablePPO
 import golf_agents
 from golf_agents import BASELINES, compare, load_policy, sb3_vec_env, sweep
 from golf_agents.learners.config import in_stages, load_config, shipped_configs
-from golf_agents.learners.folder import TrainingFolder
+from golf_agents.learners.folder import TrainingFolder, starting_folder
 from golf_agents.learners.hands import training_batch
 from golf_agents.learners.trainer import config_to_train
 from golf_agents.networks.card_network import CardNetwork
@@ -87,6 +87,14 @@ def test_a_deeper_agent_starts_as_the_one_that_it_starts_from(config):
     assert base.strokes.tolist() == deeper.strokes.tolist() != fresh.strokes.tolist()
 
 
+@pytest.mark.parametrize(("start", "rules"), [("ppo-v0", "queens"), ("ppo-v0/strict", "strict")])
+def test_a_training_starts_from_a_shipped_agent_unless_a_folder_has_its_name(start, rules):
+    config = load_config(PPO | {"start_from": start, "rules": "queens", "width": 32, "layers": 4})
+    assert starting_folder(config).path == shipped_folder("ppo-v0", rules)
+    shutil.copytree(shipped_folder("ppo-v0", "wrap"), start)
+    assert starting_folder(config).path == Path(start)
+
+
 def test_a_start_that_does_not_fit_is_refused_before_anything_is_written():
     train(AFTERSTATE | {"layers": 2}, "base")
     interrupted(AFTERSTATE, "unfinished")
@@ -97,6 +105,8 @@ def test_a_start_that_does_not_fit_is_refused_before_anything_is_written():
         (AFTERSTATE | {"width": 16}, "base", "width = 8, not 16"),
         (AFTERSTATE | {"objective": "strokes"}, "base", "objective = 'win'"),
         (PPO, "base", "learner = 'afterstate'"),
+        (PPO, "afterstate-v0", "learner = 'afterstate'"),
+        (PPO, "ppo-v0/easy", "rules"),
     ]:
         Path("next.toml").write_text(tomli_w.dumps(config | {"start_from": start}))
         for run in (train, sweep):

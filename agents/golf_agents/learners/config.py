@@ -82,7 +82,7 @@ class _Common(BaseModel):
     reshuffle: bool = False  # give those deals' stocks a new order each time
     width: Annotated[int, Field(ge=8, le=1024)] = 32  # of each card's and rank's vector
     layers: Annotated[int, Field(ge=1, le=64)] = 4
-    start_from: str = ""  # a finished training folder, whose weights replace the random ones
+    start_from: str = ""  # a training folder or a shipped agent, in place of random weights
     learning_rate: Annotated[float, Field(gt=0, le=1)] = 0.008  # falls linearly to zero
     weight_decay: Share = 0.01
     cores: Annotated[int, Field(ge=1, le=64)] = 1  # processes; the weights depend on it

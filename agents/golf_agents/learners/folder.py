@@ -24,7 +24,9 @@ from filelock import FileLock, Timeout
 from golf_agents._support.files import PARTIAL, csv_text, reading, write_atomically
 from golf_agents._support.versions import library_versions
 from golf_agents.learners.config import Config, in_stages, parse_config, why_not_start_from
+from golf_agents.pretrained import SHIPPED, shipped_folder
 from golf_env.checks import check_format
+from golf_env.rules import check_rules
 
 FOLDER_FORMAT = 1
 
@@ -41,8 +43,8 @@ class CurvePoint(NamedTuple):
 
 def starting_folder(config: Config) -> "TrainingFolder":
     """The folder that `start_from` names, if its network fits into the config's."""
-    folder = TrainingFolder(config.start_from)
     try:
+        folder = TrainingFolder(_named_path(config.start_from, config.rules))
         earlier = folder.config()
         if not folder.manifest()["finished"]:
             raise ValueError("its training has not finished")
@@ -51,6 +53,14 @@ def starting_folder(config: Config) -> "TrainingFolder":
     except ValueError as error:
         raise ValueError(f"start_from = {config.start_from!r}: {error}") from None
     return folder
+
+
+def _named_path(start: str, rules: str) -> Path:
+    """A folder, or else a shipped agent's network: `NAME`, or `NAME/RULES` for other rules."""
+    name, _, other_rules = start.partition("/")
+    if name not in SHIPPED or TrainingFolder(start).manifest_file.exists():
+        return Path(start)
+    return shipped_folder(name, check_rules(other_rules or rules))
 
 
 class TrainingFolder:
