@@ -126,13 +126,16 @@ def test_the_opponent_is_watched_paused_stepped_and_taken_over(page, address):
     own = moves_of("longest-chain", small(DEAL))
     page.click("#step")
     shows(page, after(own[:1]))
+    page.press("s")
+    shows(page, after(own[:2]))
     page.click("#watch")
     page.sees("#watch", "Pause")
     page.wait(lambda: page.texts("#left")[0] <= str(after(own[:3]).strokes))
     page.click("#stock button")
     page.sees("#watch", "Watch it play")
-    while not page.texts("#result"):
-        page.press("s")
+    # One script looks and steps, since a step after the hand's end would open the review.
+    step = "const [result, step] = arguments; return !result.hidden || step.click()"
+    page.wait(lambda: page.run(step, page.find("#result"), page.find("#step")))
     page.sees("#outcome", f"longest-chain took {after(own).strokes}")
     page.click("#watch")
     page.sees("#title", "The hand of longest-chain")
