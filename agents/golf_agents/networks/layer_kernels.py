@@ -161,9 +161,7 @@ def backward(
 @compiled
 def _linear(rows: Matrix, transposed: Matrix, bias: Matrix) -> Matrix:
     result = zeros(len(rows), bias.shape[1])
-    for row in range(len(result)):
-        for cell in range(bias.shape[1]):
-            result[row, cell] = bias[0, cell]
+    add_rows(result, np.arange(len(rows), dtype=np.int32), bias, np.zeros(len(rows), np.int32))
     add_product(result, rows, transposed)
     return result
 
@@ -190,7 +188,7 @@ def _transposed(weight: Matrix) -> Matrix:
 def _relu(rows: Matrix) -> None:
     cells = rows.reshape(-1)
     for cell in range(len(cells)):
-        cells[cell] = np.float32(0) if cells[cell] < 0 else cells[cell]
+        cells[cell] *= np.float32(cells[cell] > 0)  # an `if` becomes a masked store, which is slow
 
 
 @compiled
