@@ -10,8 +10,11 @@ from golf_agents.networks import card_network
 from golf_agents.networks.afterstate_value import cards_left
 from golf_agents.networks.card_network import CardNetwork, Gather
 from golf_agents.networks.graph import Edges
+from golf_agents.objectives import FEWEST_STROKES
+from golf_agents.policies.lookahead import LookaheadAgent
+from golf_agents.pretrained.searches import ONE_DRAW_V0
 from golf_env import numbered_deal
-from golf_env._native.positions import HEIGHTS, from_boards
+from golf_env._native.positions import HEIGHTS, STROKES, from_boards, mirrored
 
 
 def random_network(rules, width):
@@ -86,8 +89,45 @@ def test_muon_steps_like_torchs_on_matrices_and_like_adam_elsewhere():
 def test_with_lambda_1_every_target_is_the_hands_outcome():
     config = AfterstateConfig(width=8, layers=1, hands_per_round=8, td_lambda=1)
     learner = AfterstateLearner(config)
-    afterstates, chances = learner._play(np.random.default_rng(0))
-    assert (learner._lambda_returns(afterstates, chances) == cards_left(afterstates[-1])).all()
+    turns = learner._play(np.random.default_rng(0))
+    assert (learner._lambda_returns(*turns) == cards_left(turns.afterstates[-1])).all()
+
+
+def expected_backups(td_lambda, **settings):
+    config = AfterstateConfig(
+        width=16, layers=2, backup="expected", td_lambda=td_lambda, **settings
+    )
+    learner = AfterstateLearner(config)
+    learner.network = random_network("strict", 16)
+    learner.network.with_waste = False
+    turns = learner._play(np.random.default_rng(0))
+    return learner, turns, learner._lambda_returns(*turns)[..., :35].sum(axis=-1)
+
+
+def test_with_lambda_0_an_expected_backup_is_one_draw_of_expectimax():
+    learner, turns, targets = expected_backups(0, hands_per_round=6, size=["small", "medium"])
+    search = LookaheadAgent(learner.network, FEWEST_STROKES, "strict", ONE_DRAW_V0)
+    expected = search._expectimax(1, np.concatenate(turns.afterstates))
+    assert targets.ravel() == pytest.approx(expected, abs=1e-4)
+
+
+def test_with_lambda_1_an_expected_backup_has_the_mean_of_the_outcomes_and_less_noise():
+    settings = {"deals": "20001", "reshuffle": True, "size": "small", "hands_per_round": 512}
+    _, turns, targets = expected_backups(1, **settings)
+    outcomes = turns.afterstates[-1, :, STROKES].astype(float)
+    luck = outcomes - targets[0]
+    assert abs(luck.mean()) < 3 * luck.std() / 512**0.5
+    assert targets[0].std() < outcomes.std()
+
+
+@pytest.mark.parametrize(("rules", "same"), [("strict", True), ("queens", False)])
+def test_a_second_epoch_sees_the_mirror_image_where_the_rules_allow(rules, same):
+    config = AfterstateConfig(rules=rules, width=8, layers=1, hands_per_round=2, epochs=2)
+    learner, seen = AfterstateLearner(config), []
+    learner._fit = lambda afterstates, *_: seen.append(afterstates)
+    learner.play_and_learn(0, 0.001)
+    first, second = seen
+    assert (second == (first if same else mirrored(first))).all()
 
 
 def test_ppos_returns_by_card_add_up_to_sb3s():

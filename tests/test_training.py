@@ -33,6 +33,12 @@ train = functools.partial(golf_agents.train, deals=None)
 TINY = {"width": 8, "layers": 1, "checkpoint_seconds": 0}
 PPO = TINY | {"learner": "ppo", "steps": 1024, "envs": 8, "rollout_steps": 16, "batch_size": 64}
 AFTERSTATE = TINY | {"learner": "afterstate", "hands": 32, "hands_per_round": 4, "objective": "win"}
+EXPECTED = AFTERSTATE | {
+    "backup": "expected",
+    "epochs": 2,
+    "rules": "wrap",
+    "size": ["small", "medium"],
+}
 both = pytest.mark.parametrize("config", [PPO, AFTERSTATE], ids=["ppo", "afterstate"])
 
 
@@ -62,7 +68,7 @@ def test_a_seed_fixes_the_agent(config):
     assert (first / "curve.png").read_bytes().startswith(b"\x89PNG")
 
 
-@both
+@pytest.mark.parametrize("config", [PPO, AFTERSTATE, EXPECTED], ids=["ppo", "sampled", "expected"])
 def test_resuming_gives_the_uninterrupted_agent_and_curve(config):
     train(config, "whole")
     interrupted(config, "broken")

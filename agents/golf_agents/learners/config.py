@@ -164,7 +164,9 @@ class AfterstateConfig(_Common):
     hands: Count = 50_000
     hands_per_round: Annotated[int, Field(ge=1, le=2**16)] = 128  # played between updates
     batch_size: Count = 256
+    epochs: Count = 1
     td_lambda: Share = 0.5
+    backup: Literal["sampled", "expected"] = "sampled"
 
 
 Config = PPOConfig | AfterstateConfig

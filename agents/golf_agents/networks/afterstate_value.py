@@ -4,14 +4,17 @@ For each card it predicts the chance of being left at the end of the hand. Those
 the expected strokes.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
 from golf_agents.networks.card_network import CardNetwork, in_cache_sized_parts
 from golf_agents.objectives import Objective
-from golf_env._native.positions import STOCK_LEFT, STROKES, Bytes, heights
-from golf_env.cards import DEPTH, TABLEAU
+from golf_env._native.positions import STOCK_LEFT, STROKES, Bytes, Ints, heights, unseen
+from golf_env.cards import DEPTH, RANKS, TABLEAU
+from golf_env.rules import adjacency
 
 Chances = NDArray[np.float32]  # (..., 36): that each of the 35 cards is left, and that any is
 
@@ -31,6 +34,24 @@ def cards_left(afterstates: Bytes) -> Chances:
 
 def is_open(afterstates: Bytes) -> NDArray[np.bool_]:
     return (afterstates[:, STOCK_LEFT] > 0) & (afterstates[:, STROKES] > 0)
+
+
+def is_symmetric(rules: str) -> bool:
+    """Whether a position and its mirror image have the same value."""
+    follows = adjacency(rules)[:RANKS, :RANKS]
+    return np.array_equal(follows, follows[::-1, ::-1])
+
+
+class Draws(NamedTuple):
+    hands: Ints
+    ranks: Ints
+    shares: NDArray[np.float64]  # of the hand's stock
+
+
+def possible_draws(afterstates: Bytes) -> Draws:
+    """Each rank that an open afterstate may draw."""
+    hands, ranks = np.nonzero(unseen(afterstates) * is_open(afterstates)[:, None])
+    return Draws(hands, ranks, unseen(afterstates)[hands, ranks] / afterstates[hands, STOCK_LEFT])
 
 
 @torch.inference_mode()

@@ -17,15 +17,15 @@ import functools
 import numpy as np
 from numpy.typing import ArrayLike
 
-from golf_agents.networks.afterstate_value import is_open
+from golf_agents.networks.afterstate_value import is_open, is_symmetric, possible_draws
 from golf_agents.networks.card_network import CardNetwork
 from golf_agents.objectives import Objective
 from golf_agents.policies.afterstate import AfterstateAgent
 from golf_agents.policies.protocol import Costs, Memo
 from golf_agents.pretrained.searches import Search
-from golf_env._native.positions import STOCK_LEFT, Bytes, after_moving, mirrored, unseen
+from golf_env._native.positions import STOCK_LEFT, Bytes, after_moving, mirrored
 from golf_env._native.runs import Runs
-from golf_env.cards import RANKS, STOCK
+from golf_env.cards import STOCK
 from golf_env.rules import DRAW
 
 
@@ -41,8 +41,6 @@ class LookaheadAgent(AfterstateAgent):
         self._after_draws += [
             Memo(functools.partial(self._expectimax, d + 1)) for d in range(len(search.passes))
         ]
-        follows = self._adjacency[:RANKS, :RANKS]
-        self._is_symmetric = np.array_equal(follows, follows[::-1, ::-1])
 
     def costs(self, positions: Bytes, runs: Runs) -> ArrayLike:
         learned, owners = self._learned(runs.afterstates), runs.owners
@@ -66,11 +64,10 @@ class LookaheadAgent(AfterstateAgent):
     def _expectimax(self, depth: int, afterstates: Bytes) -> Costs:
         """After each draw it follows only the run that the network likes best."""
         costs, in_play = self._learned(afterstates), is_open(afterstates)
-        which, ranks = np.nonzero(unseen(afterstates) * in_play[:, None])
-        chances = unseen(afterstates)[which, ranks] / afterstates[which, STOCK_LEFT]
+        which, ranks, chances = possible_draws(afterstates)
         runs = Runs.of(after_moving(afterstates[which], DRAW, ranks), self._adjacency)
         best = runs.afterstates[runs.cheapest(self._learned(runs.afterstates))]
         values = self._after_draws[depth - 1](best)
-        if depth == 1 and self._is_symmetric:  # a second opinion, not flattered by the choice
+        if depth == 1 and is_symmetric(self.rules):  # a second opinion, which no choice flatters
             values = (values + self._learned(mirrored(best))) / 2
         return np.where(in_play, np.bincount(which, chances * values, len(afterstates)), costs)
