@@ -1,46 +1,49 @@
 """The shipped ceilings, which rest on an agent's regret, against the optima that ship."""
 
+import numpy as np
 import pytest
 
 from golf_agents._support.deal_lists import BENCHMARK_DEALS
 from golf_agents.benchmark import statistics
 from golf_agents.benchmark.ceilings import anchor_key, read_anchors
-from golf_agents.objectives import FEWEST_STROKES
-from golf_agents.solvers.optima import read_tables
-from golf_env import RULES
+from golf_agents.solvers.optima import TABLED, read_tables
 from golf_env.sizes import FULL
 
 EASY_LAYOUTS = pytest.mark.xfail(
     strict=True, reason="its tabled layouts are easier than most: see the ladder in results.md"
 )
+each_goal = pytest.mark.parametrize(("rules", "objective"), TABLED)
 
 
-def anchor_and_optima(rules):
-    optima = {job.start: v for job, v in read_tables().items() if job[1:] == (rules, "strokes")}
-    return read_anchors()[anchor_key(rules, FEWEST_STROKES, FULL)], optima
+def anchor_and_optima(rules, objective):
+    optima = {job.start: v for job, v in read_tables().items() if job[1:] == (rules, objective)}
+    return read_anchors()[anchor_key(rules, objective, FULL)], optima
 
 
 @pytest.mark.parametrize(
-    "rules", [pytest.param(each, marks=[EASY_LAYOUTS] * (each == "queens")) for each in RULES]
+    ("rules", "objective"),
+    [pytest.param(*goal, marks=[EASY_LAYOUTS] * (goal[0] == "queens")) for goal in TABLED],
 )
-def test_the_ceiling_lies_in_the_interval_of_the_mean_optimum(rules):
-    anchor, optima = anchor_and_optima(rules)
+def test_the_ceiling_lies_in_the_interval_of_the_mean_optimum(rules, objective):
+    anchor, optima = anchor_and_optima(rules, objective)
     optimum = statistics.mean([*optima.values()])
-    assert optimum.low < anchor.optimum(BENCHMARK_DEALS, FEWEST_STROKES).mean < optimum.high
+    assert optimum.low < anchor.optimum(BENCHMARK_DEALS, objective).mean < optimum.high
 
 
-@pytest.mark.parametrize("rules", RULES)
-def test_the_ceiling_is_close_and_its_interval_meets_that_of_the_mean_optimum(rules):
-    anchor, optima = anchor_and_optima(rules)
-    ceiling = anchor.optimum(BENCHMARK_DEALS, FEWEST_STROKES)
+@each_goal
+def test_the_ceiling_is_close_and_its_interval_meets_that_of_the_mean_optimum(rules, objective):
+    anchor, optima = anchor_and_optima(rules, objective)
+    ceiling = anchor.optimum(BENCHMARK_DEALS, objective)
     optimum = statistics.mean([*optima.values()])
     assert max(optimum.low, ceiling.low) < min(optimum.high, ceiling.high)
-    assert ceiling.high - ceiling.mean < 0.1
+    assert ceiling.high - ceiling.mean < (0.02 if objective.is_share else 0.1)
 
 
-@pytest.mark.parametrize("rules", RULES)
-def test_on_the_same_layouts_the_ceiling_leaves_only_the_stocks_luck(rules):
-    anchor, optima = anchor_and_optima(rules)
+@each_goal
+def test_on_the_same_layouts_the_ceiling_leaves_only_the_stocks_luck(rules, objective):
+    anchor, optima = anchor_and_optima(rules, objective)
     deals = [deal for deal in optima if deal in BENCHMARK_DEALS]
-    excess = statistics.mean([int(anchor.strokes[deal - 1], 36) - optima[deal] for deal in deals])
+    strokes = np.array([int(anchor.strokes[deal - 1], 36) for deal in deals])
+    outcomes = strokes == 0 if objective.is_share else strokes
+    excess = statistics.mean(objective.sign * (outcomes - np.array([*map(optima.get, deals)])))
     assert excess.low < anchor.regret.mean < excess.high

@@ -64,11 +64,8 @@ def test_a_shipped_optimum_comes_out_again(rules, objective):
 def test_the_shipped_table_is_complete_and_agrees_with_the_reference():
     shipped = optima.read_table(optima.SHIPPED_TABLE)
     assert set(shipped) >= {
-        *((deal, *goal) for deal in range(1, 49) for goal in optima.TABLED),
-        *((deal, "queens", "strokes") for deal in range(1, 501)),
-        *((deal, "wrap", "strokes") for deal in range(1, 301)),
-        *((deal, "wrap", "win") for deal in range(1, 101)),
-        *((deal, "strict", "strokes") for deal in [*range(1, 501), *range(10_001, 10_101)]),
+        *((deal, *goal) for deal in range(1, 501) for goal in optima.TABLED),
+        *((deal, "strict", "strokes") for deal in range(10_001, 10_101)),
     }
     for goal in optima.TABLED:
         deals = sorted(key[0] for key in shipped if key[1:] == goal and key[0] <= 10_000)
