@@ -1,18 +1,18 @@
 """The shipped ceilings, which rest on an agent's regret, against the optima that ship."""
 
-import numpy as np
 import pytest
 
 from golf_agents._support.deal_lists import BENCHMARK_DEALS
 from golf_agents.benchmark import statistics
 from golf_agents.benchmark.ceilings import anchor_key, read_anchors
+from golf_agents.objectives import FEWEST_STROKES
 from golf_agents.solvers.optima import TABLED, read_tables
+from golf_env import RULES
 from golf_env.sizes import FULL
 
 EASY_LAYOUTS = pytest.mark.xfail(
     strict=True, reason="its tabled layouts are easier than most: see the ladder in results.md"
 )
-each_goal = pytest.mark.parametrize(("rules", "objective"), TABLED)
 
 
 def anchor_and_optima(rules, objective):
@@ -30,7 +30,7 @@ def test_the_ceiling_lies_in_the_interval_of_the_mean_optimum(rules, objective):
     assert optimum.low < anchor.optimum(BENCHMARK_DEALS, objective).mean < optimum.high
 
 
-@each_goal
+@pytest.mark.parametrize(("rules", "objective"), TABLED)
 def test_the_ceiling_is_close_and_its_interval_meets_that_of_the_mean_optimum(rules, objective):
     anchor, optima = anchor_and_optima(rules, objective)
     ceiling = anchor.optimum(BENCHMARK_DEALS, objective)
@@ -39,11 +39,9 @@ def test_the_ceiling_is_close_and_its_interval_meets_that_of_the_mean_optimum(ru
     assert ceiling.high - ceiling.mean < (0.02 if objective.is_share else 0.1)
 
 
-@each_goal
-def test_on_the_same_layouts_the_ceiling_leaves_only_the_stocks_luck(rules, objective):
-    anchor, optima = anchor_and_optima(rules, objective)
+@pytest.mark.parametrize("rules", RULES)
+def test_on_the_same_layouts_the_ceiling_leaves_only_the_stocks_luck(rules):
+    anchor, optima = anchor_and_optima(rules, FEWEST_STROKES)
     deals = [deal for deal in optima if deal in BENCHMARK_DEALS]
-    strokes = np.array([int(anchor.strokes[deal - 1], 36) for deal in deals])
-    outcomes = strokes == 0 if objective.is_share else strokes
-    excess = statistics.mean(objective.sign * (outcomes - np.array([*map(optima.get, deals)])))
+    excess = statistics.mean([int(anchor.strokes[deal - 1], 36) - optima[deal] for deal in deals])
     assert excess.low < anchor.regret.mean < excess.high

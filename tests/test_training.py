@@ -25,7 +25,7 @@ from golf_agents.learners.hands import training_batch
 from golf_agents.learners.trainer import config_to_train
 from golf_agents.networks.card_network import CardNetwork
 from golf_agents.policies.registry import BUILT_IN, parse_policy
-from golf_agents.pretrained import SHIPPED, shipped_folder
+from golf_agents.pretrained import SHIPPED, shipped_folder, without_version
 from support import DATA, GOLF, golf, wait_until
 
 train = functools.partial(golf_agents.train, deals=None)
@@ -244,17 +244,21 @@ def test_the_shipped_configs_made_the_shipped_agents():
         for rules, network in agent.networks.items():
             shipped = in_stages(TrainingFolder(shipped_folder(name, rules)).config())[-1]
             last = in_stages(load_config(network.config))[-1]
-            assert last == shipped.model_copy(update={"start_from": ""})
-    firsts = {"afterstate": "afterstate-v0", "ppo-queens": "ppo", "ppo-wrap": "ppo-wrap-v0"}
+            start = shipped.start_from if last.start_from else ""  # or else it names a stage
+            assert last == shipped.model_copy(update={"start_from": start})
+    firsts = {"afterstate-v1": "afterstate-v0", "ppo-queens": "ppo", "ppo-wrap": "ppo-wrap-v0"}
     for name, first in firsts.items():
         assert in_stages(load_config(name))[0] == load_config(first)
     for name in shipped_configs().keys() - {"sweep"}:
-        assert load_config(name).seed == 0
+        config = load_config(name)
+        assert (config.seed == 0) != bool(config.start_from)  # a continuation needs new hands
 
 
-@pytest.mark.parametrize("name", ["demo", "afterstate", "ppo-queens", "ppo-wrap"])
-def test_a_first_releases_training_resumes_under_the_name_that_began_it(name):
-    begun = load_config(f"{name}-v0", seed=3)
+@pytest.mark.parametrize(
+    "version", ["demo-v0", "afterstate-v0", "afterstate-v1", "ppo-queens-v0", "ppo-wrap-v0"]
+)
+def test_a_released_training_resumes_under_the_name_that_began_it(version):
+    name, begun = without_version(version), load_config(version, seed=3)
     os.mkdir("run")
     TrainingFolder("run").begin(begun)
     assert config_to_train(name, "run", resume=True, seed=None) == begun

@@ -37,7 +37,8 @@ _AFTERSTATE_V0 = {
     "queens": Network("afterstate-queens", "afterstate-queens"),
     "wrap": Network("afterstate-wrap", "afterstate-win"),
 }
-_AFTERSTATE_V1 = _AFTERSTATE_V0 | {"strict": Network("afterstate-strict", "afterstate")}
+_AFTERSTATE_V1 = _AFTERSTATE_V0 | {"strict": Network("afterstate-strict-v1", "afterstate-v1")}
+_AFTERSTATE_V2 = _AFTERSTATE_V1 | {"strict": Network("afterstate-strict", "afterstate")}
 _WIN_V0 = dict.fromkeys(RULES, _AFTERSTATE_V0["wrap"])
 
 VERSIONS = {
@@ -45,9 +46,12 @@ VERSIONS = {
     "ppo-v1": Shipped(_PPO_V1),
     "afterstate-v0": Shipped(_AFTERSTATE_V0),
     "afterstate-v1": Shipped(_AFTERSTATE_V1),
+    "afterstate-v2": Shipped(_AFTERSTATE_V2),
     "afterstate-search-v0": Shipped(_AFTERSTATE_V0, searches.ONE_DRAW_V0),
     "afterstate-search-v1": Shipped(_AFTERSTATE_V1, searches.ONE_DRAW_V0),
+    "afterstate-search-v2": Shipped(_AFTERSTATE_V2, searches.ONE_DRAW_V0),
     "afterstate-deep-v1": Shipped(_AFTERSTATE_V1, searches.THREE_DRAWS_V1),
+    "afterstate-deep-v2": Shipped(_AFTERSTATE_V2, searches.THREE_DRAWS_V1),
     "afterstate-win-v0": Shipped(_WIN_V0, searches.ONE_DRAW_TO_WIN_V0, HOLING_OUT),
     "afterstate-win-v1": Shipped(_WIN_V0, searches.THREE_DRAWS_TO_WIN_V1, HOLING_OUT, mark=" 3"),
 }
