@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 
 LIBRARIES ?= .venv-libraries
 
-.PHONY: demo test test-browser test-libraries lint docs serve-docs results
+.PHONY: demo test test-slow test-browser test-libraries lint docs serve-docs results
 
 # Train an agent, and compare it with the baselines and the shipped agents.
 demo: $(VENV)/.train
@@ -12,7 +12,10 @@ demo: $(VENV)/.train
 		--against ppo --against afterstate --against afterstate-search
 
 test: lint
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/pytest -n 2 --dist loadfile -m "not slow"
+
+test-slow: $(VENV)/.dev
+	$(BIN)/pytest -n 2 -m slow
 
 # The pages in real browsers. It needs Chromium, chromedriver, Firefox and geckodriver on the PATH.
 test-browser: $(VENV)/.dev

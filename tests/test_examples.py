@@ -108,6 +108,7 @@ def test_maskable_ppo_saves_a_model_that_has_learned():
     assert run.figure("golf_ppo.zip +#") < run.figure("greedy +#") + 2
 
 
+@pytest.mark.slow
 def test_cleanrl_ppo_learns_and_reports_its_curve():
     run = run_example("cleanrl_ppo", "--steps 16384 --deals 10001-10020 --html report.html")
     (_, first), (_, second) = run.names.curve

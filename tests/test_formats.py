@@ -184,6 +184,7 @@ def test_a_users_stored_agents_play_as_they_did_and_their_recording_goes_on():
     ("name", "rounds_left"),
     [("two-cores-unfinished", 3), ("stages-in-the-first", 3 + 8), ("stages-in-the-last", 3)],
 )
+@pytest.mark.slow
 def test_a_training_in_stages_or_on_two_cores_resumes_where_it_stopped(name, rounds_left):
     folders = [TrainingFolder(curve.parent) for curve in Path(name).rglob("curve.csv")]
     before, rounds = [folder.curve() for folder in folders], []

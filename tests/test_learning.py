@@ -10,6 +10,7 @@ SMALL = {"width": 16, "precision": "float32", "learning_rate": 0.015}
 
 
 @pytest.mark.parametrize("cores", [1, 2])
+@pytest.mark.slow
 def test_ppo_leaves_random_play_far_behind(cores):
     budget = {"steps": 20_000, "envs": 64, "rollout_steps": 16, "batch_size": 256, "cores": cores}
     folder = train(SMALL | budget | {"learner": "ppo", "layers": 1}, deals=None)

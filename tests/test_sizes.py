@@ -137,6 +137,7 @@ def test_compare_takes_boards_as_well_as_numbers():
         compare("tips", deals=[7, numbered_deal(7)])
 
 
+@pytest.mark.slow
 def test_the_commands_take_a_size():
     small, board = ("--size", "Small"), numbered_deal(2, "small")
     solved = json.loads(golf("solve", "--deals", 2, *small, "--json").stdout)

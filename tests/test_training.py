@@ -132,6 +132,7 @@ def test_a_full_disk_leaves_the_last_checkpoint(monkeypatch):
 
 
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.slow
 def test_a_killed_trainer_frees_its_folder_and_resumes(ending):
     config = AFTERSTATE | {"hands": 200}
     Path("tiny.toml").write_text(tomli_w.dumps(config))
@@ -275,6 +276,7 @@ def test_a_built_in_name_is_never_a_folder_and_any_other_that_exists_is(name):
         assert parse_policy(text, "strict")[1].folder.path == folder
 
 
+@pytest.mark.slow
 def test_the_command_trains_and_then_compares():
     Path("tiny.toml").write_bytes(tomli_w.dumps(PPO).replace("\n", "\r\n").encode("utf-16"))
     printed = json.loads(
@@ -384,6 +386,7 @@ def test_a_bad_stage_is_refused_before_any_training(stage, cause):
 
 
 @both
+@pytest.mark.slow
 def test_two_cores_give_the_same_weights_every_time_and_resume_exactly(config):
     config = config | {"cores": 2}
     whole = train(config)

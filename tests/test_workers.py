@@ -33,6 +33,7 @@ def policies(tmp_path):
     }
 
 
+@pytest.mark.slow
 def test_one_worker_and_two_give_the_same_hands_and_records(policies):
     alone = compare(policies, deals=DEALS, record="alone.jsonl")
     shared = compare(policies, deals=DEALS, record="shared.jsonl", workers=2)
@@ -61,6 +62,7 @@ def dask(folder, *arguments):
             process.kill()
 
 
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_gives_the_same_result(policies, tmp_path, monkeypatch):
     elsewhere = tmp_path / "elsewhere"  # so that the relative paths mean nothing to the workers
     elsewhere.mkdir()
@@ -108,6 +110,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_result(policies, tmp_path,
     assert Path("alone.jsonl").read_bytes() == Path("cluster.jsonl").read_bytes()
 
 
+@pytest.mark.slow
 def test_an_unreachable_scheduler_is_a_clear_error():
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
@@ -125,6 +128,7 @@ def dies_on_seed_1(task):
     return os._exit(1) if task[0] == 1 else None
 
 
+@pytest.mark.slow
 def test_a_training_that_kills_its_process_does_not_stop_the_rest(monkeypatch, tmp_path):
     monkeypatch.setattr(sweeps, "_train", dies_on_seed_1)
     trainings = [sweeps._Training("", seed, tmp_path / str(seed)) for seed in range(2)]
