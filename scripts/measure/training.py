@@ -31,7 +31,7 @@ def training_costs() -> str:
 def seeds() -> str:
     """The shipped agents that are the cheapest to train again."""
     rows = []
-    for name in ("ppo-v0", "afterstate"):
+    for name in ("ppo-v0", "afterstate-v0"):
         config = TrainingFolder(shipped_folder(name, "queens")).config()
         out = RUNS / f"{name}-queens-seed-1"
         train(config, out, seed=1, resume=out.exists(), deals=None)

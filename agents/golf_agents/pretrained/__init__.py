@@ -27,23 +27,28 @@ class Shipped(NamedTuple):
 
 
 _PPO_V0 = {
-    "strict": Network("ppo-strict", "ppo"),
+    "strict": Network("ppo-strict-v0", "ppo-v0"),
     "queens": Network("ppo-queens-v0", "ppo-queens-v0"),
     "wrap": Network("ppo-wrap-v0", "ppo-wrap-v0"),
 }
 _PPO_V1 = _PPO_V0 | {rules: Network(f"ppo-{rules}", f"ppo-{rules}") for rules in ("queens", "wrap")}
+_PPO_V2 = _PPO_V1 | {"strict": Network("ppo-strict", "ppo")}
 _AFTERSTATE_V0 = {
     "strict": Network("afterstate-strict-v0", "afterstate-v0"),
-    "queens": Network("afterstate-queens", "afterstate-queens"),
+    "queens": Network("afterstate-queens-v0", "afterstate-queens-v0"),
     "wrap": Network("afterstate-wrap", "afterstate-win"),
 }
 _AFTERSTATE_V1 = _AFTERSTATE_V0 | {"strict": Network("afterstate-strict-v1", "afterstate-v1")}
-_AFTERSTATE_V2 = _AFTERSTATE_V1 | {"strict": Network("afterstate-strict", "afterstate")}
+_AFTERSTATE_V2 = _AFTERSTATE_V1 | {
+    "strict": Network("afterstate-strict", "afterstate"),
+    "queens": Network("afterstate-queens", "afterstate-queens"),
+}
 _WIN_V0 = dict.fromkeys(RULES, _AFTERSTATE_V0["wrap"])
 
 VERSIONS = {
     "ppo-v0": Shipped(_PPO_V0),
     "ppo-v1": Shipped(_PPO_V1),
+    "ppo-v2": Shipped(_PPO_V2),
     "afterstate-v0": Shipped(_AFTERSTATE_V0),
     "afterstate-v1": Shipped(_AFTERSTATE_V1),
     "afterstate-v2": Shipped(_AFTERSTATE_V2),
