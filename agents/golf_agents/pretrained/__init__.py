@@ -31,8 +31,14 @@ _PPO_V0 = {
     "queens": Network("ppo-queens-v0", "ppo-queens-v0"),
     "wrap": Network("ppo-wrap-v0", "ppo-wrap-v0"),
 }
-_PPO_V1 = _PPO_V0 | {rules: Network(f"ppo-{rules}", f"ppo-{rules}") for rules in ("queens", "wrap")}
-_PPO_V2 = _PPO_V1 | {"strict": Network("ppo-strict", "ppo")}
+_PPO_V1 = _PPO_V0 | {
+    "queens": Network("ppo-queens-v1", "ppo-queens-v1"),
+    "wrap": Network("ppo-wrap", "ppo-wrap"),
+}
+_PPO_V2 = _PPO_V1 | {
+    "strict": Network("ppo-strict", "ppo"),
+    "queens": Network("ppo-queens", "ppo-queens"),
+}
 _AFTERSTATE_V0 = {
     "strict": Network("afterstate-strict-v0", "afterstate-v0"),
     "queens": Network("afterstate-queens-v0", "afterstate-queens-v0"),
