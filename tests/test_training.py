@@ -247,7 +247,11 @@ def test_the_shipped_configs_made_the_shipped_agents():
             last = in_stages(load_config(network.config))[-1]
             start = shipped.start_from if last.start_from else ""  # or else it names a stage
             assert last == shipped.model_copy(update={"start_from": start})
-    firsts = {"afterstate-v1": "afterstate-v0", "ppo-queens-v1": "ppo-v0", "ppo-wrap": "ppo-wrap-v0"}
+    firsts = {
+        "afterstate-v1": "afterstate-v0",
+        "ppo-queens-v1": "ppo-v0",
+        "ppo-wrap-v1": "ppo-wrap-v0",
+    }
     for name, first in firsts.items():
         assert in_stages(load_config(name))[0] == load_config(first)
     for name in shipped_configs().keys() - {"sweep"}:

@@ -6,13 +6,10 @@ import tempfile
 from golf_agents import compare, train
 from golf_agents.learners.config import load_config
 from golf_agents.learners.folder import TrainingFolder
-from golf_agents.pretrained import shipped_folder
+from golf_agents.pretrained import SHIPPED, shipped_folder
 from golf_agents.speed.training import times_to_pass_deepest
 from golf_env import RULES
 from measure.common import LEARNERS, RUNS, WORKERS, markdown, timed
-
-# These shared their core with other work, so their manifests' times are too long.
-UNTIMED = {("ppo", "queens"), ("ppo", "wrap")}
 
 
 def training_costs() -> str:
@@ -23,9 +20,9 @@ def training_costs() -> str:
             config, cost = manifest["config"], manifest["cost"]
             shape = f"{config['width']} × {config['layers']}"
             counts = f"{cost['hands']:,}", f"{cost['steps']:,}"
-            minutes = "–" if (name, rules) in UNTIMED else f"{cost['seconds'] / 60:.0f}"
-            rows.append([f"{name}, {rules}", shape, *counts, minutes])
-    return markdown(["agent", "width × layers", "hands", "steps", "minutes"], rows)
+            start = load_config(SHIPPED[name].networks[rules].config).start_from or "–"
+            rows.append([f"{name}, {rules}", start, shape, *counts, f"{cost['seconds'] / 60:.0f}"])
+    return markdown(["agent", "starts from", "width × layers", "hands", "steps", "minutes"], rows)
 
 
 def seeds() -> str:

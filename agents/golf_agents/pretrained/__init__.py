@@ -33,11 +33,12 @@ _PPO_V0 = {
 }
 _PPO_V1 = _PPO_V0 | {
     "queens": Network("ppo-queens-v1", "ppo-queens-v1"),
-    "wrap": Network("ppo-wrap", "ppo-wrap"),
+    "wrap": Network("ppo-wrap-v1", "ppo-wrap-v1"),
 }
 _PPO_V2 = _PPO_V1 | {
     "strict": Network("ppo-strict", "ppo"),
     "queens": Network("ppo-queens", "ppo-queens"),
+    "wrap": Network("ppo-wrap", "ppo-wrap"),
 }
 _AFTERSTATE_V0 = {
     "strict": Network("afterstate-strict-v0", "afterstate-v0"),
