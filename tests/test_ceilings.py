@@ -10,20 +10,13 @@ from golf_agents.solvers.optima import TABLED, read_tables
 from golf_env import RULES
 from golf_env.sizes import FULL
 
-EASY_LAYOUTS = pytest.mark.xfail(
-    strict=True, reason="its tabled layouts are easier than most: see the ladder in results.md"
-)
-
 
 def anchor_and_optima(rules, objective):
     optima = {job.start: v for job, v in read_tables().items() if job[1:] == (rules, objective)}
     return read_anchors()[anchor_key(rules, objective, FULL)], optima
 
 
-@pytest.mark.parametrize(
-    ("rules", "objective"),
-    [pytest.param(*goal, marks=[EASY_LAYOUTS] * (goal[0] == "queens")) for goal in TABLED],
-)
+@pytest.mark.parametrize(("rules", "objective"), TABLED)
 def test_the_ceiling_lies_in_the_interval_of_the_mean_optimum(rules, objective):
     anchor, optima = anchor_and_optima(rules, objective)
     optimum = statistics.mean([*optima.values()])
