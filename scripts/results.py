@@ -24,6 +24,7 @@ from measure import (
     pictures,
     sizes,
     solver,
+    teacher,
     timing,
     training,
 )
@@ -44,6 +45,7 @@ SECTIONS: dict[str, Callable[[], str | None]] = {
             evaluation.exact_rewards,
             training.training_costs, training.seeds, training.short_trainings, training.passing,
             training.two_cores, sizes.carrying_over, sizes.curriculum, networks.networks,
+            teacher.teacher,
             language.puzzle_set, language.language,
             timing.speed, timing.scaling, timing.known_stock, timing.hidden_stock,
             timing.exact_costs, solver.solver_gains,
