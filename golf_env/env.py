@@ -75,6 +75,7 @@ class GolfEnv(gymnasium.Env[Observation, Any]):
     """
 
     metadata = {"render_modes": list(RENDER_MODES), "render_fps": RENDER_FPS}  # noqa: RUF012
+    _spec: EnvSpec | None = None
 
     def __init__(
         self,
@@ -104,7 +105,8 @@ class GolfEnv(gymnasium.Env[Observation, Any]):
         self._start_index: int | None = None
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update({"_start_index": None} | state)  # an older pickle lacks it
+        later = {"_start_index": None, "_spec": state.get("spec")}
+        vars(self).update(later | state)  # older pickles lack those
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -195,11 +197,12 @@ class GolfEnv(gymnasium.Env[Observation, Any]):
     @property
     def spec(self) -> EnvSpec | None:
         """What `gymnasium.make` made it from."""
-        return vars(self).get("spec")
+        return self._spec
 
     @spec.setter
     def spec(self, spec: EnvSpec | None) -> None:
-        vars(self)["spec"] = spec and GolfSpec.of(spec, self._settings)
+        # Not through `vars(self)`: that slows every attribute from then on, and `step` by a sixth.
+        self._spec = spec and GolfSpec.of(spec, self._settings)
 
     @property
     def game(self) -> Game:

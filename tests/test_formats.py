@@ -89,6 +89,14 @@ def test_an_environment_pickled_in_mid_play_goes_on_as_it_would_have(name):
     assert released.play_on(pickle.loads(pickled)) == expected
 
 
+def test_a_pickled_environment_keeps_its_spec():
+    stored = [pickle.loads(pickled).unwrapped for pickled, _ in ENVIRONMENTS.values()]
+    singles = [env for env in stored if isinstance(env, gym.Env)]
+    singles.append(pickle.loads(pickle.dumps(gym.make("Golf-v0").unwrapped)))
+    made_from = {"Golf-v0", "GolfSmall-v0", "GolfQueens-v0", "GolfWrap-v0", "GolfCourse-v0"}
+    assert {env.spec.id for env in singles} == made_from
+
+
 @pytest.mark.parametrize("agent", OUTPUTS)
 @torch.no_grad()
 def test_a_shipped_network_gives_its_pinned_outputs(agent):
