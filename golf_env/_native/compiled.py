@@ -17,7 +17,7 @@ from typing import Any, TypeVar, cast
 import numba
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.extending import intrinsic
 
 if numba.config.DISABLE_JIT:  # the kernels use vector instructions that Python cannot run
@@ -41,16 +41,34 @@ class _Cache(FunctionCache):  # type: ignore[misc]
         super().__init__(function)
         # Numba stamps its cache with the kernel's own file alone, and pip leaves the cache behind
         # on an upgrade. Constants and helpers from other files are compiled in, so they count too.
-        self._cache_file._source_stamp = _source_stamp(function.__module__)
+        stamp = _source_stamp(function.__module__)
+        self._cache_file = _Files(self._cache_path, self._impl.filename_base, stamp)
 
-    def load_overload(self, *arguments: Any) -> Any:
-        """A file that a full disk or a power cut left torn is compiled again."""
-        try:
-            return super().load_overload(*arguments)
-        except (EOFError, pickle.UnpicklingError):
-            with contextlib.suppress(OSError):
-                self.flush()
-            return None
+    def save_overload(self, *arguments: Any) -> None:
+        with contextlib.suppress(OSError):  # a full disk costs only the next start's time
+            super().save_overload(*arguments)
+
+
+class _Files(IndexDataCacheFile):  # type: ignore[misc]
+    """A file for each signature, named by all that went into it.
+
+    Numba's own index points at numbered files, which a failed write or a second job can leave
+    holding other code.
+    """
+
+    def _name_of(self, key: Any) -> str:
+        made_from = repr((self._version, self._source_stamp, key)).encode()
+        return self._data_name(int(hashlib.sha256(made_from).hexdigest()[:15], 16))
+
+    def save(self, key: Any, data: Any) -> None:
+        self._save_data(self._name_of(key), (key, data))
+
+    def load(self, key: Any) -> Any:
+        """A file that a power cut left torn is compiled again."""
+        with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError):
+            stored_key, data = self._load_data(self._name_of(key))
+            return data if stored_key == key else None
+        return None
 
 
 @functools.cache
