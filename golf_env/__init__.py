@@ -28,7 +28,7 @@ __getattr__, _, _ = lazy_loader.attach(__name__, submodules=["jax", "model"])
 # Pickled wrappers and stored specs name this module by its earlier path.
 sys.modules["golf_env.recording"] = sys.modules[RecordHands.__module__]
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "DRAW",
     "RULES",

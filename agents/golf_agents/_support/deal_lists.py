@@ -1,4 +1,4 @@
-"""Lists of deals, as people write them: `7`, `1-1000` or `1-10,42`."""
+"""Lists of deals, as people write them: `7`, `1-1000`, `1-10,42` or `validation`."""
 
 import contextlib
 import itertools
@@ -13,6 +13,8 @@ from golf_env.deals import check_deal, check_deals
 
 BENCHMARK_DEALS = range(1, 10_001)
 VALIDATION_DEALS = range(10_001, 12_001)  # for choosing settings and checkpoints
+NAMED_DEALS = {"test": BENCHMARK_DEALS, "validation": VALIDATION_DEALS}
+REGRET_LAYOUTS = 500  # regret is measured on the layouts of this many deals, from the first
 MOST_DEALS = 10_000_000
 
 DealList = str | int | Iterable[int]
@@ -43,10 +45,15 @@ def parse_deals(deals: DealList) -> Sequence[int]:
 
 
 def _span(part: str, whole: str) -> range:
+    if named := NAMED_DEALS.get(part.strip().lower()):
+        return named
     match = _PART.fullmatch(part)
     # A leading zero is the sign of a thousands separator, as in 1-10,000.
     if not match or re.match("0[0-9]", match[1]):
-        raise ValueError(f"cannot read the deals {whole!r}: write them as 7, 1-1000 or 1-10,42")
+        raise ValueError(
+            f"cannot read the deals {whole!r}: write them as 7, 1-1000 or 1-10,42, "
+            "or give test or validation"
+        )
     first, last = (check_deal(whole_number(end)) for end in (match[1], match[2] or match[1]))
     if last < first:
         raise ValueError(f"the deals {part.strip()!r} run backwards")
