@@ -9,7 +9,7 @@ import golf_agents
 from golf_agents._support import outputs
 from golf_agents.cli import options
 from golf_agents.cli.dataset import dataset as dataset
-from golf_agents.cli.output import Meter, print_json, results_only
+from golf_agents.cli.output import Meter, results_only
 from golf_agents.cli.results import deliver
 
 
