@@ -1,6 +1,6 @@
 """What a policy is, and the parts that the built-in ones share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +10,8 @@ from scipy.special import softmax
 from golf_env._native.positions import ROW, WASTE, Bytes, from_observations
 from golf_env._native.runs import Runs
 from golf_env.cards import NO_CARD
-from golf_env.rules import ACTIONS, DRAW, adjacency
+from golf_env.rules import ACTIONS, DRAW, adjacency, check_rules
+from golf_env.sizes import Size, as_size
 
 Observations = NDArray[np.float32]  # (n, 481)
 Masks = NDArray[np.bool_]  # (n, 8)
@@ -19,6 +20,19 @@ Probabilities = NDArray[np.float64]  # (n, 8)
 Costs = NDArray[np.float64]
 
 Policy = Callable[[Observations, Masks], Any]  # it returns actions or probabilities
+
+
+class TrainedFor(NamedTuple):
+    """The game that a policy knows. What it does not know is None."""
+
+    rules: str | None = None
+    size: Size | None = None
+
+    @classmethod
+    def of(cls, game: Mapping[str, Any]) -> "TrainedFor":
+        """From the note that an environment leaves on its observation space."""
+        rules, size = game.get("rules"), game.get("size")
+        return cls(rules and check_rules(rules), size and as_size(size))
 
 
 class PriorsAndValues(NamedTuple):

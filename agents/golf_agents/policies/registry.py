@@ -4,6 +4,7 @@ import os
 import re
 import warnings
 from pathlib import Path
+from typing import NamedTuple
 
 from golf_agents._support.outputs import COMPARISON_JSON, RECORDS, REVIEW_JSON, kind_of
 from golf_agents.learners.folder import TrainingFolder
@@ -42,53 +43,82 @@ _TIPS_WITHOUT = "tips-without-"  # and terms joined by +
 _SEARCH = "+search"  # after an afterstate training folder
 
 
-def load_policy(
-    name: str | Path, rules: str = "strict", seed: int = 0, *, objective: str = "strokes"
-) -> Policy:
-    """The policy `policy(observations, masks) -> actions` with this name.
+class _Asked(NamedTuple):
+    rules: str
+    objective: str
+    trust: bool
 
-    A name is a baseline, a shipped agent, `optimal`, a training folder, an SB3 `.zip`,
-    `module:name` or `file.py:name`. The last three run code from the file, so they must be trusted.
-    Any of them may end in `+10%random`, and a PPO agent in `+sampled`. Only your own code may
-    return probabilities in place of actions. `objective` is what `optimal` plays for.
+
+def load_policy(
+    name: str | Path,
+    rules: str | None = None,
+    seed: int = 0,
+    *,
+    objective: str = "strokes",
+    trust: bool = False,
+) -> Policy:
+    """The policy with this name.
+
+    Args:
+        name: a baseline, a shipped agent, `optimal`, a training folder, an SB3 `.zip`,
+            `module:name` or `file.py:name`, with any suffixes, such as `+10%random`.
+        rules: the rule set to play. By default it is the one that the folder or zip was trained
+            for, and else `strict`.
+        seed: for the policies that leave something to chance.
+        objective: `strokes` or `win`: what `optimal` and `+exact12` play for.
+        trust: let a zip run its own pickled code.
+
+    Returns:
+        A function `policy(observations, masks)` that gives an action for each row. Only your own
+        code may give probabilities instead. A recurrent model gives a `Stateful` agent.
     """
-    return parse_policy(name, rules, objective)[1].load(integer("seed", seed, 0))
+    return parse_policy(name, rules, objective, trust=trust)[1].load(integer("seed", seed, 0))
 
 
 def parse_policy(
-    name: str | os.PathLike[str], rules: str, objective: str = "strokes"
+    name: str | os.PathLike[str],
+    rules: str | None = None,
+    objective: str = "strokes",
+    *,
+    trust: bool = False,
 ) -> tuple[str, PolicySpec]:
-    """The label and the spec for `POLICY` or `label=POLICY`.
+    """The label and the spec for `POLICY` or `label=POLICY`. With no rules, it plays its own.
 
     A name in `BUILT_IN` is always the built-in policy, and a `Path` never is. Any other text is a
     file or folder if one exists, before its label, suffixes, letter case or version is read.
     """
     if not isinstance(name, str | os.PathLike):
         raise TypeError(f"a policy's name must be text or a path, not {name!r}")
-    check_rules(rules)
-    objective = as_objective(objective)
+    if not isinstance(trust, bool):
+        raise TypeError(f"trust must be True or False, not {trust!r}")
+    if rules is None:
+        label, spec = parse_policy(name, "strict", objective, trust=trust)
+        if spec.trained_for.rules in (None, spec.rules):
+            return label, spec
+        rules = spec.trained_for.rules
+    asked = _Asked(check_rules(rules), as_objective(objective), trust)
     label = text = os.fspath(name)
     if not isinstance(name, str):
-        if _built_in(_without_suffixes(text), rules, objective):
+        if _built_in(_without_suffixes(text), asked):
             label = os.path.join(os.curdir, text)
-        return label, _spec_of(label, rules, objective, is_path=True)
+        return label, _spec_of(label, asked, is_path=True)
     if "=" in text and not os.path.exists(_without_suffixes(text).removesuffix(_SEARCH)):
         label, _, text = text.partition("=")
         if not label or not text:
             raise ValueError(f"cannot read {name!r}: write label=POLICY")
-    spec = _spec_of(text, rules, objective)
+    spec = _spec_of(text, asked)
     return spec.name if label == name else label, spec
 
 
-def _spec_of(text: str, rules: str, objective: str, *, is_path: bool = False) -> PolicySpec:
+def _spec_of(text: str, asked: _Asked, *, is_path: bool = False) -> PolicySpec:
     if found := _last_suffix(text):
         rest, suffix, match = found
-        base = _spec_of(rest, rules, objective, is_path=is_path)
+        base = _spec_of(rest, asked, is_path=is_path)
         return suffix.make(f"{base.name}+{match[0]}", base, *match.groups())
     exists = os.path.exists(text)
     is_own = is_path or (exists and text not in BUILT_IN)
-    if is_own or not (spec := _built_in(text.lower(), rules, objective)):
-        return _users_own(text, rules)
+    if is_own or not (spec := _built_in(text.lower(), asked)):
+        return _users_own(text, asked)
     if exists and TrainingFolder(text).manifest_file.exists():
         warnings.warn(f"{text} is the built-in policy: write ./{text} for the folder", stacklevel=4)
     return spec
@@ -107,9 +137,10 @@ def _without_suffixes(text: str) -> str:
     return _without_suffixes(found[0]) if (found := _last_suffix(text)) else text
 
 
-def _built_in(name: str, rules: str, objective: str) -> PolicySpec | None:
+def _built_in(name: str, asked: _Asked) -> PolicySpec | None:
+    rules = asked.rules
     if name == OPTIMAL:
-        return Solver(name, rules, objective)
+        return Solver(name, rules, asked.objective)
     if name in _BASELINES:
         return BuiltIn(name, rules, _BASELINES[name])
     if name.startswith(_TIPS_WITHOUT):
@@ -120,15 +151,16 @@ def _built_in(name: str, rules: str, objective: str) -> PolicySpec | None:
     return None
 
 
-def _users_own(name: str, rules: str) -> PolicySpec:
+def _users_own(name: str, asked: _Asked) -> PolicySpec:
     """Its paths are absolute, since a policy that has loaded may change the working folder."""
+    rules = asked.rules
     suffix = name[-len(_SEARCH) :]
     for folder in (name, name.removesuffix(suffix) if suffix.lower() == _SEARCH else name):
         if os.path.isdir(folder):
             return Trained(name, rules, Path(folder).absolute(), searches=folder != name)
     path = Path(name).absolute()
     if name.lower().endswith(".zip"):
-        return SavedModel(name, rules, path)
+        return SavedModel(name, rules, path, asked.trust)
     if name.lower().endswith((".jsonl", ".json")) or kind_of(path) in _PLAYED_HANDS:
         return RecordsFile(name, rules, path)
     source, _, attribute = name.rpartition(":")

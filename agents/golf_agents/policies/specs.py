@@ -16,8 +16,9 @@ from typing import Self
 from golf_agents._support.extras import require
 from golf_agents.learners.folder import TrainingFolder
 from golf_agents.objectives import Objective, as_objective
+from golf_agents.policies import sb3_files
 from golf_agents.policies.optimal import Optimal
-from golf_agents.policies.protocol import Policy
+from golf_agents.policies.protocol import Policy, TrainedFor
 from golf_agents.policies.user_code import import_policy, instantiate, source_file
 from golf_agents.pretrained import SHIPPED, without_version
 from golf_agents.pretrained.searches import BY_DEPTH, Search
@@ -45,6 +46,11 @@ class PolicySpec:
         return None
 
     @property
+    def trained_for(self) -> TrainedFor:
+        """The rules and the size that it knows. Asking runs none of the user's code."""
+        return TrainedFor()
+
+    @property
     def is_ours(self) -> bool:
         """Whether this package's code makes its choices, which then cannot see the stock."""
         return isinstance(self, BuiltIn | Solver | Trained | SavedModel)
@@ -61,7 +67,9 @@ class PolicySpec:
     def packed(self) -> "PolicySpec":
         """The same policy with its files inside it, for workers that share no disk."""
         contents = tuple((path.name, path.read_bytes()) for path in self.files)
-        return _Packed(self.name, self.rules, self, contents) if contents else self
+        return (
+            _Packed(self.name, self.rules, self, contents, self.trained_for) if contents else self
+        )
 
     def moved_to(self, folder: Path) -> Self:
         """The same policy, with copies of its `files` in `folder`."""
@@ -116,6 +124,11 @@ class Trained(PolicySpec):
         return self.folder.manifest_file, self.folder.weights_file
 
     @property
+    def trained_for(self) -> TrainedFor:
+        config = self.folder.config()
+        return TrainedFor(config.rules, config.largest_size)
+
+    @property
     def objective(self) -> Objective:
         return as_objective(self.folder.config().objective)
 
@@ -150,6 +163,10 @@ class Pretrained(Trained):
         return ()
 
     @property
+    def trained_for(self) -> TrainedFor:
+        return TrainedFor()
+
+    @property
     def objective(self) -> Objective:
         return SHIPPED[self.name].objective
 
@@ -176,15 +193,22 @@ class _InOneFile(PolicySpec):
         return replace(self, path=folder / self.path.name)
 
 
+@dataclass(frozen=True)
 class SavedModel(_InOneFile):
     """An SB3 `.zip`."""
+
+    trust: bool = False
+
+    @property
+    def trained_for(self) -> TrainedFor:
+        return sb3_files.trained_for(self.path)
 
     def load(self, seed: int = 0) -> Policy:
         require("train", "an SB3 .zip")
         from golf_agents.policies.sb3_zip import load_zip
 
         agent = load_zip(self.path)
-        self._warn_unless_trained_for(agent.trained_for or self.rules)
+        self._warn_unless_trained_for(self.trained_for.rules or self.rules)
         return agent
 
     def fingerprint(self) -> str:
@@ -242,6 +266,11 @@ _Contents = tuple[tuple[str, bytes], ...]
 class _Packed(PolicySpec):
     original: PolicySpec
     contents: _Contents
+    game: TrainedFor
+
+    @property
+    def trained_for(self) -> TrainedFor:
+        return self.game
 
     def load(self, seed: int = 0) -> Policy:
         return self._unpacked().load(seed)

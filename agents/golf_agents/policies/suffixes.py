@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 from golf_agents.learners.folder import TrainingFolder
 from golf_agents.policies.answers import Sampler
-from golf_agents.policies.protocol import Policy
+from golf_agents.policies.protocol import Policy, TrainedFor
 from golf_agents.policies.simple import Random
 from golf_agents.policies.specs import PolicySpec, RecordsFile, Trained, UserCode, short_hash
 from golf_agents.policies.stateful import Stateful
@@ -33,6 +33,10 @@ class Suffixed(PolicySpec):
     @property
     def folder(self) -> TrainingFolder | None:
         return self.base.folder
+
+    @property
+    def trained_for(self) -> TrainedFor:
+        return self.base.trained_for
 
     @property
     def is_ours(self) -> bool:
