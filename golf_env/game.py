@@ -1,5 +1,6 @@
 """One hand of Golf in plain Python: the readable statement of the rules."""
 
+from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
@@ -11,7 +12,7 @@ from golf_env.cards import RANKS, SPOKEN_RANKS, Board, Card, rank_of
 from golf_env.checks import integer
 from golf_env.deals import numbered_deal
 from golf_env.observation import MASK_OF_BITS, Encoder, decode
-from golf_env.rules import ACTIONS, DRAW, FOLLOWERS, check_rules
+from golf_env.rules import ACTIONS, DRAW, FOLLOWERS, RULES, check_rules
 from golf_env.sizes import SizeLike
 
 Rng = np.random.Generator | int | None
@@ -25,6 +26,10 @@ class Game:
 
     A game knows its stock's order, and so does a `copy()`. A fair search starts from
     `reshuffled()` or `from_observation()`. Read the attributes; change them through `step`.
+
+    Args:
+        board: a deal number, a `Board`, board text, or another game's position.
+        rules: by default that other game's, or else `strict`.
     """
 
     __slots__ = (
@@ -32,9 +37,8 @@ class Game:
         "stock_left", "streak", "strokes", "waste",
     )  # fmt: skip
 
-    def __init__(self, board: BoardLike, rules: str = "strict") -> None:
-        """Start from a deal number, a `Board`, board text or another game's position."""
-        self._start(as_board(board), check_rules(rules))
+    def __init__(self, board: BoardLike, rules: str | None = None) -> None:
+        self._start(as_board(board), rules_for([board], rules))
 
     @classmethod
     def unchecked(cls, board: Board, rules: str) -> Self:
@@ -205,3 +209,24 @@ class Game:
 
     def __repr__(self) -> str:
         return f"<Game {self.rules}: {self.strokes} strokes, {self.stock_left} in the stock>"
+
+
+def rules_for(positions: Iterable[Any], rules: str | None) -> str:
+    """The rules that a call names, or else those of the `Game`s among its positions, or strict."""
+    if rules is not None:
+        return check_rules(rules)
+    listed = () if isinstance(positions, range) else positions  # a range may be very long
+    known = sorted({each.rules for each in listed if isinstance(each, Game)})
+    if len(known) > 1:
+        raise ValueError(f"these games have {' and '.join(known)} rules: name one with rules=")
+    return known[0] if known else "strict"
+
+
+def observed_rules(rules: str | None) -> str:
+    """The rules of a call on bare observations, which must name them."""
+    if rules is None:
+        raise TypeError(
+            "an observation does not tell which rules it is played by: pass "
+            + " or ".join(f'rules="{name}"' for name in RULES)
+        )
+    return check_rules(rules)
