@@ -1,47 +1,46 @@
-"""The kinds of file. An output replaces only its own kind, and no part of a training folder."""
+"""The kinds of file that commands write. An output replaces only an earlier one of its kind."""
 
-import contextlib
 import os
 import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from golf_agents._support.files import check_writable, real_path, write_atomically
+from golf_agents._support.files import check_writable, write_atomically
 from golf_env.encodings import decode
 from golf_env.records import parse_line
 
+_OPENING_BYTES = 4096
+_LARGEST_FILE = 2**32
+
 
 class Kind(NamedTuple):
+    """A kind of output. Any module may define its own."""
+
     name: str
-    suffixes: tuple[str, ...]
-    opening: bytes = b""  # a pattern for how such a file starts; `saved_in` tells those without
+    opening: bytes  # a pattern for how such a file starts, from any release, and no other does
+
+    def matches(self, path: Path) -> bool:
+        if not os.path.isfile(path) or not os.access(path, os.R_OK):
+            return False
+        with path.open("rb") as file:
+            return bool(re.match(self.opening, file.read(_OPENING_BYTES), re.DOTALL))
 
 
-_LARGEST_FILE = 2**32
 _PAGE = rb"\s*<!doctype html>.*<title>Golf "
+_RESULT = rb'\{\s*"format": \d+,\s*"rules": "\w+",\s*'
 
-COMPARISON_JSON = Kind("a saved comparison", (".json",))
-COMPARISON_CSV = Kind("a comparison's CSV", (".csv",), rb"policy,run,")
-COMPARISON_PAGE = Kind("a comparison's page", (".html", ".htm"), _PAGE + rb"benchmark")
-REVIEW_JSON = Kind("a saved review", (".json",))
-REVIEW_CSV = Kind("a review's CSV", (".csv",), rb"policy,solver,")
-REVIEW_PAGE = Kind("a review's page", (".html", ".htm"), _PAGE + rb"review")
-RECORDS = Kind("a file of records", (".jsonl",), rb'[^\n]*"actions"')
-PUZZLES = Kind("a file of puzzles", (".jsonl",), rb'[^\n]*"losses": ?\[[^\n]*"position"')
-OPTIMA = Kind("a table of optima", (".csv",), rb'[^\n]*format"?,"?deal')
-DATASET = Kind("a data set", (".npz",), rb"PK.*format\.npy.*observations\.npy")
-ANIMATION = Kind("an animation", (".gif",), rb"GIF8")
-_MANIFEST = Kind("a manifest", (), rb'.*"finished": .*"config"')
-_KINDS = (
-    COMPARISON_CSV, COMPARISON_PAGE, REVIEW_CSV, REVIEW_PAGE, DATASET, ANIMATION, RECORDS, OPTIMA,
-    PUZZLES, _MANIFEST,
-    Kind("a board", (), rb'(?i:.*"tableau piles"|(.*\n)?\W*(talon|foundations):)'),
-    Kind("a learning curve", (), rb"steps,hands,"),
-    Kind("a kept solve", (), rb"PK.*format\.npy"),
-)  # fmt: skip
-_TRAINING_FILES = re.compile(
-    r"manifest\.json|config\.toml|curve\.(csv|png)|model\.zip|\w+\.safetensors|\.lock"
-)
+COMPARISON_JSON = Kind("a saved comparison", _RESULT + rb'"deals": ')
+COMPARISON_CSV = Kind("a comparison's CSV", rb"policy,run,rules,deal,strokes,longest_streak,")
+COMPARISON_PAGE = Kind("a comparison's page", _PAGE + rb"benchmark: ")
+REVIEW_JSON = Kind("a saved review", _RESULT + rb'"objective": "\w+",\s*"seed": ')
+REVIEW_CSV = Kind("a review's CSV", rb"policy,solver,seed,hand,start,")
+REVIEW_PAGE = Kind("a review's page", _PAGE + rb"review: ")
+# Records are never replaced. They are added to, and only after every line has been read.
+RECORDS = Kind("a file of records", rb"\W*\{")
+PUZZLES = Kind("a file of puzzles", rb'[^\n]*"losses": ?\[[^\n]*"position"')
+OPTIMA = Kind("a table of optima", rb"(?i)\W*format\W+deal\W")
+DATASET = Kind("a data set", rb"PK.*format\.npy.*observations\.npy")
+ANIMATION = Kind("an animation", rb"GIF89a\x80\x02\xb0\x01")  # of 640 by 432 pixels
 
 
 class Saved(NamedTuple):
@@ -77,32 +76,16 @@ def text_of(path: Path) -> str:
 
 
 def kind_of(path: Path) -> Kind | None:
-    """Which of golf-env's files this is, if it is one."""
-    if not os.path.isfile(path) or not os.access(path, os.R_OK):
-        return None
-    with path.open("rb") as file:
-        opening = file.read(2048)
-    with contextlib.suppress(ValueError):
-        if b"{" in opening[:16] and (saved := saved_in(text_of(path))):
-            return saved.kind
-    return next((kind for kind in _KINDS if re.match(kind.opening, opening, re.DOTALL)), None)
+    return RECORDS if RECORDS.matches(path) else None
 
 
 def check_output(path: Path, kind: Kind) -> None:
     """Refuse a path that cannot be written, or where writing would destroy something else."""
     check_writable(path)
-    target = real_path(path)
-    in_training = kind_of(target.parent / "manifest.json") == _MANIFEST
-    if in_training and _TRAINING_FILES.fullmatch(target.name):
-        raise ValueError(f"cannot write {path}: it belongs to the training in {target.parent}")
-    if not path.is_file() or not path.stat().st_size or (found := kind_of(path)) == kind:
-        return
-    if kind == RECORDS and not found:
-        return  # records are added to, and only after every line has been read
-    if found or target.suffix.lower() not in kind.suffixes:
-        what = found.name if found else "another kind of file"
+    if path.is_file() and path.stat().st_size and not kind.matches(path):
         raise ValueError(
-            f"cannot write {kind.name} over {path}, which is {what}: choose a new name"
+            f"cannot write {path}: it exists, and is not {kind.name} from golf-env. "
+            "Choose a new name, or delete it"
         )
 
 

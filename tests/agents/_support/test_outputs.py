@@ -8,13 +8,17 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from golf_agents import compare, save_csv, save_html, save_json
 from golf_agents._support import outputs
 from golf_agents.cli.results import deliver
+from golf_agents.report.gif import gif
+from golf_env import Game
 from support import DATA, GOLF, golf
 
 STORED = DATA / "format-1"
+RELEASED = ("format-1", "format-2", "format-3", "release-1a5d9e5")
 
 
 @pytest.fixture(scope="module")
@@ -44,12 +48,18 @@ def shell(command):
         "records.json",
         "notes.txt",
         "link.json",
+        "mine.json",
+        "mine.csv",
+        "mine.html",
     ],
 )
 def test_nothing_of_another_kind_is_replaced(result, save, name):
     os.chdir(shutil.copytree(STORED, "stored"))
     shutil.copy("hands.jsonl", "records.json")
     Path("notes.txt").write_text("mine")
+    Path("mine.json").write_text('{"format": 1, "policies": [], "deals": "1-3"}')
+    Path("mine.csv").write_text("policy,run,score\nmine,0,3\n")
+    Path("mine.html").write_text("<!doctype html><title>Golf reviews of mine</title>")
     Path("link.json").symlink_to("ppo/manifest.json")
     before = {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
     with pytest.raises(ValueError, match="cannot write"):
@@ -70,9 +80,29 @@ def test_a_file_of_the_same_kind_is_replaced_and_keeps_its_mode(result, save, na
     assert Path(name).stat().st_mode & 0o777 == 0o600
 
 
-def test_released_results_are_known_for_what_they_are():
-    assert outputs.kind_of(STORED / "result.json") == outputs.COMPARISON_JSON
-    assert outputs.kind_of(STORED / "result.csv") == outputs.COMPARISON_CSV
+@pytest.mark.parametrize(
+    ("kind", "patterns"),
+    [
+        (outputs.COMPARISON_JSON, "result.json pooled.json win.json boards.json"),
+        (outputs.COMPARISON_CSV, "result.csv pooled.csv win.csv boards.csv"),
+        (outputs.REVIEW_JSON, "review*.json"),
+        (outputs.REVIEW_CSV, "review*.csv"),
+        (outputs.OPTIMA, "optima.csv"),
+        (outputs.DATASET, "dataset*.npz"),
+    ],
+)
+def test_an_output_replaces_its_kind_from_any_release_and_no_other_stored_file(kind, patterns):
+    stored = [path for folder in RELEASED for path in (DATA / folder).rglob("*")]
+    own = [path for path in stored if any(map(path.match, patterns.split()))]
+    assert [path for path in stored if kind.matches(path)] == own != []
+
+
+def test_a_picture_of_ones_own_is_not_an_animation_of_a_hand():
+    Image.new("RGB", (64, 64)).save("mine.gif", loop=0)
+    Path("hand.gif").write_bytes(gif([Game(1)] * 2, "", 0.1))
+    outputs.check_output(Path("hand.gif"), outputs.ANIMATION)
+    with pytest.raises(ValueError, match="is not an animation"):
+        outputs.check_output(Path("mine.gif"), outputs.ANIMATION)
 
 
 @pytest.mark.parametrize(
