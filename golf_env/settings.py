@@ -67,11 +67,15 @@ class Settings:
         return Dealer(key, self.starts, self.size, self.reshuffle)
 
     def observation_space(self) -> gymnasium.spaces.Box:
-        return gymnasium.spaces.Box(
+        space = gymnasium.spaces.Box(
             np.zeros(CELLS, self.dtype),
             upper_bounds(self.dtype),
             dtype=np.dtype(self.dtype).type,
         )
+        # Libraries save the space with a model, which then knows what it was trained on.
+        size = None if self.boards and self.size == FULL else str(self.size)
+        vars(space)["game"] = {"rules": self.rules, "size": size, "counts": "shown"}
+        return space
 
 
 def vector_settings(keywords: Mapping[str, Any]) -> tuple[Settings, int | None]:

@@ -1,5 +1,6 @@
 """Other views of the observation. Each wraps a single environment or a vector of them."""
 
+import copy
 from typing import Any
 
 import gymnasium
@@ -106,7 +107,8 @@ class HideCounts(_View):
 
     def __init__(self, env: AnyEnv) -> None:
         super().__init__(env)
-        self._box((CELLS,), GRID)
+        self.observation_space = space = copy.copy(self._box((CELLS,), GRID))
+        vars(space)["game"] = getattr(space, "game", {}) | {"counts": "zeros"}
 
     def show(self, observations: Array, masks: Array) -> Array:
         return without_counts(observations)
