@@ -2,7 +2,7 @@
 
     PYTHONPATH=OLD:OLD/agents python tests/pin_release.py tests/data/release-NAME [PART...]
 
-The part `jax` needs JAX, and so is written only when it is named.
+It is written for the latest release. The part `jax` needs JAX, and so is written only when named.
 """
 
 import contextlib
@@ -10,13 +10,14 @@ import gzip
 import io
 import json
 import pickle
+import re
 import sys
 import tempfile
 from pathlib import Path
 
 import gymnasium as gym
-import tomli_w
 from sb3_contrib import MaskablePPO
+from stable_baselines3 import DQN, PPO
 
 import golf_agents
 import golf_env
@@ -25,10 +26,10 @@ from golf_agents.policies.registry import BUILT_IN
 from golf_agents.pretrained import SHIPPED
 from golf_env import ActionMaskObservation, GridObservation, HideCounts, RecordHands, TextInterface
 
+NEW_AGENTS = [name for name in SHIPPED if name.endswith("-v2")]
 TINY = {"width": 8, "layers": 1, "precision": "float32", "checkpoint_seconds": 0}
-TWO_CORES = {"learner": "ppo", "cores": 2, "steps": 1024, "envs": 8, "rollout_steps": 16}
+PPO_CONFIG = {"learner": "ppo", "size": "small", "steps": 1024, "envs": 8, "rollout_steps": 16}
 AFTERSTATE = {"learner": "afterstate", "hands": 32, "hands_per_round": 4}
-STAGES = {"layers": 2, "stages": [{"layers": 1, "size": "small"}], "deals": "20001-20009"}
 BOARDS = [golf_env.numbered_deal(deal, (5, 2, 2, 5)) for deal in (20_001, 20_002)]
 USERS_POLICY = "def leftmost(observations, masks):\n    return masks.argmax(axis=1)\n"
 
@@ -39,13 +40,22 @@ def write(name, table):
     Path(name).write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 
+def shown(names):
+    """Those that the release's manual shows. The others may change freely."""
+    root = Path(golf_env.__file__).parents[1]
+    manual = "".join(page.read_text() for page in [root / "README.md", *root.glob("docs/*.md")])
+    code = " ".join(re.findall(r"```.*?```|`.*?`", manual, re.DOTALL))
+    words = set(re.findall(r"--[\w-]+|\w+", code))
+    return {name: pin for name, pin in names.items() if set(name.split(".")[1:] or [name]) <= words}
+
+
 def names():
-    write("names.json", released.python_names())
-    write("flags.json", released.flags())
+    write("names.json", shown(released.python_names()))
+    write("flags.json", {command: shown(flags) for command, flags in released.flags().items()})
 
 
 def jax():
-    write("jax-names.json", released.python_names([golf_env.jax]))
+    write("jax-names.json", shown(released.python_names([golf_env.jax])))
 
 
 def policies():
@@ -55,17 +65,11 @@ def policies():
         for name in every_name
     }
     write("fingerprints.json", fingerprints)
-    baselines = {
-        f"{name} {rules} {seed}": released.hands_of(name, rules, "10001-10003", seed=seed)
-        for name in golf_agents.BASELINES
-        for seed, rules in enumerate(golf_env.RULES)
-    }
-    write("baselines.json", baselines)
     agents = {}
-    for name in SHIPPED:
-        for rules in ["wrap"] if "-win" in name else golf_env.RULES:
+    for name in NEW_AGENTS:
+        for rules in golf_env.RULES:
             pin = name, rules, "10001-10003", "full"
-            if name in ("afterstate-deep", "afterstate-win"):  # seconds for each full deal
+            if "-deep" in name:  # seconds for each full deal
                 pin = name, rules, "10001-10004", "medium" if rules == "strict" else "small"
             agents[" ".join(pin)] = released.play_of(*pin)
     write("agents.json", agents)
@@ -94,6 +98,7 @@ def _environments():
     yield "course, RecordHands", recorded(single("GolfCourse-v0", size="small", holes=3))
     yield "TextInterface", TextInterface(single("GolfWrap-v0", reward="win"))
     yield "TextInterface on others", TextInterface(HideCounts(recorded(single("GolfCourse-v0"))))
+    yield "ExactRewards", golf_agents.ExactRewards(single("GolfSmall-v0"))
     yield "vector, no copies", vector("GolfMedium-v0", copy=False)
     yield "vector, same step", HideCounts(recorded(vector(autoreset_mode="SameStep")))
     yield "sb3, small", golf_agents.sb3_vec_env(3, size="small", deals=deals, reshuffle=True)
@@ -144,39 +149,46 @@ def _train(config, out, stop_at=None):
 
 
 def trainings():
-    _train(TWO_CORES | {"batch_size": 64}, "two-cores")
-    _train(TWO_CORES | {"batch_size": 64}, "two-cores-unfinished", stop_at=5)
-    _train(AFTERSTATE | STAGES, "stages")
-    _train(AFTERSTATE | STAGES, "stages-in-the-first", stop_at=5)
-    _train(AFTERSTATE | STAGES, "stages-in-the-last", stop_at=13)
-    grid = {"size": "small", "sweep": {"td_lambda": [0.3, 0.6], "seed": [0]}}
-    Path("sweep.toml").write_text(tomli_w.dumps(TINY | AFTERSTATE | grid))
-    golf_agents.sweep("sweep.toml", "sweep", deals="10001-10003", workers=1)
+    _train(PPO_CONFIG | {"batch_size": 64}, "ppo")
+    _train(AFTERSTATE | {"size": ["small", "medium"]}, "mix")
+    _train(AFTERSTATE | {"size": ["small", "medium"]}, "mix-unfinished", stop_at=5)
     for unread in [*Path().rglob("curve.png"), *Path().rglob(".lock")]:
         unread.unlink()
 
-    keywords = {
+
+def zips():
+    def save(name, algorithm, env, policy_kwargs, **settings):
+        model = algorithm("MlpPolicy", env, policy_kwargs=policy_kwargs, seed=0, **settings)
+        model.learn(128).save(name)
+
+    cards = {
         "features_extractor_class": golf_agents.CardExtractor,
         "features_extractor_kwargs": {"width": 8, "layers": 1},
         "net_arch": [],
     }
-    env = golf_agents.sb3_vec_env(2)
-    MaskablePPO("MlpPolicy", env, n_steps=32, policy_kwargs=keywords, seed=0).learn(256).save(
-        "extractor.zip"
-    )
+    small, hidden = gym.make("GolfSmall-v0"), HideCounts(gym.make("GolfSmall-v0"))
+    save("extractor.zip", MaskablePPO, small, cards, n_steps=64)
+    save("hidden-counts.zip", MaskablePPO, hidden, {"net_arch": [2]}, n_steps=64)
+    save("plain-ppo.zip", PPO, small, {"net_arch": [2]}, n_steps=64, learning_rate=lambda _: 1e-3)
+    save("plain-dqn.zip", DQN, small, {"net_arch": [2]}, buffer_size=200)
+    DQN.load("plain-dqn.zip", small).save("resaved-dqn.zip")
 
 
 def results():
     Path("mine.py").write_text(USERS_POLICY)
-    own = ["two-cores", "two-cores/model.zip", "stages", "stages+search", "extractor.zip"]
-    own += ["mine.py:leftmost", "greedy"]
-    golf_agents.compare(own, deals="10001-10003", record="hands.jsonl", workers=1)
+    own = ["ppo/", "ppo/model.zip", "mix+depth1", "extractor.zip", "mine.py:leftmost"]
+    own += ["greedy", "tips+10%random"]
+    golf_agents.compare(own, deals="10001-10003", size="small", record="hands.jsonl", workers=1)
+    on_48_layouts = golf_agents.compare(
+        "deepest", deals="1-3", size="small", regret=True, shuffles=2, record="48-layouts.jsonl"
+    )
+    golf_agents.save_json(on_48_layouts, "48-layouts.json")
 
     small = {"size": "small", "deals": "10001-10003", "workers": 1}
     to_win = {"rules": "wrap", "objective": "win"}
     regret = {"layouts": "10001-10002", "shuffles": 2, "ceilings": True}
     saved = {
-        "pooled": golf_agents.compare(["a=stages", "a=two-cores", "optimal"], **small, **regret),
+        "pooled": golf_agents.compare(["a=mix", "a=ppo/", "optimal"], **small, **regret),
         "win": golf_agents.compare(["tips", "greedy"], **small, **to_win, **regret),
         "boards": golf_agents.compare(["tips", "random"], "queens", boards=BOARDS, seed=3),
         "review-shuffles": golf_agents.review_policies(
@@ -186,8 +198,16 @@ def results():
     }
     for name, result in saved.items():
         golf_agents.save_json(result, f"{name}.json")
-        if isinstance(result, golf_agents.Comparison):
-            golf_agents.save_csv(result, f"{name}.csv")
+        golf_agents.save_csv(result, f"{name}.csv")
+    golf_agents.make_puzzles("puzzles.jsonl", 3, seed=5)
+    ids = [json.loads(line)["id"] for line in Path("puzzles.jsonl").read_text().splitlines()]
+    Path("answers.json").write_text(json.dumps([{"id": i, "answer": "Move: draw"} for i in ids]))
+    printed = {
+        "evaluate": golf_agents.evaluate_policies(["greedy", "deepest"], **small),
+        "puzzles-score": golf_agents.score_puzzles("puzzles.jsonl", "answers.json", ["tips"]),
+    }
+    for command, result in printed.items():
+        write(f"printed-by-{command}.json", result.as_dict())
     golf_agents.write_dataset("greedy", "dataset.npz", 2, 2, seed=3, size="small", **to_win)
 
 
@@ -195,5 +215,5 @@ if __name__ == "__main__":
     _, folder, *chosen = sys.argv
     Path(folder).mkdir(exist_ok=True)
     with contextlib.chdir(folder):
-        for part in chosen or ["names", "policies", "environments", "trainings", "results"]:
+        for part in chosen or ["names", "policies", "environments", "trainings", "zips", "results"]:
             globals()[part]()

@@ -4,6 +4,7 @@ import dataclasses
 import hashlib
 import inspect
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -57,6 +58,13 @@ def broken_names(before, now):
     ]
 
 
+def not_in_the_changelog(names):
+    changelog = (Path(__file__).parents[1] / "CHANGELOG.md").read_text()
+    newest = changelog.split("\n## ")[1]
+    words = set(re.findall(r"--[\w-]+|\w+", " ".join(re.findall("`.*?`", newest, re.DOTALL))))
+    return [name for name in names if name.rpartition(".")[2] not in words]
+
+
 def _takes_the_same_calls(before, now):
     """Old parameters keep their names, places and defaults, and each new one is optional."""
     placed = [each for each in before if each[1] == "POSITIONAL_OR_KEYWORD"]
@@ -70,13 +78,16 @@ def _takes_the_same_calls(before, now):
 
 def flags():
     """By command, then by flag or argument: its default."""
+    commands = dict(typer.main.get_command(app).commands)
+    for name, group in list(commands.items()):
+        commands |= {f"{name} {sub}": each for sub, each in getattr(group, "commands", {}).items()}
     return {
         name: {
             flag: repr(option.default)
             for option in command.params
             for flag in (*option.opts, *option.secondary_opts)
         }
-        for name, command in typer.main.get_command(app).commands.items()
+        for name, command in commands.items()
     }
 
 
@@ -104,9 +115,16 @@ def play_on(env, steps=150):
             env.reset()
     if (recording := Path("played.jsonl")).exists():
         for record in map(json.loads, recording.read_text().splitlines()):
-            digest.update(json.dumps(record, sort_keys=True).encode())
+            digest.update(json.dumps(_as_digested(record), sort_keys=True).encode())
         recording.unlink()
     return digest.hexdigest()[:16]
+
+
+def _as_digested(record):
+    """The stored digests hold each record in the oldest format that says the same."""
+    record.pop("session", None)
+    has_lapses = record.get("unfinished") or record.get("fallback_moves")
+    return record | {"format": 3 if has_lapses else 2 if "size" in record else 1}
 
 
 def fingerprint(name, rules):

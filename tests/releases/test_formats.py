@@ -31,12 +31,12 @@ from golf_agents.solvers.optima import read_table
 from golf_env._native.positions import from_observations
 from support import DATA
 
-STORED, SECOND = DATA / "format-1", DATA / "release-1a5d9e5"
+STORED, SECOND, THIRD = DATA / "format-1", DATA / "release-1a5d9e5", DATA / "release-8c199e1"
 RESULT = json.loads((STORED / "result.json").read_text())
 STROKES = {each["name"]: each["strokes"][0] for each in RESULT["policies"]}
 ENVIRONMENTS = {
     f"{folder.name} {name}": pin
-    for folder in (STORED, SECOND)
+    for folder in (STORED, SECOND, THIRD)
     for name, pin in pickle.loads(
         gzip.decompress((folder / "environments.pickle.gz").read_bytes())
     ).items()

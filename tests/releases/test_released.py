@@ -9,37 +9,48 @@ from golf_agents.pretrained import SHIPPED
 from golf_env import RULES, Game, numbered_deal
 from support import DATA
 
-FIRST, SECOND = DATA / "format-1", DATA / "release-1a5d9e5"
-FINGERPRINTS, BASELINES, AGENTS = (
-    json.loads((SECOND / f"{name}.json").read_text())
-    for name in ("fingerprints", "baselines", "agents")
-)
-LIVE = ("ppo", "afterstate", "afterstate-search", "afterstate-deep", "afterstate-win")
-each_release = pytest.mark.parametrize("release", [FIRST, SECOND], ids=["ca997f7", "1a5d9e5"])
+SECOND, LATEST = DATA / "release-1a5d9e5", DATA / "release-8c199e1"
+
+
+def pins(release, name):
+    return json.loads((release / f"{name}.json").read_text())
 
 
 def versioned(name):
     """Today's name for the policy that 1a5d9e5 called `name`."""
-    return f"{name}-v1" if name in LIVE else name
+    return name if name[-1].isdigit() else f"{name}-v1"
 
 
-@each_release
-def test_released_names_take_the_same_parameters(release):
-    before = json.loads((release / "names.json").read_text())
-    assert released.broken_names(before, released.python_names()) == []
+BASELINES, FINGERPRINTS = pins(SECOND, "baselines"), pins(LATEST, "fingerprints")
+AGENTS = pins(LATEST, "agents") | {
+    " ".join([versioned(pin.split()[0]), *pin.split()[1:]]): play
+    for pin, play in pins(SECOND, "agents").items()
+}
 
 
-@each_release
-def test_released_commands_take_the_same_flags(release):
+def test_a_documented_name_takes_the_same_calls_or_the_changelog_has_it():
+    broken = released.broken_names(pins(LATEST, "names"), released.python_names())
+    assert released.not_in_the_changelog(broken) == []
+
+
+def test_a_documented_flag_keeps_its_default_or_the_changelog_has_it():
     now = released.flags()
-    for command, flags in json.loads((release / "flags.json").read_text()).items():
-        assert {flag: now[command].get(flag) for flag in flags} == flags, command
+    changed = [
+        flag
+        for command, flags in pins(LATEST, "flags").items()
+        for flag, default in flags.items()
+        if now[command].get(flag) != default
+    ]
+    assert released.not_in_the_changelog(changed) == []
 
 
 @pytest.mark.parametrize("name", FINGERPRINTS)
-def test_a_released_policy_keeps_its_fingerprint(name):
-    now = {rules: released.fingerprint(versioned(name), rules) for rules in RULES}
-    assert now == FINGERPRINTS[name]
+def test_a_released_policy_keeps_its_fingerprint_unless_a_new_version_takes_its_name(name):
+    """Otherwise a recording would mix two agents, or would refuse to go on for no reason."""
+    pinned = [each for each in FINGERPRINTS if FINGERPRINTS[each] == FINGERPRINTS[name]]
+    is_same = name not in SHIPPED or SHIPPED[name] == SHIPPED[max(pinned)]
+    now = {rules: released.fingerprint(name, rules) for rules in RULES}
+    assert (now == FINGERPRINTS[name]) == is_same
 
 
 @pytest.mark.parametrize("pin", BASELINES)
@@ -52,8 +63,8 @@ def pinned_play(pin):
     return by_tables(pin, AGENTS[pin]) | {"cost": pytest.approx(AGENTS[pin]["cost"], rel=2e-5)}
 
 
-def play_now(pin, name):
-    return by_tables(pin, released.play_of(name, *pin.split()[1:]))
+def play_now(pin):
+    return by_tables(pin, released.play_of(*pin.split()))
 
 
 def by_tables(pin, play):
@@ -72,13 +83,4 @@ def by_tables(pin, play):
 
 @pytest.mark.parametrize("pin", AGENTS)
 def test_a_versioned_agent_never_changes_its_play(pin):
-    assert play_now(pin, versioned(pin.split()[0])) == pinned_play(pin)
-
-
-@pytest.mark.parametrize("pin", [pin for pin in AGENTS if pin.split()[0] in LIVE])
-def test_a_live_agent_keeps_its_fingerprint_for_as_long_as_it_keeps_its_play(pin):
-    """Otherwise a recording would mix two agents, or would refuse to go on for no reason."""
-    name, rules, *_ = pin.split()
-    is_v1 = SHIPPED[name] == SHIPPED[versioned(name)]  # whose play is tested above
-    same_play = is_v1 or play_now(pin, name) == pinned_play(pin)
-    assert (released.fingerprint(name, rules) == FINGERPRINTS[name][rules]) == same_play
+    assert play_now(pin) == pinned_play(pin)
