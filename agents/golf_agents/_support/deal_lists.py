@@ -44,6 +44,12 @@ def parse_deals(deals: DealList) -> Sequence[int]:
     return numbers
 
 
+def layouts_of(deals: DealList) -> Sequence[int]:
+    """Where each deal costs a solve, a named set stands for those that regret is measured on."""
+    is_named = isinstance(deals, str) and deals.strip().lower() in NAMED_DEALS
+    return parse_deals(deals)[: REGRET_LAYOUTS if is_named else None]
+
+
 def _span(part: str, whole: str) -> range:
     if named := NAMED_DEALS.get(part.strip().lower()):
         return named

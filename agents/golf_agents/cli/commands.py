@@ -6,7 +6,18 @@ import typer
 from typer.core import TyperGroup
 
 import golf_env
-from golf_agents.cli import compare, evaluate, play, puzzles, review, solve, speed, train, watch
+from golf_agents.cli import (
+    compare,
+    dataset,
+    evaluate,
+    play,
+    puzzles,
+    review,
+    solve,
+    speed,
+    train,
+    watch,
+)
 
 
 class _Commands(TyperGroup):
@@ -23,7 +34,7 @@ app = typer.Typer(
 for panel, commands in {
     "Agents": (train.train, compare.compare, review.review, evaluate.evaluate, train.sweep),
     "The game": (play.play, watch.watch),
-    "Solvers and speed": (solve.solve, solve.table, review.dataset, speed.speed),
+    "Solvers and speed": (solve.solve, solve.table, dataset.dataset, speed.speed),
 }.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)

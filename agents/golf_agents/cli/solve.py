@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 import golf_agents
-from golf_agents._support.deal_lists import parse_deals
+from golf_agents._support.deal_lists import layouts_of
 from golf_agents.cli import options
 from golf_agents.cli.output import Meter, print_json, say
 from golf_agents.display.words import strokes_text
 from golf_agents.objectives import Objective, as_objective
 from golf_env.records import Record
 from golf_env.rules import DRAW, check_rules
+from golf_env.sizes import as_size
 from golf_env.starts import Start, describe_start
 
 if TYPE_CHECKING:
@@ -91,6 +92,7 @@ def _optimum_text(objective: Objective, optimum: "Optimum") -> str:
 def table(
     file: Annotated[Path, Argument(help="The CSV file to fill. The same command goes on from it.")],
     deals: options.Deals = "1-48",
+    size: options.Size = "full",
     rules: Annotated[str | None, options.name("Only for these rules.")] = None,
     objective: Annotated[str | None, options.name("Only for strokes, or only for win.")] = None,
     workers: options.Workers = None,
@@ -102,5 +104,5 @@ def table(
 
     with Meter() as meter:
         execution = Execution(workers, cluster, meter)
-        optima = compute_table(file, parse_deals(deals), rules, objective, execution)
+        optima = compute_table(file, layouts_of(deals), rules, objective, execution, as_size(size))
     say(f"{file} holds {len(optima)} optima")
