@@ -122,7 +122,7 @@ def play_on(env, steps=150):
 
 def _as_digested(record):
     """The stored digests hold each record in the oldest format that says the same."""
-    record.pop("session", None)
+    record.pop("launch", None)
     has_lapses = record.get("unfinished") or record.get("fallback_moves")
     return record | {"format": 3 if has_lapses else 2 if "size" in record else 1}
 

@@ -12,6 +12,7 @@ from .evaluation.many import Evaluations as Evaluations
 from .evaluation.many import PolicyEvaluation as PolicyEvaluation
 from .evaluation.many import evaluate_policies as evaluate_policies
 from .evaluation.probabilities import action_probabilities as action_probabilities
+from .evaluation.regret import regret as regret
 from .evaluation.rewards import ExactRewards as ExactRewards
 from .experiments.sweep import sweep as sweep
 from .experiments.training import train as train
