@@ -1,0 +1,92 @@
+"""Whether a policy still plays as its records say.
+
+A fingerprint covers a policy's own file, and not what that imports or loads. So the policy plays
+a sample of its recorded hands again, each for as long as it makes the recorded moves.
+"""
+
+import os
+from collections.abc import Sequence
+
+import numpy as np
+
+from golf_agents._support.executors import one_thread
+from golf_agents.benchmark.entrants import Entrant
+from golf_agents.benchmark.hands import among, pad
+from golf_agents.benchmark.playing import ask
+from golf_agents.policies.answers import Sampler
+from golf_agents.policies.stateful import Stateful
+from golf_env._native.positions import Bytes
+from golf_env.batch import Batch
+from golf_env.records import Record
+from golf_env.rules import DRAW, MOST_MOVES
+from golf_env.starts import board_of, describe_start
+
+_FEW_HANDS, _MANY_HANDS = 32, 250
+_SEEDS = (1, 2, 3)
+_MOST_DEVIATIONS = 5  # chance alone goes past that less than once in a million
+
+
+def check_same_play(entrant: Entrant, records: Sequence[Record], path: os.PathLike[str]) -> None:
+    """Refuse records that the entrant would not play now or, if it samples, hardly would."""
+    if entrant.spec.is_ours or not records:
+        return
+    few = _spread(records, _FEW_HANDS)
+    if not len(_forks(entrant, few, seeds=[0])) or not len(forks := _forks(entrant, few, _SEEDS)):
+        return
+    samples = (forks[:, 1:] != forks[:, 1:2]).any()
+    if not samples or _stands_out(_forks(entrant, _spread(records, _MANY_HANDS), _SEEDS)):
+        raise ValueError(
+            f"{path} holds hands of {entrant.label} from another version of it: asked again, it "
+            "makes other moves. A module or a file that it loads may have changed: record to a "
+            "new file"
+        )
+
+
+def _spread(records: Sequence[Record], most: int) -> Sequence[Record]:
+    return records[:: -(-len(records) // most)]
+
+
+def _forks(entrant: Entrant, records: Sequence[Record], seeds: Sequence[int]) -> Bytes:
+    """A row for each hand that is not always played alike, with the moves where it first differs.
+
+    The recorded move comes first, and then one for each seed.
+    """
+    recorded = np.stack([pad(record.actions) for record in records])
+    with one_thread():
+        again = [_play_again(entrant, records, recorded, seed) for seed in seeds]
+    moves = np.stack([recorded, *again], axis=2)
+    differ = (moves != moves[..., :1]).any(axis=2)
+    hands = np.flatnonzero(differ.any(axis=1))
+    return moves[hands, differ[hands].argmax(axis=1)]
+
+
+def _play_again(entrant: Entrant, records: Sequence[Record], recorded: Bytes, seed: int) -> Bytes:
+    """The recorded actions, with the policy's own from where it first takes another."""
+    # Each seed has its order, so that chance which goes by the row shows as chance.
+    order = np.random.default_rng(seed).permutation(len(records))
+    starts, actions = [records[hand].start for hand in order], recorded[order]
+    batch = Batch.starting_from([*map(board_of, starts)], entrant.spec.rules)
+    policy, sampler, following = entrant.build(seed), Sampler(seed), ~batch.over
+    choose = policy.for_hands(batch.size) if isinstance(policy, Stateful) else policy
+    for turn in range(MOST_MOVES):
+        if not following.any():
+            break
+        shown = batch.everyone if isinstance(policy, Stateful) else following
+        name = among(np.flatnonzero(shown), lambda hand: describe_start(starts[hand]))
+        seen, masks, over = batch.observations(shown), batch.masks()[shown], batch.over
+        moves = np.full(batch.size, DRAW)
+        moves[shown] = ask(choose, seen, masks, entrant.label, name, over[shown], sampler=sampler)
+        batch.step(moves, over | ~shown)
+        actions[following, turn] = moves[following]
+        following &= (moves == recorded[order, turn]) & ~batch.over
+    return actions[order.argsort()]
+
+
+def _stands_out(forks: Bytes) -> bool:
+    """A permutation test. If the policy is the same, a row's moves could come in any order."""
+    company = (forks[:, :, None] == forks[:, None]).sum(axis=2)
+    return any(
+        abs((score[:, 0] - score.mean(axis=1)).sum())
+        > _MOST_DEVIATIONS * score.var(axis=1).sum() ** 0.5
+        for score in (company, forks)
+    )
