@@ -15,7 +15,16 @@ from golf_env.boards import is_listing
 from golf_env.cards import Board, without_suits
 from golf_env.env import Info
 from golf_env.game import Game
-from golf_env.records import LONGEST_RECORD, Fallback, Lapses, Record, append_records, untorn
+from golf_env.records import (
+    LONGEST_RECORD,
+    Fallback,
+    Forced,
+    Lapses,
+    Record,
+    append_records,
+    this_launch,
+    untorn,
+)
 from golf_env.settings import Settings
 from golf_env.starts import Start, board_of, sized
 from golf_env.wrappers import GolfVectorWrapper
@@ -37,17 +46,26 @@ class RecordHands(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
     unless a reset option chose its start.
 
     Args:
+        env: what to record.
         path: a `.jsonl` file. It may hold records already, and nothing else.
         policy: a name for the records, so that several agents can share the file.
+        launch: each run of a script, with its worker processes, counts as a policy of its own.
+            Runs that give the same name here count as one, as the jobs of an array should.
     """
 
     def __new__(cls, env: Any = None, *args: Any, **keywords: Any) -> Any:
         if isinstance(env, VectorEnv):
-            return _RecordVector(env, *args, **keywords)
+            return _RecordVector(env, _File(*args, **keywords))
         return super().__new__(cls)
 
-    def __init__(self, env: Any, path: str | os.PathLike[str], policy: str | None = None) -> None:
-        RecordConstructorArgs.__init__(self, path=path, policy=policy)
+    def __init__(
+        self,
+        env: Any,
+        path: str | os.PathLike[str],
+        policy: str | None = None,
+        launch: str | None = None,
+    ) -> None:
+        RecordConstructorArgs.__init__(self, path=path, policy=policy, launch=launch)
         if not isinstance(env, gymnasium.Env):
             raise TypeError(
                 f"RecordHands wraps a Gymnasium environment or vector, not {env!r:.60}. For SB3, "
@@ -55,7 +73,7 @@ class RecordHands(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
             )
         super().__init__(env)
         self._settings: Settings = env.get_wrapper_attr("settings")
-        self._file = _File(path, policy)
+        self._file = _File(path, policy, launch)
         self._hand: _Hand | None = None
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, Info]:
@@ -84,18 +102,17 @@ class RecordHands(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
         self._file.append([left] if left and left.origin is _Origin.CHOSEN else [])
 
     def _begin(self, info: Info, origin: "_Origin") -> None:
-        board = self.env.get_wrapper_attr("game").board()
+        # `TextInterface` may have drawn already.
+        board = self.env.get_wrapper_attr("dealt" if "forced" in info else "game").board()
         self._hand = _Hand(board, self._settings, self._first_deal, info, origin)
 
 
 class _RecordVector(GolfVectorWrapper):
-    def __init__(
-        self, env: VectorEnv[Any, Any, Any], path: str | os.PathLike[str], policy: str | None = None
-    ) -> None:
+    def __init__(self, env: VectorEnv[Any, Any, Any], file: "_File") -> None:
         super().__init__(env)
         self._base = cast(Any, env.unwrapped)
         self._settings: Sequence[Settings] = self._base.call("settings")
-        self._file = _File(path, policy)
+        self._file = file
         self._hands: dict[int, _Hand] = {}
         self._first_deals: dict[int, Any] = {}
         self._ended = np.zeros(env.num_envs, bool)  # those that the next step will deal anew
@@ -140,7 +157,7 @@ class _RecordVector(GolfVectorWrapper):
         if hasattr(self._base, "boards"):
             boards = self._base.boards(rows)
         else:
-            games = self._base.call("game")
+            games = self._base.call("dealt" if "forced" in infos else "game")
             boards = [games[row].board() for row in rows]
         for row, board in zip(rows, boards, strict=True):
             info, first_deal = _row_of(infos, row), self._first_deals[row]
@@ -148,7 +165,7 @@ class _RecordVector(GolfVectorWrapper):
 
 
 def _row_of(infos: Info, row: int) -> Info:
-    keys = "illegal", "strokes", "hole", "start_index", "action", "fallback"
+    keys = "illegal", "strokes", "stock_left", "hole", "start_index", "action", "fallback", "forced"
     return {key: infos[key][row] for key in keys if key in infos}
 
 
@@ -181,11 +198,13 @@ class _Hand:
         if first_deal is not None and number is None:
             number = int(first_deal) + int(self._hole) - 1
         self.record = Record(settings.rules, _numbered(board, number, settings), self._actions)
+        if "forced" in info:
+            self._follow_forced(self._game.stock_left - info["stock_left"])
 
     def take(self, action: Any, info: Info) -> bool:
         """Follow a step, and say whether the hand is over."""
         game, is_fallback = self._game, isinstance(action, Fallback) or bool(info.get("fallback"))
-        self.was_stepped = True
+        self.was_stepped |= not isinstance(action, Forced)
         self._fallback_moves += is_fallback
         self._illegal_moves += is_fallback or bool(info["illegal"])  # a fallback replaces one
         if info["illegal"] and not is_fallback:
@@ -197,9 +216,16 @@ class _Hand:
             except (TypeError, ValueError):
                 raise ValueError(_OUT_OF_STEP) from None
             self._actions.append(int(action))
+        self._follow_forced(info.get("forced", 0))
         if info.get("hole", 1) == self._hole and info["strokes"] != game.strokes:
             raise ValueError(_OUT_OF_STEP)
         return game.is_over
+
+    def _follow_forced(self, count: int) -> None:
+        for _ in range(count):
+            if legal := self._game.legal_actions():  # the rest were on a course's next hole
+                self._game.step(legal[0])
+                self._actions.append(legal[0])
 
     def as_it_stands(self) -> Record:
         lapses = Lapses(not self._game.is_over, self._illegal_moves, self._fallback_moves)
@@ -213,9 +239,11 @@ def _numbered(board: Board, number: int | None, settings: Settings) -> Start:
 
 
 class _File:
-    def __init__(self, path: str | os.PathLike[str], policy: str | None) -> None:
-        self._path = Path(path).absolute()
-        self._tags = {} if policy is None else {"policy": str(policy)}
+    def __init__(
+        self, path: str | os.PathLike[str], policy: str | None = None, launch: str | None = None
+    ) -> None:
+        self._path, given = Path(path).absolute(), {"policy": policy, "launch": launch}
+        self._tags = {key: str(name) for key, name in given.items() if name is not None}
         with self._path.open("ab+") as file:  # so that a bad path fails now
             file.seek(0)
             opening = file.read(LONGEST_RECORD).removeprefix(b"\xef\xbb\xbf").strip()
@@ -229,5 +257,6 @@ class _File:
             ) from None
 
     def append(self, hands: Iterable[_Hand]) -> None:
-        records = (hand.as_it_stands() for hand in hands if hand.was_stepped)
-        append_records(self._path, (record.as_dict() | self._tags for record in records))
+        if records := [hand.as_it_stands() for hand in hands if hand.was_stepped]:
+            tags = {"launch": this_launch()} | self._tags
+            append_records(self._path, (record.as_dict() | tags for record in records))

@@ -1,8 +1,11 @@
 """A played hand as one line of JSON, and its replay."""
 
+import hashlib
 import json
+import multiprocessing
 import os
 import re
+import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from numbers import Integral
 from pathlib import Path
@@ -15,12 +18,11 @@ from golf_env.env import GolfEnv, Info, Observation
 from golf_env.game import Game
 from golf_env.rules import DRAW, MOST_MOVES, check_rules
 from golf_env.sizes import FULL, as_size
-from golf_env.starts import SizedDeal, Start, board_of, name_start, sized
+from golf_env.starts import Start, board_of, name_start, sized
 
-# Format 2 adds "size" to a deal, and format 3 a hand that is unfinished or has fallback moves.
-# Readers ignore keys that they do not know, so an older one would misread those. Each record is
-# written in the oldest format that says the same.
-RECORD_FORMAT = 3
+# Format 2 adds "size" to a deal, format 3 a hand that is unfinished or has fallback moves, and
+# format 4 "launch". Readers ignore keys that they do not know, so an older one would misread those.
+RECORD_FORMAT = 4
 LONGEST_RECORD = 2**20  # in characters
 
 _OPENING = '{"format": '  # of every line that we write
@@ -48,6 +50,10 @@ class Lapses(NamedTuple):
 
 class Fallback(int):
     """An action that a wrapper plays in place of the player's, so that `RecordHands` counts it."""
+
+
+class Forced(int):
+    """The only legal action, which a wrapper plays without asking the player."""
 
 
 def _lapses_in(fields: Mapping[str, Any], version: int) -> Lapses:
@@ -111,10 +117,7 @@ class Record(NamedTuple):
 
     def heading(self) -> dict[str, Any]:
         """Its format, rules and start."""
-        version = 2 if isinstance(self.start, SizedDeal) else 1
-        if self.lapses.unfinished or self.lapses.fallback_moves:
-            version = 3
-        return {"format": version, "rules": self.rules, **name_start(self.start)}
+        return {"format": RECORD_FORMAT, "rules": self.rules, **name_start(self.start)}
 
     def as_dict(self) -> dict[str, Any]:
         return self.heading() | {"actions": list(self.actions)} | self.lapses.as_fields()
@@ -129,6 +132,21 @@ class Record(NamedTuple):
             except ValueError as error:
                 raise ValueError(f"move {move}: {error}") from None
             yield game.copy()
+
+
+def this_launch() -> str:
+    """A name for this run of a script, or of a notebook's cell, which its workers share."""
+    # Python makes this key afresh for each program, and hands it on by fork and by spawn. Unlike
+    # an environment variable, it does not reach another program that this one starts.
+    family = bytes(multiprocessing.current_process().authkey)
+    notebook = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    cell = str(notebook.execution_count if notebook else "")
+    return hashlib.sha256(family + cell.encode()).hexdigest()[:12]
+
+
+def launch_in(fields: Mapping[str, Any]) -> str:
+    """Which run of a script played a record that has been checked, if it says."""
+    return str(fields.get("launch", "")) if as_typed(fields["format"]) > 3 else ""
 
 
 def append_records(path: Path, records: Iterable[Mapping[str, Any]]) -> None:
@@ -186,9 +204,14 @@ class Transition(NamedTuple):
 
 
 def replay(record: Mapping[str, Any] | str | bytes, reward: str = "cards") -> Iterator[Transition]:
-    """Each transition of a record, given as a dict or as its line of JSON.
+    """Play a record again. A malformed one, or an illegal action, is a `ValueError`.
 
-    A malformed record or an illegal action is a `ValueError`.
+    Args:
+        record: a dict, or its line of JSON.
+        reward: the environment's, `cards` or `win`.
+
+    Yields:
+        A `Transition` for each action.
     """
     parsed = Record.parse(record)
     list(parsed.games())  # so that a bad record yields nothing

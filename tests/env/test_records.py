@@ -156,7 +156,7 @@ def test_a_player_that_gives_up_is_scored_on_every_hand(objective):
             _, _, _, done, info = env.step(6)
         left.append(info["strokes"])
     expected = Lapses(unfinished=4, illegal_moves=200)
-    assert [each["format"] for each in records()] == [3, 3, 3, 3, 2, 2]
+    assert [each["format"] for each in records()] == [4] * 6
 
     compared = compare(["hands.jsonl", "deepest"], deals="1-6", objective=objective)
     reviewed = review_policies(["hands.jsonl", "deepest"], objective=objective)
@@ -230,7 +230,7 @@ def test_fallbacks_hints_and_undos_are_counted_in_the_tables():
 
 
 def test_only_format_3_can_say_that_a_hand_is_unfinished():
-    whole = compare("deepest", deals=2).best().record(0)
+    whole = compare("deepest", deals=2).best().record(0) | {"format": 1}
     assert Record.parse(whole | {"unfinished": "?", "hints": ["mine"]}).lapses == Lapses()
     for fields, cause in (
         ({"unfinished": True, "actions": [7]}, 'unfinished after 1 moves.*"format": 3'),

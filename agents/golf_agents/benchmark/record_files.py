@@ -14,11 +14,20 @@ from typing import Any, NamedTuple
 from filelock import FileLock, Timeout
 
 from golf_agents._support.files import real_path, write_atomically
-from golf_agents._support.outputs import COMPARISON_JSON, RECORDS, check_output, saved_in, text_of
+from golf_agents._support.outputs import (
+    COMPARISON_JSON,
+    RECORDS,
+    Saved,
+    check_output,
+    saved_in,
+    text_of,
+)
 from golf_agents.benchmark.saved import saved_records, saved_result
 from golf_agents.benchmark.starts import Reshuffles, Starts
-from golf_env.records import LONGEST_RECORD, Record, append_records, parse_line, untorn
+from golf_env.records import LONGEST_RECORD, Record, append_records, launch_in, parse_line, untorn
 from golf_env.starts import describe_start
+
+Parsed = tuple[Record, dict[str, Any]]  # and its raw fields
 
 
 class Player(NamedTuple):
@@ -30,17 +39,46 @@ class Player(NamedTuple):
     baseline: bool = False
 
 
-def records_in(path: Path, *, torn_end_ok: bool = False) -> Iterator[tuple[Record, dict[str, Any]]]:
-    """Each hand as a record and as its raw fields. Every failure names the file and the place.
+class Played(NamedTuple):
+    """What a file of records holds, or a saved result."""
 
-    The file has a record on each line, or is a saved comparison or review. A torn record is left
-    out, with a warning unless `torn_end_ok`.
-    """
+    players: dict[Player, list[Record]]
+    saved: dict[str, Any]  # the fields of a saved result, or else none
+
+
+def read_played(path: Path) -> Played:
+    """Where several runs of a script recorded under one name, each is a policy of its own."""
     text = text_of(path)
-    if saved := saved_result(text, path):
-        for number, fields in enumerate(saved_records(saved, path), start=1):
-            yield parsed_record(fields, f"{path}, hand {number}")
-        return
+    saved = saved_result(text, path)
+    hands: dict[tuple[Player, str], list[Record]] = {}
+    for record, fields in _saved_hands(saved, path) if saved else _lines(text, path):
+        own = hands.setdefault((player_of(fields), launch_in(fields)), [])
+        own.append(record._replace(actions=bytes(record.actions)))
+    if not hands:
+        raise ValueError(f"{path} holds no records")
+
+    def named(player: Player, launch: str) -> Player:
+        launches = [*dict.fromkeys(its for each, its in hands if each.policy == player.policy)]
+        name = f"{player.policy} run {launches.index(launch) + 1}".lstrip()
+        return player._replace(policy=name) if len(launches) > 1 else player
+
+    return Played({named(*key): own for key, own in hands.items()}, saved.fields if saved else {})
+
+
+def records_in(path: Path, *, torn_end_ok: bool = False) -> Iterator[Parsed]:
+    """Each hand of a file of records or of a saved result. A failure names the file and place."""
+    text = text_of(path)
+    saved = saved_result(text, path)
+    return _saved_hands(saved, path) if saved else _lines(text, path, torn_end_ok)
+
+
+def _saved_hands(saved: Saved, path: Path) -> Iterator[Parsed]:
+    for number, fields in enumerate(saved_records(saved, path), start=1):
+        yield parsed_record(fields, f"{path}, hand {number}")
+
+
+def _lines(text: str, path: Path, torn_end_ok: bool = False) -> Iterator[Parsed]:
+    """A torn record is left out, with a warning unless `torn_end_ok`."""
     torn = []
     for number, line in enumerate(io.StringIO(text, newline=None), start=1):
         whole = untorn(line)
@@ -53,7 +91,7 @@ def records_in(path: Path, *, torn_end_ok: bool = False) -> Iterator[tuple[Recor
         warnings.warn(message, stacklevel=2)
 
 
-def parsed_record(source: Any, place: str) -> tuple[Record, dict[str, Any]]:
+def parsed_record(source: Any, place: str) -> Parsed:
     fields = source
     try:
         if isinstance(source, str):
@@ -80,18 +118,13 @@ def player_of(fields: Mapping[str, Any]) -> Player:
 
 
 def read_records(path: Path, rules: str) -> dict[Player, list[Record]]:
-    players: dict[Player, list[Record]] = {}
-    for record, fields in records_in(path):
+    players = read_played(path).players
+    for record in (record for records in players.values() for record in records):
         if record.rules != rules:
             raise ValueError(
                 f"{path}: {describe_start(record.start)} was played under {record.rules} rules, "
                 f"not {rules}: pass --rules {record.rules}"
             )
-        players.setdefault(player_of(fields), []).append(
-            record._replace(actions=bytes(record.actions))
-        )
-    if not players:
-        raise ValueError(f"{path} holds no records")
     return players
 
 

@@ -42,7 +42,7 @@ def shell(command):
         "ppo/manifest.json",
         "ppo/curve.csv",
         "ppo/model.zip",
-        "ppo/checkpoint.safetensors",
+        "ppo/weights.safetensors",
         "hands.jsonl",
         "optima.csv",
         "records.json",
