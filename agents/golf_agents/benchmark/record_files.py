@@ -14,14 +14,7 @@ from typing import Any, NamedTuple
 from filelock import FileLock, Timeout
 
 from golf_agents._support.files import real_path, write_atomically
-from golf_agents._support.outputs import (
-    COMPARISON_JSON,
-    RECORDS,
-    Saved,
-    check_output,
-    saved_in,
-    text_of,
-)
+from golf_agents._support.outputs import COMPARISON_JSON, RECORDS, check_output, saved_in, text_of
 from golf_agents.benchmark.saved import saved_records, saved_result
 from golf_agents.benchmark.starts import Reshuffles, Starts
 from golf_env.records import LONGEST_RECORD, Record, append_records, launch_in, parse_line, untorn
@@ -43,7 +36,7 @@ class Played(NamedTuple):
     """What a file of records holds, or a saved result."""
 
     players: dict[Player, list[Record]]
-    saved: dict[str, Any]  # the fields of a saved result, or else none
+    saved: Any  # what `saved_result` found, or None
 
 
 def read_played(path: Path) -> Played:
@@ -62,7 +55,7 @@ def read_played(path: Path) -> Played:
         name = f"{player.policy} run {launches.index(launch) + 1}".lstrip()
         return player._replace(policy=name) if len(launches) > 1 else player
 
-    return Played({named(*key): own for key, own in hands.items()}, saved.fields if saved else {})
+    return Played({named(*key): own for key, own in hands.items()}, saved)
 
 
 def records_in(path: Path, *, torn_end_ok: bool = False) -> Iterator[Parsed]:
@@ -72,7 +65,7 @@ def records_in(path: Path, *, torn_end_ok: bool = False) -> Iterator[Parsed]:
     return _saved_hands(saved, path) if saved else _lines(text, path, torn_end_ok)
 
 
-def _saved_hands(saved: Saved, path: Path) -> Iterator[Parsed]:
+def _saved_hands(saved: Any, path: Path) -> Iterator[Parsed]:
     for number, fields in enumerate(saved_records(saved, path), start=1):
         yield parsed_record(fields, f"{path}, hand {number}")
 
