@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from golf_agents.benchmark.games import known_by, settle
 from golf_agents.benchmark.record_files import Player, read_records, saved_comparison
 from golf_agents.benchmark.saved import saved_starts
 from golf_agents.benchmark.starts import Deals, StartList
@@ -15,7 +16,7 @@ from golf_agents.policies.protocol import Policy
 from golf_agents.policies.registry import BASELINES, parse_policy
 from golf_agents.policies.specs import BuiltIn, InMemory, PolicySpec, RecordsFile, RulesWarning
 from golf_env.records import Record
-from golf_env.sizes import FULL, SizeLike, as_size
+from golf_env.sizes import FULL, Size, SizeLike, as_size
 from golf_env.starts import size_of
 
 Source = str | os.PathLike[str] | Policy
@@ -57,10 +58,29 @@ class Entrant:
         return replace(self, spec=self.spec.packed()) if self.can_play else self
 
 
-def enter(policies: Policies, rules: str, objective: str = "strokes") -> list[Entrant]:
+def game_of(
+    policies: Policies = (),
+    rules: str | None = None,
+    size: SizeLike | None = None,
+    positions: Any = (),
+    *,
+    assume: bool = True,
+) -> tuple[str, Size]:
+    """The rules and the size that a call names, or else that its policies and positions know.
+
+    It loads no policy and reads no records. Inputs that disagree are a `ValueError`. What nobody
+    knows is `strict` and `full` or, without `assume`, a `TypeError`.
+    """
+    known = [(spec.name, spec.trained_for) for _, spec in _labelled(policies, "strict")]
+    return settle(rules, size, [*known, *known_by(positions)], assume=assume)
+
+
+def enter(
+    policies: Policies, rules: str, objective: str = "strokes", *, trust: bool = False
+) -> list[Entrant]:
     """Label the policies, and load each once so that a bad one fails before any play."""
     entrants, replicas = [], Counter[str]()
-    for label, spec in list(_labelled(policies, rules, objective)):  # before any user code runs
+    for label, spec in list(_labelled(policies, rules, objective, trust)):  # before user code runs
         for entrant in _entrants_of(label, spec):
             entrants.append(replace(entrant, replica=replicas[entrant.label]))
             replicas[entrant.label] += 1
@@ -118,7 +138,9 @@ def _entrants_of(label: str, spec: PolicySpec) -> list[Entrant]:
     return [Entrant(label, spec, fingerprint=spec.fingerprint())]
 
 
-def _labelled(policies: Policies, rules: str, objective: str) -> Iterator[tuple[str, PolicySpec]]:
+def _labelled(
+    policies: Policies, rules: str, objective: str = "strokes", trust: bool = False
+) -> Iterator[tuple[str, PolicySpec]]:
     if isinstance(policies, Mapping):
         for label, sources in policies.items():
             if not isinstance(label, str) or not label:
@@ -127,7 +149,7 @@ def _labelled(policies: Policies, rules: str, objective: str) -> Iterator[tuple[
                 is_name = isinstance(source, str | os.PathLike)
                 yield (
                     label,
-                    parse_policy(source, rules, objective)[1]
+                    parse_policy(source, rules, objective, trust=trust)[1]
                     if is_name
                     else InMemory(label, rules, source),
                 )
@@ -135,7 +157,7 @@ def _labelled(policies: Policies, rules: str, objective: str) -> Iterator[tuple[
     times_used = Counter[str]()
     for source in _each(policies):
         if isinstance(source, str | os.PathLike):
-            yield parse_policy(source, rules, objective)
+            yield parse_policy(source, rules, objective, trust=trust)
         else:  # nobody chose its label, so it shares it with no other
             name = getattr(source, "__name__", type(source).__name__)
             times_used[name] += 1

@@ -119,7 +119,7 @@ def test_the_command_pools_files_of_one_name_and_a_save_keeps_every_curve():
 
 
 def test_a_zip_has_the_size_of_the_training_that_it_lies_in():
-    with pytest.warns(RulesWarning, match="--size full"):
+    with pytest.warns(RulesWarning, match="size full"):
         compare(DATA / "format-1" / "ppo" / "model.zip", deals=1, size="small")
 
 
@@ -128,9 +128,9 @@ def test_an_agent_in_another_game_gets_a_warning_and_a_chart_of_its_own():
     manifest = json.loads((folder / "manifest.json").read_text())
     manifest["config"]["size"] = "small"
     (folder / "manifest.json").write_text(json.dumps(manifest))
-    with pytest.warns(RulesWarning, match="size small.* play size full.* --size small"):
-        result = compare(["run", "tips"], deals=1)
-    with pytest.warns(RulesWarning, match="boards of another size"):
+    with pytest.warns(RulesWarning, match="size small"):
+        result = compare(["run", "tips"], deals=1, size="full")
+    with pytest.warns(RulesWarning, match="another size"):
         review_policies("run", deals=[trimmed(1, 2, 3)])
     save_json(result, "saved.json")
     for each in (result, load_comparison("saved.json"), compare("saved.json")):
