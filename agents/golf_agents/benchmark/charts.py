@@ -40,13 +40,15 @@ def _ladder(comparison: Results, ceilings: Sequence[Ceiling]) -> Bars:
             bars.append(Bar(marked(ceiling.name), estimate, True))
     measure = "share of hands holed out" if objective.is_share else "mean strokes"
     axis = f"{measure} ({objective.better}), {comparison.rules} rules"
-    return Bars.ranked(axis, bars, objective, objective.sign)
+    return Bars.ranked(axis, bars, objective.is_share, objective.sign)
 
 
 def _regret(comparison: Results) -> Bars | None:
     bars = [Bar(e.title, e.regret, e.is_solver) for e in comparison.values() if e.regret]
     objective = comparison.objective
-    return Bars.ranked(f"regret, in {objective.unit}", bars, objective, 1) if bars else None
+    return (
+        Bars.ranked(f"regret, in {objective.unit}", bars, objective.is_share, 1) if bars else None
+    )
 
 
 def _totals(comparison: Results, holes: int, axis: str) -> Histograms | None:

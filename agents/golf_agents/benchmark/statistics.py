@@ -6,15 +6,17 @@ so their half-widths add in quadrature.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtri, stdtrit
 
 from golf_agents.objectives import Objective, as_objective
 
 _QUANTILE = 0.975
+
+Clusters = NDArray[np.intp] | None  # from 0, by hand: those that share a number are not independent
 
 
 class Estimate(NamedTuple):
@@ -70,8 +72,20 @@ def flat_fields(**estimates: Estimate | None) -> dict[str, float]:
     }
 
 
-def _half_width(values: np.ndarray) -> float:
+def json_fields(**estimates: Estimate | None) -> dict[str, Any]:
+    """Each estimate as two keys: `name` and `name_interval`."""
+    fields: dict[str, Any] = {}
+    for name, estimate in estimates.items():
+        if estimate:
+            fields |= {name: estimate.mean, f"{name}_interval": estimate.interval}
+    return fields
+
+
+def _half_width(values: np.ndarray, clusters: Clusters = None) -> float:
     """Student's t."""
+    if clusters is not None:
+        excess = np.bincount(clusters, values - values.mean())
+        values = excess * len(excess) / len(values)
     if len(values) < 2:
         return math.nan
     return float(stdtrit(len(values) - 1, _QUANTILE) * values.std(ddof=1) / len(values) ** 0.5)
@@ -81,25 +95,25 @@ def _between_replicas(sample: np.ndarray) -> float:
     return _half_width(sample.mean(axis=1)) if len(sample) > 1 else 0.0
 
 
-def mean(sample: ArrayLike) -> Estimate:
+def mean(sample: ArrayLike, clusters: Clusters = None) -> Estimate:
     values = np.atleast_2d(sample)
-    return Estimate.around(
-        values.mean(), _half_width(values.mean(axis=0)), _between_replicas(values)
-    )
+    hands = _half_width(values.mean(axis=0), clusters)
+    return Estimate.around(values.mean(), hands, _between_replicas(values))
 
 
-def share(sample: ArrayLike) -> Estimate:
-    """Wilson's interval, which stays honest when the event is rare or never seen."""
+def share(sample: ArrayLike, clusters: Clusters = None) -> Estimate:
+    """Wilson's interval, which stays honest when the event is rare or never seen.
+
+    Clusters count as fewer hands, by as much as they widen the interval of a mean.
+    """
     values = np.atleast_2d(sample)
-    rate, hands, z = float(values.mean()), values.shape[1], float(ndtri(_QUANTILE))
+    rate, hands, z = float(values.mean()), float(values.shape[1]), float(ndtri(_QUANTILE))
+    if clusters is not None and (apart := _half_width(values.mean(axis=0))):
+        hands /= max(1.0, _half_width(values.mean(axis=0), clusters) / apart) ** 2
     centre = (rate + z**2 / (2 * hands)) / (1 + z**2 / hands)
     half = z * math.sqrt(rate * (1 - rate) / hands + z**2 / (4 * hands**2)) / (1 + z**2 / hands)
-    seeds = _between_replicas(values)
-    below, above = (
-        math.hypot(rate - (centre - half), seeds),
-        math.hypot(centre + half - rate, seeds),
-    )
-    return Estimate(rate, max(0.0, rate - below), min(1.0, rate + above))
+    seeds = Estimate.around(0, _between_replicas(values))
+    return Estimate(rate, centre - half, centre + half).plus(seeds).within(0, 1)
 
 
 def outcome(strokes: ArrayLike, objective: Objective) -> Estimate:
@@ -108,13 +122,12 @@ def outcome(strokes: ArrayLike, objective: Objective) -> Estimate:
     return estimate(objective.outcomes(strokes)).within(0, objective.most)
 
 
-def paired_difference(sample: ArrayLike, other: ArrayLike) -> Estimate:
+def paired_difference(sample: ArrayLike, other: ArrayLike, clusters: Clusters = None) -> Estimate:
     """`sample` minus `other`, hand by hand, so that the luck of the deals cancels."""
     first, second = np.atleast_2d(sample), np.atleast_2d(other)
     by_hand = first.mean(axis=0) - second.mean(axis=0)
-    return Estimate.around(
-        by_hand.mean(), _half_width(by_hand), _between_replicas(first), _between_replicas(second)
-    )
+    seeds = _between_replicas(first), _between_replicas(second)
+    return Estimate.around(by_hand.mean(), _half_width(by_hand, clusters), *seeds)
 
 
 def paired_share_difference(sample: ArrayLike, other: ArrayLike) -> Estimate:

@@ -6,8 +6,6 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from golf_agents.objectives import Objective
-
 _MOST_BINS = 60
 
 
@@ -22,13 +20,16 @@ class Bars(NamedTuple):
 
     axis: str
     bars: Sequence[Bar]
-    objective: Objective  # which says how a value is written
+    is_percent: bool
 
     @classmethod
-    def ranked(cls, axis: str, bars: Sequence[Bar], objective: Objective, sign: int) -> Self:
+    def ranked(cls, axis: str, bars: Sequence[Bar], is_percent: bool, sign: int) -> Self:
         """The worst first, where `sign * value` is a cost. Ties go by name, with solvers last."""
         order = sorted(bars, key=lambda bar: (-sign * bar.estimate[0], bar.is_solver, bar.label))
-        return cls(axis, order, objective)
+        return cls(axis, order, is_percent)
+
+    def text(self, value: float) -> str:
+        return format(value, "z.1%" if self.is_percent else "z.2f")
 
     @property
     def span(self) -> tuple[float, float]:
@@ -57,13 +58,14 @@ class Histograms(NamedTuple):
 class Lines(NamedTuple):
     """Learning curves in one game. A label's seeds share a colour."""
 
-    seeds: Mapping[str, Sequence[NDArray[np.float64]]]  # each is (points, 2): steps and strokes
-    levels: Mapping[str, float]  # other policies' mean strokes
+    seeds: Mapping[str, Sequence[NDArray[np.float64]]]  # each is (points, 2): steps and figures
+    levels: Mapping[str, float]  # other policies' figures
     game: str = ""  # in words, if it is not the one that the other charts are of
+    figure: str = "mean strokes in training hands"
 
     @property
     def axis(self) -> str:
-        return "mean strokes in training hands" + f", {self.game}" * bool(self.game)
+        return self.figure + f", {self.game}" * bool(self.game)
 
     def legend(self) -> list[str]:
         return [

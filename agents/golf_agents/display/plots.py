@@ -44,12 +44,12 @@ def _bars(chart: Bars) -> Figure:
         axes.barh(row, mean, 0.66, color=colour, hatch=hatch, edgecolor="white", linewidth=0)
         axes.plot([low, high], [row, row], "-|", color=INK, linewidth=1, markersize=4)
         end = np.nanmax([0, mean, high])
-        axes.text(end + 0.015 * room, row, chart.objective.text(mean), va="center")
+        axes.text(end + 0.015 * room, row, chart.text(mean), va="center")
     if least < 0:
         axes.axvline(0, color=MUTED, linewidth=0.8)
     limits = least - 0.02 * room * (least < 0), most + 0.14 * room
     axes.set(xlabel=chart.axis, xlim=limits, ylim=(-0.6, len(bars) - 0.4))
-    if chart.objective.is_share:
+    if chart.is_percent:
         axes.xaxis.set_major_formatter(PercentFormatter(1))
     return figure
 

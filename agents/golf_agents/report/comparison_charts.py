@@ -38,18 +38,18 @@ def laid_out(chart: Chart) -> dict[str, Any]:
 
 
 def _bars(chart: Bars) -> dict[str, Any]:
-    x, objective, rows = _Scale(*chart.span), chart.objective, []
+    x, rows = _Scale(*chart.span), []
     for label, (mean, low, high), is_solver in chart.bars:
         rows.append(
             {
                 "label": label,
                 "is_solver": is_solver,
-                "value": objective.text(mean),
+                "value": chart.text(mean),
                 "bar": sorted(x([0, mean])),
                 "interval": None if np.isnan(low) else x([low, high]).tolist(),
             }
         )
-    ticks = x.ticks(lambda value: f"{100 * value:zg}%" if objective.is_share else _plain(value))
+    ticks = x.ticks(lambda value: f"{100 * value:zg}%" if chart.is_percent else _plain(value))
     return {"axis": chart.axis, "rows": rows, "zero": x(0), "ticks": ticks}
 
 
