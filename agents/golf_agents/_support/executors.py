@@ -26,6 +26,7 @@ import psutil
 from threadpoolctl import threadpool_limits
 
 from golf_agents._support.extras import require
+from golf_agents._support.failures import Call, Failure, attempt
 from golf_env.checks import integer
 
 Task = TypeVar("Task")
@@ -66,13 +67,15 @@ class Pool:
         try:
             while True:
                 for index, task in itertools.islice(queue, 4 * self.size - len(running)):
-                    running[self.executor.submit(function, task)] = index
+                    running[self.executor.submit(attempt, function, task)] = index
                 if not running:
                     return
                 while not (done := wait(running, _CHECK_SECONDS, FIRST_COMPLETED).done):
                     self.check_alive()
                 for future in done:
-                    yield running.pop(future), future.result()
+                    if isinstance(result := future.result(), Failure):
+                        raise result.error()
+                    yield running.pop(future), result
         except BrokenExecutor as error:
             raise ChildProcessError(
                 "a worker process died; it may have run out of memory"
@@ -173,18 +176,7 @@ class _Sealed(Executor):
         self._executor = executor
 
     def submit(self, function: Callable[..., Result], /, *args: Any, **_: Any) -> Future[Result]:
-        return self._executor.submit(pickle.loads, cloudpickle.dumps(_Call(function, args)))
-
-
-@dataclass(frozen=True)
-class _Call:
-    """Unpickling it makes the call."""
-
-    function: Callable[..., Any]
-    args: tuple[Any, ...]
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return self.function, self.args
+        return self._executor.submit(pickle.loads, cloudpickle.dumps(Call(function, args)))
 
 
 @contextlib.contextmanager

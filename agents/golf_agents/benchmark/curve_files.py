@@ -18,7 +18,7 @@ _LARGEST_FILE = 2**26
 _HEADER_LINES, _SNIFFED = 50, 1000  # how far down the header may be, and how much shows its dialect
 # The usual names of each column, the surest first. Weights & Biases adds a __MIN and a __MAX.
 _STEPS = ("steps", "step", r"(.*[^a-z])?(time)?steps?")
-_STROKES = ("strokes", r"(?!.*__m(in|ax)$).*strokes.*", "value")
+_STROKES = ("strokes", r"(?!.*__m(in|ax)$).*strokes.*")
 _NOT_LOGGED = ("", "nan", "na", "n/a", "#n/a", "null", "none")
 _NOTATIONS = {  # by the decimal mark. The other mark may part the thousands.
     mark: re.compile(
@@ -39,8 +39,10 @@ class CurveFile:
     """A learning curve in a CSV file, with the names of its columns, for `save_html(curves=)`.
 
     A column that is not named is found by its usual name, such as `steps` or `strokes`.
+    TensorBoard's `Value` could be strokes or returns, so it must be named.
 
     Args:
+        path: the file.
         steps: the column of training steps.
         strokes: the column of mean strokes.
         returns: in place of that, a column of mean returns under `reward="cards"`. SB3's
@@ -54,7 +56,11 @@ class CurveFile:
     returns: str | None = None
 
     def read(self) -> tuple[NDArray[np.float64], bool]:
-        """Its points, and whether they hold returns."""
+        """Read the file.
+
+        Returns:
+            A row of steps and score for each point, and whether the scores are returns.
+        """
         if self.strokes and self.returns:
             raise ValueError("name a column of strokes or one of returns, not both")
         with open(self.path, "rb") as file:

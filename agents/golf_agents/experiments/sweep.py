@@ -5,6 +5,7 @@ import math
 import os
 import re
 import tempfile
+import threading
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -32,6 +33,8 @@ from golf_env.sizes import Size, SizeLike
 
 MOST_TRAININGS = 10_000
 DEFAULT_SEEDS = [0, 1, 2]
+# Trainings seed and use the process's own random generators, so a worker's threads take turns.
+_ONE_AT_A_TIME = threading.Lock()
 
 
 class Sweep(NamedTuple):
@@ -62,6 +65,20 @@ def sweep(
 
     Finished trainings in `out` are skipped, and unfinished ones resumed. One that fails is
     reported in `failures`, and the rest go on.
+
+    Args:
+        config: a TOML file, or a shipped config's name.
+        out: the folder for the trainings; by default one under `runs/`.
+        seeds: in place of the table's. Without either, 0, 1 and 2.
+        deals: those that the finished agents are compared on.
+        size: in place of the config's.
+        workers: local processes to use.
+        cluster: the address of a Dask scheduler, whose workers must see `out`.
+        progress: called with what is being done, how much is done, and how much there is in all.
+
+    Returns:
+        The `folder`, the `comparisons` with one for each game, the `failures` by training folder,
+        and how many trainings were `skipped`.
     """
     root = Path(out) if out is not None else RUNS / f"sweep-{Path(config).stem}"
     trainings, numbers = _grid(config, seeds, size, root), parse_deals(deals)
@@ -180,8 +197,9 @@ def _train(task: tuple[Config, Path, Path]) -> str | None:
             f"a sweep needs a disk shared with its workers, and one cannot see {token.parent}"
         )
     try:
-        train_in(TrainingFolder(path), config, resume=path.exists())
-        load_policy(path, config.rules)
+        with _ONE_AT_A_TIME:
+            train_in(TrainingFolder(path), config, resume=path.exists())
+            load_policy(path, config.rules)
     except Exception as error:
         return describe(error)
     return None

@@ -5,11 +5,13 @@ import shutil
 import socket
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 
 import distributed
 import pytest
+import tomli_w
 
 from golf_agents import PolicyError, compare, review, solve_hidden_many, solve_many
 from golf_agents._support import executors
@@ -48,6 +50,31 @@ def test_a_workers_fault_reaches_the_caller():
         compare({"fatal": lambda observations, masks: os._exit(1)}, deals=DEALS, workers=2)
 
 
+def check_that_a_users_exception_arrives_as_itself(execution):
+    class Mine(Exception):
+        def __init__(self, what, where):
+            super().__init__(f"{what} in {where}")
+            self.where = where
+
+    def fail(task):
+        raise Mine("a fault", threading.Lock() if task else "my code")
+
+    with execution.pool() as pool:
+        with pytest.raises(Mine, match=r"^a fault in my code$") as caught:
+            next(pool.map(fail, [0]))
+        assert caught.value.where == "my code"
+        assert "in fail" in str(caught.value.__cause__)
+        with pytest.raises(RuntimeError, match="Mine: a fault in <unlocked"):  # it has no pickle
+            next(pool.map(fail, [1]))
+        with pytest.raises(FileNotFoundError, match="absent"):
+            next(pool.map(os.stat, ["absent"]))
+        assert list(pool.map(abs, [-1, -2])) == [1, 2]
+
+
+def test_an_exception_with_two_arguments_breaks_no_pool():
+    check_that_a_users_exception_arrives_as_itself(executors.Execution(2))
+
+
 @contextlib.contextmanager
 def dask(folder, *arguments):
     # The scheduler runs as if golf-env were not installed.
@@ -62,11 +89,39 @@ def dask(folder, *arguments):
             process.kill()
 
 
+@contextlib.contextmanager
+def scheduler(folder):
+    """Its address."""
+    contact = folder / "scheduler.json"
+    with dask(folder, "scheduler", "--port", "0", "--scheduler-file", contact):
+        wait_until(lambda: contact.exists() and contact.read_text().strip().endswith("}"))
+        yield json.loads(contact.read_text())["address"]
+
+
+@pytest.mark.slow
+def test_a_worker_with_two_threads_gives_each_seeds_own_weights_and_each_fault(tmp_path):
+    config = {"learner": "ppo", "steps": 1024, "envs": 8, "rollout_steps": 16, "batch_size": 64}
+    Path("tiny.toml").write_text(tomli_w.dumps(config | {"width": 8, "layers": 1}))
+    with (
+        scheduler(tmp_path) as address,
+        dask(tmp_path, "worker", address, "--nthreads", "2", "--no-nanny"),
+    ):
+        sweeps.sweep("tiny.toml", "shared", seeds=[0, 1], deals=20_001, cluster=address)
+        check_that_a_users_exception_arrives_as_itself(executors.Execution(cluster=address))
+    sweeps.sweep("tiny.toml", "alone", seeds=[0, 1], deals=20_001)
+    shared, alone = (
+        [path.read_bytes() for path in sorted(Path(folder).glob("*/weights.safetensors"))]
+        for folder in ("shared", "alone")
+    )
+    assert shared == alone
+    assert len(set(alone)) == 2
+
+
 @pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_gives_the_same_result(policies, tmp_path, monkeypatch):
     elsewhere = tmp_path / "elsewhere"  # so that the relative paths mean nothing to the workers
     elsewhere.mkdir()
-    contact, fuse = elsewhere / "scheduler.json", tmp_path / "fuse"
+    fuse = tmp_path / "fuse"
 
     def ends_its_worker_once(observations, masks):
         with contextlib.suppress(FileNotFoundError):
@@ -78,11 +133,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_result(policies, tmp_path,
     expected = compare(policies, deals=DEALS, record="alone.jsonl")
     board = numbered_deal(1)._replace(stock=numbered_deal(1).stock[:3])
     with contextlib.ExitStack() as stack:
-        stack.enter_context(
-            dask(elsewhere, "scheduler", "--port", "0", "--scheduler-file", contact)
-        )
-        wait_until(lambda: contact.exists() and contact.read_text().strip().endswith("}"))
-        address = json.loads(contact.read_text())["address"]
+        address = stack.enter_context(scheduler(elsewhere))
         worker = ("worker", address, "--nthreads", "1", "--no-nanny", "--memory-limit", "1.5GB")
         workers = [stack.enter_context(dask(elsewhere, *worker)) for _ in range(2)]
         fuse.touch()

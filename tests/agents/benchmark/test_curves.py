@@ -36,6 +36,10 @@ def drawn(comparison, **curves):
 
 @pytest.mark.parametrize("path", sorted((CURVES / "same").iterdir()), ids=lambda path: path.stem)
 def test_a_curve_is_the_same_however_it_was_saved(path):
+    if "tensorboard" in path.name:  # its `Value` could as well be a return
+        with pytest.raises(ValueError, match=r"value.*--curve-strokes.*--curve-returns"):
+            read(path)
+        path = CurveFile(path, strokes="Value")
     assert read(path) == POINTS
 
 
