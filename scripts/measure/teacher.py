@@ -9,9 +9,9 @@ from golf_agents import grade
 from golf_agents.learners.config import load_config
 from golf_agents.learners.folder import TrainingFolder
 from golf_agents.learners.hands import training_batch
-from golf_agents.learners.optimizer import Muon
 from golf_agents.networks.afterstate_value import build_network, cost, is_open, predict
 from golf_agents.networks.card_network import CardNetwork
+from golf_agents.networks.optimizer import Muon
 from golf_agents.networks.weights import load_tensors
 from golf_agents.objectives import FEWEST_STROKES
 from golf_agents.policies.afterstate import AfterstateAgent

@@ -19,7 +19,6 @@ from torch.nn import functional as F
 from golf_agents.learners.config import AfterstateConfig
 from golf_agents.learners.hands import training_batch
 from golf_agents.learners.learner import Round, device_of, precision_of, round_seed
-from golf_agents.learners.optimizer import Muon
 from golf_agents.networks.afterstate_value import (
     Chances,
     build_network,
@@ -31,6 +30,7 @@ from golf_agents.networks.afterstate_value import (
     predict,
 )
 from golf_agents.networks.card_network import Reading
+from golf_agents.networks.optimizer import Muon
 from golf_agents.objectives import as_objective
 from golf_env._native.positions import ROW, STOCK_LEFT, STROKES, Bytes, after_moving, mirrored
 from golf_env._native.runs import Runs

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from golf_agents._support.machine import has_instructions
 from golf_agents.learners.config import Config
-from golf_agents.networks.card_network import CardNetwork, has_kernels
+from golf_agents.networks.card_network import CardNetwork
+from golf_agents.networks.fast_path import has_kernels
 
 
 class Round(NamedTuple):

@@ -16,9 +16,9 @@ from golf_agents._support.files import write_atomically
 from golf_agents.learners.config import PPOConfig
 from golf_agents.learners.hands import training_batch
 from golf_agents.learners.learner import Round, device_of, precision_of, round_seed
-from golf_agents.learners.optimizer import Muon
 from golf_agents.learners.ppo_buffer import CardRolloutBuffer
 from golf_agents.learners.ppo_policy import CardPolicy
+from golf_agents.networks.optimizer import Muon
 from golf_agents.sb3.vec_env import GolfVecEnv
 from golf_env.cards import TABLEAU
 from golf_env.settings import Settings

@@ -1,4 +1,4 @@
-"""The card network's layer and its gradient, compiled for the CPU.
+"""The card network's layers and their gradients, compiled for the CPU.
 
 `card_network.Layer` defines the layer, and the tests hold these to it. Torch takes a whole batch
 through each operation in turn, and so waits for memory. These take a few hands at a time through
@@ -9,8 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from golf_agents.networks.graph import Graph, Indices
+from golf_agents.networks.graph import Edges, Graph
 from golf_agents.networks.matrices import (
+    LANES,
+    Indices,
     Matrix,
     add_product,
     add_rows,
@@ -18,13 +20,10 @@ from golf_agents.networks.matrices import (
     zeros,
 )
 from golf_env._native.compiled import compiled
-from golf_env.cards import RANKS, TABLEAU
-
-_HANDS_IN_A_BLOCK = 8
+from golf_env.cards import RANKS
 
 Weights = tuple[Matrix, ...]  # in the order of `Layer.parameters()`; a bias is one row
 Nodes = tuple[Matrix, Matrix]  # a row for each card, and one for each rank
-Blocks = tuple[Indices, ...]
 
 
 class _Block(NamedTuple):
@@ -35,40 +34,23 @@ class _Block(NamedTuple):
     each: Indices  # 0, 1, 2, ...
     rank_of_card: Indices
     hand_of_rank: Indices
-    neighbours: tuple[Indices, Indices]  # targets and sources
-    mates: tuple[Indices, Indices]
-
-
-def in_blocks(graph: Graph, hands: int) -> Blocks:
-    """Where each block starts in the graph's lists, and the lists, numbered within the blocks."""
-    firsts = np.append(np.arange(0, hands, _HANDS_IN_A_BLOCK), hands)
-    cards, ranks = np.searchsorted(graph.slots, TABLEAU * firsts), RANKS * firsts
-    starts, lists = [cards, ranks], [graph.rank_of_card.sources % (RANKS * _HANDS_IN_A_BLOCK)]
-    for edges, rows in ((graph.neighbour_ranks, ranks), (graph.column_mates, cards)):
-        starts.append(np.searchsorted(edges.targets, (3 * rows).astype(np.int32)))
-        offsets = np.repeat(rows[:-1].astype(np.int32), np.diff(starts[-1]))
-        lists += [edges.targets - 3 * offsets, edges.sources - offsets]
-    each = np.arange(TABLEAU * _HANDS_IN_A_BLOCK, dtype=np.int32)
-    return np.column_stack(starts), each, each // RANKS, *lists
+    neighbours: Edges
+    mates: Edges
 
 
 @compiled
-def _block(blocks: Blocks, index: int) -> _Block:
-    starts, each, hand_of_rank, rank_of_card, to_rank, from_rank, to_card, from_card = blocks
-    first, last = starts[index], starts[index + 1]
-    cards, near, mates = (
-        slice(first[0], last[0]),
-        slice(first[2], last[2]),
-        slice(first[3], last[3]),
-    )
+def _block(graph: Graph, index: int) -> _Block:
+    first, last = graph.starts[index], graph.starts[index + 1]
+    cards, ranks = slice(first[0], last[0]), slice(first[1], last[1])
+    near, mates = slice(first[2], last[2]), slice(first[3], last[3])
     return _Block(
         cards,
-        slice(first[1], last[1]),
-        each,
-        rank_of_card[cards],
-        hand_of_rank[: last[1] - first[1]],
-        (to_rank[near], from_rank[near]),
-        (to_card[mates], from_card[mates]),
+        ranks,
+        graph.each,
+        graph.rank_of_card[cards] - first[1],
+        graph.hand_of_rank[: last[1] - first[1]],
+        (graph.neighbours[0][near], graph.neighbours[1][near]),
+        (graph.mates[0][mates], graph.mates[1][mates]),
     )
 
 
@@ -88,13 +70,13 @@ def _gather(cards: Matrix, ranks: Matrix, block: _Block) -> tuple[Matrix, Matrix
 
 
 @compiled
-def forward(nodes: Nodes, hidden: Nodes, weights: Weights, blocks: Blocks) -> None:
+def forward(nodes: Nodes, hidden: Nodes, weights: Weights, graph: Graph) -> None:
     """It updates `nodes`. `hidden` is zeros to hold what `backward` needs, or has no rows."""
     neighbours, all_ranks = _transposed(weights[0]), _transposed(weights[1])
     column, own_rank = _transposed(weights[3]), _transposed(weights[4])
     rank_update, card_update = _transposed(weights[6]), _transposed(weights[7])
-    for index in range(len(blocks[0]) - 1):
-        block = _block(blocks, index)
+    for index in range(len(graph.starts) - 1):
+        block = _block(graph, index)
         cards, ranks, each = nodes[0][block.cards], nodes[1][block.ranks], block.each
         card_hidden, rank_hidden = hidden[0][block.cards], hidden[1][block.ranks]
         if not len(rank_hidden):
@@ -104,13 +86,13 @@ def forward(nodes: Nodes, hidden: Nodes, weights: Weights, blocks: Blocks) -> No
         overall = _linear(means, all_ranks, weights[2])
         add_rows(rank_hidden, each[: len(ranks)], overall, block.hand_of_rank)
         add_product(rank_hidden, near, neighbours)
-        _relu(rank_hidden)
+        relu(rank_hidden)
         add_product(ranks, rank_hidden, rank_update)
 
         own = _linear(ranks, own_rank, weights[5])
         add_rows(card_hidden, each[: len(cards)], own, block.rank_of_card)
         add_product(card_hidden, mates, column)
-        _relu(card_hidden)
+        relu(card_hidden)
         add_product(cards, card_hidden, card_update)
 
 
@@ -122,18 +104,18 @@ def backward(
     hidden: Nodes,
     new_ranks: Matrix,
     weights: Weights,
-    blocks: Blocks,
+    graph: Graph,
 ) -> None:
     """It turns `d_nodes`, the outputs' gradient, into the inputs', and adds to `d_weights`."""
-    for index in range(len(blocks[0]) - 1):
-        block = _block(blocks, index)
+    for index in range(len(graph.starts) - 1):
+        block = _block(graph, index)
         d_cards, d_ranks, each = d_nodes[0][block.cards], d_nodes[1][block.ranks], block.each
         card_hidden, rank_hidden = hidden[0][block.cards], hidden[1][block.ranks]
         means, near, mates = _gather(inputs[0][block.cards], inputs[1][block.ranks], block)
         cards, (ranks, width) = len(d_cards), d_ranks.shape
 
         d_hidden = _back_through(card_hidden, weights[7], d_cards, d_weights[7])
-        _back_through_relu(card_hidden, d_hidden)
+        back_through_relu(card_hidden, d_hidden)
         d_mates = _back_through(mates, weights[3], d_hidden, d_weights[3])
         add_rows(d_cards, block.mates[1], d_mates.reshape(3 * cards, width), block.mates[0])
         d_own = zeros(ranks, width)
@@ -143,7 +125,7 @@ def backward(
         add_product(d_ranks, d_own, weights[4])
 
         d_hidden = _back_through(rank_hidden, weights[6], d_ranks, d_weights[6])
-        _back_through_relu(rank_hidden, d_hidden)
+        back_through_relu(rank_hidden, d_hidden)
         d_near = _back_through(near, weights[0], d_hidden, d_weights[0])
         d_overall, d_pooled = zeros(len(means), width), zeros(ranks, width)
         add_rows(d_overall, block.hand_of_rank, d_hidden, each)
@@ -156,6 +138,36 @@ def backward(
         )
         add_rows(d_ranks, each[:ranks], d_pooled, each)
         add_rows(d_cards, each[:cards], d_pooled, block.rank_of_card)
+
+
+@compiled
+def linear(rows: Matrix, weight: Matrix, bias: Matrix) -> Matrix:
+    """`rows @ weight.T + bias`, with columns of zeros up to a multiple of `LANES`."""
+    outputs = len(weight) + -len(weight) % LANES
+    wide = _padded(weight, outputs, weight.shape[1])
+    return _linear(rows, _transposed(wide), _padded(bias, 1, outputs))
+
+
+@compiled
+def back_through_linear(
+    rows: Matrix, weight: Matrix, d_result: Matrix
+) -> tuple[Matrix, Matrix, Matrix]:
+    """The gradients of `linear`'s three arguments."""
+    outputs, width = len(weight) + -len(weight) % LANES, weight.shape[1]
+    d_result = _padded(d_result, len(rows), outputs) if len(weight) < outputs else d_result
+    d_weight, d_bias = zeros(outputs, width), zeros(1, outputs)
+    d_rows = _back_through(rows, _padded(weight, outputs, width), d_result, d_weight)
+    add_rows(d_bias, np.zeros(len(rows), np.int32), d_result, np.arange(len(rows), dtype=np.int32))
+    return d_rows, d_weight[: len(weight)], d_bias[:, : len(weight)]
+
+
+@compiled
+def _padded(matrix: Matrix, rows: int, width: int) -> Matrix:
+    result = zeros(rows, width)
+    for row in range(len(matrix)):
+        for cell in range(matrix.shape[1]):
+            result[row, cell] = matrix[row, cell]
+    return result
 
 
 @compiled
@@ -185,14 +197,14 @@ def _transposed(weight: Matrix) -> Matrix:
 
 
 @compiled
-def _relu(rows: Matrix) -> None:
+def relu(rows: Matrix) -> None:
     cells = rows.reshape(-1)
     for cell in range(len(cells)):
         cells[cell] *= np.float32(cells[cell] > 0)  # an `if` becomes a masked store, which is slow
 
 
 @compiled
-def _back_through_relu(result: Matrix, d_result: Matrix) -> None:
+def back_through_relu(result: Matrix, d_result: Matrix) -> None:
     cells, d_cells = result.reshape(-1), d_result.reshape(-1)
     for cell in range(len(cells)):
         d_cells[cell] *= np.float32(cells[cell] > 0)

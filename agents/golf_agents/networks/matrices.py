@@ -13,10 +13,10 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from golf_agents._support.machine import has_instructions
-from golf_agents.networks.graph import Indices
 from golf_env._native.compiled import compiled, compiled_in_place, inlined, vector_pointer
 
 Matrix = NDArray[np.float32]
+Indices = NDArray[np.int32]
 
 LANES = 16
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)

@@ -4,17 +4,15 @@ import torch
 
 from golf_agents.learners.afterstate import AfterstateLearner
 from golf_agents.learners.config import AfterstateConfig, PPOConfig
-from golf_agents.learners.optimizer import Muon
 from golf_agents.learners.ppo import PPOLearner
-from golf_agents.networks import card_network
 from golf_agents.networks.afterstate_value import cards_left
-from golf_agents.networks.card_network import CardNetwork, Gather
-from golf_agents.networks.graph import Edges
+from golf_agents.networks.card_network import CardNetwork
+from golf_agents.networks.optimizer import Muon
 from golf_agents.objectives import FEWEST_STROKES
 from golf_agents.policies.lookahead import LookaheadAgent
 from golf_agents.pretrained.searches import ONE_DRAW_V0
 from golf_env import numbered_deal
-from golf_env._native.positions import HEIGHTS, STROKES, from_boards, mirrored
+from golf_env._native.positions import STROKES, from_boards, mirrored
 
 
 def random_network(rules, width):
@@ -27,23 +25,6 @@ def random_network(rules, width):
 
 def read(rules, *boards):
     return random_network(rules, 16)(from_boards(boards)[0])
-
-
-def half_played(hands):
-    rng, boards = np.random.default_rng(0), map(numbered_deal, range(20_001, 20_001 + hands))
-    cut = [b._replace(columns=tuple(c[: rng.integers(6)] for c in b.columns)) for b in boards]
-    return from_boards(cut)[0]
-
-
-def test_gather_and_its_gradient_equal_a_dense_product():
-    rng = np.random.default_rng(0)
-    targets, sources = rng.integers(0, 6, 30, np.int32), rng.integers(0, 4, 30, np.int32)
-    matrix = np.zeros((7, 5))
-    np.add.at(matrix, (targets, sources), 1)
-    gather = Gather(Edges(targets, sources, 7), torch.device("cpu"))
-    rows = torch.randn(5, 3, dtype=torch.float64, requires_grad=True)
-    assert torch.allclose(gather(rows), torch.tensor(matrix) @ rows)
-    assert torch.autograd.gradcheck(gather, rows)
 
 
 def test_no_weight_belongs_to_a_column():
@@ -135,50 +116,3 @@ def test_ppos_returns_by_card_add_up_to_sb3s():
     learner.play_and_learn(0, 0.001)
     buffer = learner.model.rollout_buffer
     assert buffer._card_returns.sum(axis=1) == pytest.approx(buffer.returns.ravel(), abs=1e-3)
-
-
-def outputs_and_gradients(network, positions):
-    cards, _, whole = network(positions)
-    loss = cards.sin().sum() + whole.sin().sum()
-    return [cards, whole, *torch.autograd.grad(loss, list(network.parameters()))]
-
-
-def assert_close(ours, theirs):
-    for one, other in zip(ours, theirs, strict=True):
-        assert (one - other).norm() <= 1e-4 * other.norm() > 0
-
-
-# These widths take each shape of tile, and 21 hands end in part of a block.
-@pytest.mark.parametrize(("rules", "width"), [("strict", 48), ("wrap", 32), ("queens", 80)])
-def test_the_kernels_equal_torch_in_outputs_and_gradients(rules, width, monkeypatch):
-    network, positions = random_network(rules, width), half_played(21)
-    ours = outputs_and_gradients(network, positions)
-    with torch.no_grad():
-        assert torch.equal(network(positions).cards, ours[0])
-    monkeypatch.setattr(card_network, "_WIDEST_KERNEL", 0)
-    theirs = outputs_and_gradients(network, positions)
-    assert_close(ours, theirs)
-    assert not torch.equal(ours[0], theirs[0])
-
-
-def test_the_kernels_give_second_derivatives(monkeypatch):
-    def curvature():
-        loss = network(positions).cards.sin().sum()
-        slopes = torch.autograd.grad(loss, weights, create_graph=True)
-        return torch.autograd.grad(sum(each.square().sum() for each in slopes), weights)
-
-    network, positions = random_network("strict", 16), half_played(3)
-    weights = [network.embeddings, *network.layers.parameters()]
-    ours = curvature()
-    monkeypatch.setattr(card_network, "_WIDEST_KERNEL", 0)
-    assert_close(ours, curvature())
-
-
-@pytest.mark.parametrize("hands", [0, 1, 8])
-def test_the_kernels_take_no_hands_and_hands_without_cards(hands):
-    cleared = half_played(8)[:hands]
-    cleared[:, HEIGHTS : HEIGHTS + 7] = 0
-    cards, whole, *gradients = outputs_and_gradients(random_network("wrap", 16), cleared)
-    assert not cards.any()
-    assert whole.shape == (hands,)
-    assert all(each.isfinite().all() for each in gradients)
