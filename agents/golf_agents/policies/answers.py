@@ -13,6 +13,10 @@ Answer = Actions | Probabilities
 TOLERANCE = 1e-4  # of a row's sum
 _ONE_HOT, _ONES = np.eye(ACTIONS), np.ones(ACTIONS)
 _STREAM = 3  # so that a policy which is seeded with the same number gets other bits
+_TO_MASK = (
+    ". The model takes no mask: for its best legal action, add +masked to the name of its zip. "
+    "Or train one that masks itself, with sb3_model"
+)
 
 
 class BadAnswer(ValueError):
@@ -27,6 +31,10 @@ class BadAnswer(ValueError):
 
     def __str__(self) -> str:
         return "the policy " + self.on("this batch" if self.row is None else f"row {self.row}")
+
+
+class Unmasked(np.ndarray):
+    """The answer of a model that took no mask. If it is illegal, the error says what to do."""
 
 
 class Sampler:
@@ -56,15 +64,15 @@ def as_probabilities(answer: Answer) -> Probabilities:
 
 def checked(answer: Any, masks: Masks, ignored: Masks | bool = False) -> Answer:
     """Legal actions, or probabilities that add up to 1. An ignored row gets a stand-in."""
-    rows = len(masks)
+    rows, advice = len(masks), _TO_MASK * isinstance(answer, Unmasked)
     try:
         array = np.asarray(answer)
     except Exception:
         array = np.array(None)
     if array.shape == (rows,) and array.dtype.kind in "iu":
-        return _checked_actions(array, masks, ignored)
+        return _checked_actions(array, masks, ignored, advice)
     if array.shape == masks.shape and array.dtype.kind == "f":
-        return _checked_probabilities(array.astype(np.float64, "C"), masks, ignored)
+        return _checked_probabilities(array.astype(np.float64, "C"), masks, ignored, advice)
     found = f"{answer!r:.60}" if array.dtype == object else f"{array.dtype} of shape {array.shape}"
     raise BadAnswer(
         f"returned {found}",
@@ -72,12 +80,13 @@ def checked(answer: Any, masks: Masks, ignored: Masks | bool = False) -> Answer:
     )
 
 
-def _checked_actions(given: Actions, masks: Masks, ignored: Masks | bool) -> Actions:
+def _checked_actions(given: Actions, masks: Masks, ignored: Masks | bool, advice: str) -> Actions:
     actions = given.astype(np.int64)
     if np.any(ignored):
         actions[ignored] = masks[ignored].argmax(axis=1)
     if (row := _first_illegal(actions, masks)) < len(masks):
-        raise BadAnswer(f"chose the illegal action {given[row]}", _legal_ones(masks[row]), row)
+        detail = _legal_ones(masks[row]) + advice
+        raise BadAnswer(f"chose the illegal action {given[row]}", detail, row)
     return actions
 
 
@@ -90,7 +99,7 @@ def _first_illegal(actions: Actions, masks: Masks) -> int:
 
 
 def _checked_probabilities(
-    chances: Probabilities, masks: Masks, ignored: Masks | bool
+    chances: Probabilities, masks: Masks, ignored: Masks | bool, advice: str
 ) -> Probabilities:
     if np.any(ignored):
         chances[ignored] = uniform_over(masks[ignored])
@@ -98,7 +107,7 @@ def _checked_probabilities(
         return chances
     for faults, detail in (
         (~(chances[row] >= 0), ": expected probabilities, and not logits or Q-values"),
-        ((chances[row] > 0) & ~masks[row], _legal_ones(masks[row])),
+        ((chances[row] > 0) & ~masks[row], _legal_ones(masks[row]) + advice),
     ):
         for action in np.flatnonzero(faults):
             fault = f"gave action {action} the probability {chances[row, action]:.4g}"

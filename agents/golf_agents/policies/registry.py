@@ -6,7 +6,7 @@ import warnings
 from pathlib import Path
 from typing import NamedTuple
 
-from golf_agents._support.outputs import COMPARISON_JSON, RECORDS, REVIEW_JSON, kind_of
+from golf_agents._support.outputs import RECORDS
 from golf_agents.learners.folder import TrainingFolder
 from golf_agents.objectives import as_objective
 from golf_agents.policies.protocol import Policy
@@ -38,7 +38,6 @@ BASELINES = tuple(_BASELINES)
 OPTIMAL = "optimal"
 BUILT_IN = (*BASELINES, *LATEST, OPTIMAL)
 
-_PLAYED_HANDS = (RECORDS, COMPARISON_JSON, REVIEW_JSON)
 _TIPS_WITHOUT = "tips-without-"  # and terms joined by +
 _SEARCH = "+search"  # after an afterstate training folder
 
@@ -161,7 +160,7 @@ def _users_own(name: str, asked: _Asked) -> PolicySpec:
     path = Path(name).absolute()
     if name.lower().endswith(".zip"):
         return SavedModel(name, rules, path, asked.trust)
-    if name.lower().endswith((".jsonl", ".json")) or kind_of(path) in _PLAYED_HANDS:
+    if name.lower().endswith((".jsonl", ".json")) or RECORDS.matches(path):
         return RecordsFile(name, rules, path)
     source, _, attribute = name.rpartition(":")
     if source:

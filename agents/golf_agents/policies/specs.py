@@ -11,7 +11,7 @@ import tempfile
 import warnings
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Any, Self
 
 from golf_agents._support.extras import require
 from golf_agents.learners.folder import TrainingFolder
@@ -19,9 +19,13 @@ from golf_agents.objectives import Objective, as_objective
 from golf_agents.policies import sb3_files
 from golf_agents.policies.optimal import Optimal
 from golf_agents.policies.protocol import Policy, TrainedFor
-from golf_agents.policies.user_code import import_policy, instantiate, source_file
+from golf_agents.policies.user_code import import_policy, instantiate, is_sb3, source_file
+from golf_agents.policies.views import SHOWN
 from golf_agents.pretrained import SHIPPED, without_version
 from golf_agents.pretrained.searches import BY_DEPTH, Search
+
+if TYPE_CHECKING:
+    from golf_agents.policies.sb3_agents import ModelAgent
 
 
 class RulesWarning(UserWarning):
@@ -198,21 +202,28 @@ class SavedModel(_InOneFile):
     """An SB3 `.zip`."""
 
     trust: bool = False
+    masked: bool = False
 
     @property
     def trained_for(self) -> TrainedFor:
         return sb3_files.trained_for(self.path)
 
     def load(self, seed: int = 0) -> Policy:
+        agent = replace(self._agent(), masked=self.masked)
+        self._warn_unless_trained_for(self.trained_for.rules or self.rules)
+        return agent.as_policy()
+
+    def fingerprint(self) -> str:
+        """A hash of the file alone stands for the best legal action, with the counts shown."""
+        agent = self._agent()
+        unmasked = "" if self.masked or agent.takes_masks else "unmasked"
+        return short_hash(unmasked + agent.counts * (agent.counts != SHOWN), self.path)
+
+    def _agent(self) -> "ModelAgent":
         require("train", "an SB3 .zip")
         from golf_agents.policies.sb3_zip import load_zip
 
-        agent = load_zip(self.path)
-        self._warn_unless_trained_for(self.trained_for.rules or self.rules)
-        return agent
-
-    def fingerprint(self) -> str:
-        return short_hash("", self.path)
+        return load_zip(self.path, trust=self.trust)
 
 
 class RecordsFile(_InOneFile):
@@ -248,15 +259,30 @@ class UserCode(PolicySpec):
 
 @dataclass(frozen=True)
 class InMemory(PolicySpec):
-    """A callable, or a class that is built with `rules=` and `seed=`."""
+    """A callable, a class that is built with `rules=` and `seed=`, or a live SB3 model."""
 
-    policy: Policy
+    policy: Any
+    game: TrainedFor = TrainedFor()  # noqa: RUF009
+    weights: str = ""  # their hash, as the model entered
+
+    def __post_init__(self) -> None:
+        if is_sb3(self.policy):  # at once, since a whole model cannot be sent to workers
+            from golf_agents.policies.sb3_agents import game_of, live_agent
+
+            agent, game = live_agent(self.policy, f"policy {self.name}"), game_of(self.policy)
+            vars(self).update(policy=agent.as_policy(), game=game, weights=agent.digest())
+
+    @property
+    def trained_for(self) -> TrainedFor:
+        return self.game
 
     def load(self, seed: int = 0) -> Policy:
+        self._warn_unless_trained_for(self.game.rules or self.rules)
         return instantiate(self.policy, self.name, self.rules, seed)
 
     def fingerprint(self) -> str:
-        return short_hash(getattr(self.policy, "__qualname__", type(self.policy).__qualname__))
+        name = getattr(self.policy, "__qualname__", type(self.policy).__qualname__)
+        return short_hash(name + self.weights)
 
 
 _Contents = tuple[tuple[str, bytes], ...]

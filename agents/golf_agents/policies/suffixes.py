@@ -10,7 +10,14 @@ from golf_agents.learners.folder import TrainingFolder
 from golf_agents.policies.answers import Sampler
 from golf_agents.policies.protocol import Policy, TrainedFor
 from golf_agents.policies.simple import Random
-from golf_agents.policies.specs import PolicySpec, RecordsFile, Trained, UserCode, short_hash
+from golf_agents.policies.specs import (
+    PolicySpec,
+    RecordsFile,
+    SavedModel,
+    Trained,
+    UserCode,
+    short_hash,
+)
 from golf_agents.policies.stateful import Stateful
 from golf_agents.policies.stochastic import Noisy, Sampled, noisy_agent
 from golf_agents.pretrained.searches import BY_DEPTH, DEPTHS
@@ -55,6 +62,29 @@ class Suffixed(PolicySpec):
         return 1 + (self.base._stream if isinstance(self.base, Suffixed) else 0)
 
 
+class WithMask(Suffixed):
+    """`model.zip+masked`. Our other policies keep to the mask as they are."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if isinstance(self.base, Suffixed) or not self.base.is_ours:
+            raise ValueError(f"cannot read {self.name!r}: +masked goes straight after an SB3 .zip")
+
+    @property
+    def _masked(self) -> PolicySpec:
+        return replace(self.base, masked=True) if isinstance(self.base, SavedModel) else self.base
+
+    @property
+    def _stream(self) -> int:
+        return 0
+
+    def load(self, seed: int = 0) -> Policy:
+        return self._masked.load(seed)
+
+    def fingerprint(self) -> str:
+        return self._masked.fingerprint()
+
+
 class WithSampling(Suffixed):
     """`POLICY+sampled`."""
 
@@ -67,6 +97,8 @@ class WithSampling(Suffixed):
         policy = self.base.load(seed)
         if isinstance(policy, Random | Sampled | Noisy):  # it samples already
             return policy
+        if isinstance(policy, Stateful):
+            raise ValueError(f"{self.base.name} remembers, and plays only its likeliest action")
         if not (logits := getattr(policy, "logits", None)):
             raise ValueError(
                 f"{self.base.name} has no probabilities to sample from, as PPO and A2C have: "
@@ -137,5 +169,6 @@ class Suffix(NamedTuple):
 SUFFIXES = (
     Suffix("+sampled", "sampled", lambda name, base: WithSampling(name, base.rules, base)),
     Suffix("+10%random", r"([^:/\\]*)random", WithNoise.of),
+    Suffix("+masked", "masked", lambda name, base: WithMask(name, base.rules, base)),
     Suffix("+depth2", r"depth([^:/\\]*)", WithDepth.of),
 )

@@ -19,18 +19,24 @@ def describe(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}"
 
 
-def import_policy(source: str, attribute: str) -> Callable[..., Any]:
+def import_policy(source: str, attribute: str, kind: str = "policy") -> Callable[..., Any]:
     name = f"{source}:{attribute}"
     try:
         module = _import_file(Path(source)) if source.endswith(".py") else _import_module(source)
     except USER_FAULTS as error:
-        raise ValueError(f"policy {name}: cannot import {source}: {describe(error)}") from error
+        raise ValueError(f"{kind} {name}: cannot import {source}: {describe(error)}") from error
     if not hasattr(module, attribute):
-        raise ValueError(f"policy {name}: {source} has no {attribute!r}")
+        raise ValueError(f"{kind} {name}: {source} has no {attribute!r}")
     return getattr(module, attribute)
 
 
-def instantiate(policy: Callable[..., Any], name: str, rules: str, seed: int) -> Policy:
+def is_sb3(thing: object) -> bool:
+    """Whether it is an SB3 model or policy. Asking imports no torch."""
+    packages = {kind.__module__.partition(".")[0] for kind in type(thing).__mro__}
+    return "stable_baselines3" in packages and hasattr(thing, "predict")
+
+
+def instantiate(policy: Any, name: str, rules: str, seed: int) -> Policy:
     """A class is built with `rules=` and `seed=`. Anything else callable is the policy."""
     if isinstance(policy, type):
         try:
@@ -39,6 +45,10 @@ def instantiate(policy: Callable[..., Any], name: str, rules: str, seed: int) ->
             raise ValueError(
                 f"policy {name}: cannot be built with rules= and seed=: {describe(error)}"
             ) from error
+    if is_sb3(policy):
+        from golf_agents.policies.sb3_agents import live_agent
+
+        return live_agent(policy, f"policy {name}").as_policy()
     if not callable(policy):
         raise ValueError(f"policy {name} is not callable as policy(observations, masks)")
     return policy

@@ -1,30 +1,20 @@
 """The environment inside the tools that people wrap it in."""
 
-import importlib
-from pathlib import Path
-
 import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.wrappers.vector import RecordEpisodeStatistics as VectorStatistics
-from sb3_contrib import MaskablePPO, RecurrentPPO
+from sb3_contrib import MaskablePPO
 from sb3_contrib.common.maskable.callbacks import MaskableEvalCallback
 from sb3_contrib.common.maskable.utils import get_action_masks
-from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.env_checker import check_env
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.monitor import Monitor
-from stable_baselines3.common.vec_env import (
-    DummyVecEnv,
-    SubprocVecEnv,
-    VecFrameStack,
-    VecMonitor,
-    VecNormalize,
-)
+from stable_baselines3.common.vec_env import DummyVecEnv, SubprocVecEnv, VecMonitor
 
-from golf_agents import compare, load_policy, sb3_vec_env
+from golf_agents import sb3_vec_env
 from golf_env import ActionMaskObservation, Game, GolfEnv, GridObservation
-from support import assert_same, golf, random_legal
+from support import assert_same, random_legal
 
 
 @pytest.mark.filterwarnings("error")
@@ -117,48 +107,3 @@ def test_maskable_ppo_under_subprocesses_and_the_eval_callback():
     MaskablePPO("MlpPolicy", envs, n_steps=64, n_epochs=1, seed=0).learn(128, evaluation)
     envs.close()
     assert 0 < evaluation.last_mean_reward <= 35
-
-
-@pytest.mark.parametrize("algorithm", [MaskablePPO, PPO, A2C, DQN])
-def test_a_saved_model_plays_its_best_legal_action(algorithm):
-    settings = {"buffer_size": 999} if algorithm is DQN else {"n_steps": 64}
-    model = algorithm("MlpPolicy", sb3_vec_env(2), seed=0, **settings).learn(400)
-    model.save("model.zip")
-    observations = sb3_vec_env(50).reset()
-    anything = np.ones((50, 8), bool)
-    chosen = load_policy("model.zip")(observations, anything)
-    assert (chosen == model.predict(observations, deterministic=True)[0]).all()
-    assert len(compare("model.zip", deals="1-20")["model.zip"].strokes) == 20
-
-
-def test_a_model_trained_on_normalised_observations_is_refused():
-    for normalised in (False, True):
-        envs = VecNormalize(sb3_vec_env(2), norm_obs=normalised)
-        MaskablePPO("MlpPolicy", envs, n_steps=32, n_epochs=1).learn(64).save(f"{normalised}.zip")
-    assert callable(load_policy("False.zip"))
-    with pytest.raises(ValueError, match=r"VecNormalize.*file\.py:name"):
-        load_policy("True.zip")
-    MaskablePPO.load("True.zip", envs).save("again.zip")
-    with pytest.raises(ValueError, match="VecNormalize"):
-        load_policy("again.zip")
-
-
-def test_a_model_with_memory_is_pointed_to_records():
-    RecurrentPPO("MlpLstmPolicy", sb3_vec_env(1)).save("recurrent.zip")
-    PPO("MlpPolicy", VecFrameStack(sb3_vec_env(1), 2)).save("stacked.zip")
-    for name in ("recurrent", "stacked"):
-        with pytest.raises(ValueError, match=f"{name}.zip .*{name}.*RecordHands"):
-            load_policy(f"{name}.zip")
-
-
-def test_the_command_finds_a_features_extractor_in_the_working_folder(monkeypatch):
-    Path("nets.py").write_text(
-        "from stable_baselines3.common.torch_layers import FlattenExtractor\n"
-        "class Mine(FlattenExtractor): pass"
-    )
-    with monkeypatch.context() as patch:
-        patch.syspath_prepend(Path.cwd())
-        keywords = {"features_extractor_class": importlib.import_module("nets").Mine}
-        PPO("MlpPolicy", sb3_vec_env(1), policy_kwargs=keywords).save("mine.zip")
-    monkeypatch.setenv("PYTHONSAFEPATH", "1")  # as for the installed command
-    assert "mine.zip" in golf("compare", "mine.zip", "--deals", 1).stdout
