@@ -18,13 +18,15 @@ def dataset(
     out: Annotated[Path, Option(help="The .npz file to write.")],
     count: Annotated[int, options.number("Fresh layouts, at one solve each.", 1)] = 10,
     deals: Annotated[
-        str | None, Option(help="Numbered deals such as 7 or 1-10,42, in place of fresh layouts.")
+        str | None, Option(help="Numbered deals such as 20001-20010, in place of fresh layouts.")
     ] = None,
     boards: options.BoardFiles = None,
     shuffles: Annotated[int, options.number("Hands on each layout.", 1)] = 20,
-    rules: options.Rules = "strict",
-    size: options.Size = "full",
-    seed: Annotated[int, options.number("Fixes layouts, stocks and sampled moves.", 0)] = 0,
+    rules: Annotated[str | None, options.name("strict, queens or wrap.")] = None,
+    size: options.SizeIfGiven = None,
+    seed: Annotated[
+        int | None, options.number("Fixes layouts, stocks and sampled moves; fresh by default.", 0)
+    ] = None,
     objective: options.Objective = "strokes",
     solve: Annotated[bool, Option(help="Write the exact value of every action.")] = True,
     keep: options.Keep = options.KEEP,
@@ -33,7 +35,7 @@ def dataset(
     json: options.Json = False,
 ) -> None:
     """Write hands with their probabilities and exact action values, for learning offline."""
-    inputs = [*options.files_of([policy], rules), *(boards or ())]
+    inputs = [*options.files_of([policy], "strict"), *(boards or ())]
     options.check_outputs([(out, outputs.DATASET)], inputs)
     chosen = options.deals_or_boards(deals, boards)
     if chosen is not None and options.was_given(context, "count"):
@@ -41,7 +43,8 @@ def dataset(
     with results_only(), Meter() as meter:
         written = golf_agents.write_dataset(
             policy, out, count, shuffles, rules, seed, deals=chosen, solve=solve, size=size,
-            objective=objective, keep=keep, workers=workers, cluster=cluster, progress=meter,
+            objective=objective, keep=keep, workers=workers, cluster=cluster,
+            progress=meter,
         )  # fmt: skip
     if json:
         print_json({"format": 1, **written._asdict(), "path": str(out)})

@@ -4,17 +4,20 @@ import logging
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from golf_agents._support.archives import save_arrays
+from golf_agents._support.deal_lists import BENCHMARK_DEALS, VALIDATION_DEALS
 from golf_agents._support.executors import Execution, Progress, one_thread
 from golf_agents._support.outputs import DATASET, check_output
+from golf_agents._support.seeds import seed_for
 from golf_agents.benchmark.comparison import play_entrants
-from golf_agents.benchmark.entrants import Entrant, Source
-from golf_agents.benchmark.games import warn_of_other_size
+from golf_agents.benchmark.entrants import Entrant, Source, game_of
+from golf_agents.benchmark.games import trained_on, warn_of_other_size
 from golf_agents.benchmark.starts import Deals, StartList, reshuffled
 from golf_agents.evaluation.probabilities import ExactPolicy, UnknownProbabilities, one_entrant
 from golf_agents.objectives import Objective, as_objective
@@ -23,15 +26,15 @@ from golf_agents.policies.protocol import Actions, Probabilities
 from golf_agents.reviews.kept import Keep
 from golf_agents.reviews.policies import play_and_price
 from golf_agents.reviews.pricing import positions_before_moves
-from golf_agents.reviews.stored_dataset import WITH_VALUES, WITHOUT_VALUES
+from golf_agents.reviews.stored_dataset import DATASET_FORMAT
 from golf_env._native.positions import STROKES, Bytes, legal_actions, to_observations
 from golf_env.checks import integer
 from golf_env.deals import Dealer
 from golf_env.game import Game
 from golf_env.records import Record
 from golf_env.rules import ACTIONS, DRAW, adjacency
-from golf_env.sizes import Size, SizeLike, as_size
-from golf_env.starts import board_of
+from golf_env.sizes import Size, SizeLike
+from golf_env.starts import SizedDeal, board_of
 
 _FRESH_LAYOUTS = 10
 _MOST_HANDS = 100_000  # about 2 GB of observations
@@ -45,6 +48,7 @@ class DatasetSummary(NamedTuple):
     moves: int
     mean_strokes: float
     regret: float | None  # the mean loss a hand, unless the solves were skipped
+    seed: int
 
 
 def write_dataset(
@@ -52,14 +56,15 @@ def write_dataset(
     out: str | os.PathLike[str],
     count: int = _FRESH_LAYOUTS,
     shuffles: int = 20,
-    rules: str = "strict",
-    seed: int = 0,
+    rules: str | None = None,
+    seed: int | None = None,
     *,
     deals: StartList | None = None,
     solve: bool = True,
-    size: SizeLike = "full",
+    size: SizeLike | None = None,
     objective: str = "strokes",
     keep: Keep = None,
+    trust: bool = False,
     workers: int | None = None,
     cluster: str | None = None,
     progress: Progress | None = None,
@@ -69,60 +74,89 @@ def write_dataset(
     `load_dataset` reads the `.npz` file, and so does `numpy.load`.
 
     Args:
-        count: of fresh layouts. `seed` fixes them, and a larger `count` begins with the same ones.
+        policy: a name or a callable, as `compare` takes it.
+        out: the file. It may replace only an earlier data set.
+        count: of fresh layouts. With one `seed`, a larger `count` begins with the same ones.
+        shuffles: the hands on each layout.
+        rules: by default those of a trained agent or of the `Game`s in `deals`, or else `strict`.
+        seed: fixes layouts, stocks and sampled moves. By default it is fresh, so two files share
+            no layout. It is logged, and kept until the file is written.
         deals: numbers or boards, in place of fresh layouts. Each `seed` then gives an independent
-            sample of hands on them.
+            sample of hands on them. The benchmark's deals are refused.
         solve: whether to write exact `action_values`, at one solve for each layout.
+        size: by default that of a trained agent or of fresh boards, or else `full`.
+        objective: `strokes` or `win`, for the values and the rewards.
+        keep: a folder for finished solves, from which the same call goes on.
+        trust: lets an SB3 zip run its own pickled code.
+        workers: local processes to use.
+        cluster: the address of a Dask scheduler to use.
+        progress: called with what is being done, how much is done, and how much there is in all.
 
-    The other arguments are those of `review_policies`.
+    Returns:
+        What the file holds: its layouts, hands, moves, mean strokes, regret and seed.
     """
     objective, execution = as_objective(objective), Execution(workers, cluster, progress)
     path, keep = Path(out).absolute(), keep and os.path.abspath(keep)
     check_output(path, DATASET)
-    shuffles, seed, size = integer("shuffles", shuffles, 1), integer("seed", seed, 0), as_size(size)
-    starts = _starts(integer("count", count, 1), deals, shuffles, seed, size, rules)
-    entrant = one_entrant(policy, rules, objective)
-
-    if solve:
-        (hands,) = play_and_price([entrant], starts, objective, seed, execution, keep=keep)
-        records, strokes = [hand.record for hand in hands], [hand.strokes for hand in hands]
-        values = np.concatenate([hand.action_values for hand in hands], dtype=np.float32)
-        solved, regret = {"action_values": values}, float(np.mean([hand.loss for hand in hands]))
-    else:
+    rules, size = game_of(policy, rules, size, deals)
+    count, shuffles = integer("count", count, 1), integer("shuffles", shuffles, 1)
+    chosen = _chosen_layouts(count, deals, shuffles, size, rules)
+    entrant = one_entrant(policy, rules, objective, trust=trust)
+    with seed_for(path, seed) as seed:
+        starts = _starts(chosen, count, shuffles, seed, size)
         warn_of_other_size(entrant.spec, starts.starts)
-        ((played,),) = play_entrants([entrant], [starts], seed, None, execution)
-        records = [played.record(hand, rules, start) for hand, start in enumerate(starts.starts)]
-        strokes, solved, regret = played.strokes.tolist(), {}, None
+        if solve:
+            (hands,) = play_and_price([entrant], starts, objective, seed, execution, keep=keep)
+            records, strokes = [hand.record for hand in hands], [hand.strokes for hand in hands]
+            values = np.concatenate([hand.action_values for hand in hands], dtype=np.float32)
+            solved, regret = {"action_values": values}, fmean(hand.loss for hand in hands)
+        else:
+            ((played,),) = play_entrants([entrant], [starts], seed, None, execution)
+            records = [played.record(hand, rules, each) for hand, each in enumerate(starts.starts)]
+            strokes, solved, regret = played.strokes.tolist(), {}, None
 
-    arrays = _rows(entrant, records, objective) | solved
-    arrays["layout"] = arrays["hand"] // shuffles
-    # A hand that is dealt finished has no row, and must leave no gap in the numbers.
-    arrays["hand"] = np.unique(arrays["hand"], return_inverse=True)[1]
-    settings = {"rules": rules, "objective": objective, "policy": entrant.label, "seed": str(seed)}
-    version = WITH_VALUES if solve else WITHOUT_VALUES
-    save_arrays(path, version, arrays | settings | {"size": str(size)})
+        arrays = _rows(entrant, records, objective) | solved
+        arrays["layout"] = arrays["hand"] // shuffles
+        # A hand that is dealt finished has no row, and must leave no gap in the numbers.
+        arrays["hand"] = np.unique(arrays["hand"], return_inverse=True)[1]
+        settings = {"rules": rules, "size": str(size), "objective": objective, "seed": str(seed)}
+        player = {"policy": entrant.label, "trained_on": trained_on(entrant.spec, starts.starts)}
+        save_arrays(path, DATASET_FORMAT, arrays | settings | player)
     counts = len(starts) // shuffles, len(starts), len(arrays["hand"])
-    return DatasetSummary(Path(out), *counts, float(np.mean(strokes)), regret)
+    return DatasetSummary(Path(out), *counts, fmean(strokes), regret, seed)
 
 
-def _starts(
-    count: int, deals: StartList | None, shuffles: int, seed: int, size: Size, rules: str
-) -> Deals:
-    """Each layout's hands in turn. The seed picks fresh layouts, or the stocks of chosen ones."""
+def _chosen_layouts(
+    count: int, deals: StartList | None, shuffles: int, size: Size, rules: str
+) -> Deals | None:
     if deals is not None and count != _FRESH_LAYOUTS:
         raise ValueError("give either a count of fresh layouts or deals, not both")
     chosen = None if deals is None else Deals.of(deals, size)
     if (hands := shuffles * (len(chosen) if chosen else count)) > _MOST_HANDS:
         raise ValueError(f"layouts × shuffles is {hands:,} hands: a file holds {_MOST_HANDS:,}")
+    if chosen is None:
+        return None
+    for index, start in enumerate(chosen.starts):
+        number = start.number if isinstance(start, SizedDeal) else start
+        if isinstance(number, int) and number in BENCHMARK_DEALS:
+            raise ValueError(
+                f"deal {number} is the benchmark's, and not for training: use those from "
+                f"{VALIDATION_DEALS.stop}"
+            )
+        if Game(board_of(start), rules).is_over:
+            raise ValueError(f"{chosen.name(index)} is finished, so it has no move to write")
+    return chosen
+
+
+def _starts(chosen: Deals | None, count: int, shuffles: int, seed: int, size: Size) -> Deals:
+    """Each layout's hands in turn. The seed picks fresh layouts, or the stocks of chosen ones."""
     key = int(np.random.SeedSequence(seed, spawn_key=(_STREAM,)).generate_state(1, np.uint64)[0])
     if chosen is None:
         dealer = Dealer(key, size=size)
         layouts = [dealer.deal() for _ in range(count)]
         return Deals([reshuffled(layout, n) for layout in layouts for n in range(shuffles)])
-    for index, start in enumerate(chosen.starts):
-        if Game(board_of(start), rules).is_over:
-            raise ValueError(f"{chosen.name(index)} is finished, so it has no move to write")
-    return Deals([reshuffled(chosen.start(hand // shuffles), key + hand) for hand in range(hands)])
+    hands = range(shuffles * len(chosen))
+    return Deals([reshuffled(chosen.start(hand // shuffles), key + hand) for hand in hands])
 
 
 def _rows(

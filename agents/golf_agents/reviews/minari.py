@@ -25,7 +25,15 @@ def to_minari(path: str | os.PathLike[str], dataset_id: str, **metadata: Any) ->
     """Turn a file from `write_dataset` into a local Minari data set, with an episode for each hand.
 
     An episode's `infos` has `action_mask`, `probabilities` and any `action_values`, with a row for
-    each observation. `metadata`, such as `author`, goes to Minari. An id that exists is refused.
+    each observation.
+
+    Args:
+        path: the `.npz` file.
+        dataset_id: such as `golf/mine-v0`. One that exists is refused.
+        **metadata: goes to Minari, such as `author`.
+
+    Returns:
+        The data set, as `minari.load_dataset` would give it.
     """
     require("minari", "to_minari")
     import minari

@@ -18,8 +18,7 @@ from golf_env import model
 from golf_env._native.positions import Flags, Ints
 from golf_env.cards import RANKS
 
-# Formats. A file is still written as the first wherever it has all that the first promises.
-WITH_VALUES, WITHOUT_VALUES = 1, 2
+DATASET_FORMAT = 2  # which may lack "action_values"
 
 _ROWS = ("observations", "masks", "actions", "rewards", "terminated", "hand", "layout")
 _SETTINGS = ("rules", "size", "objective", "policy")
@@ -65,9 +64,16 @@ class Dataset:
 
 
 def load_dataset(path: str | os.PathLike[str]) -> Dataset:
-    """The data set in a file from `golf dataset` or `write_dataset`."""
+    """Open a data set.
+
+    Args:
+        path: a file from `golf dataset` or `write_dataset`, of any release.
+
+    Returns:
+        Its arrays, with a row for each move, and its game.
+    """
     file, names = Path(path), (*_ROWS, *_SETTINGS)
-    fields: dict[str, Any] = dict(zip(names, load_arrays(file, WITHOUT_VALUES, names), strict=True))
+    fields: dict[str, Any] = dict(zip(names, load_arrays(file, DATASET_FORMAT, names), strict=True))
     with reading(file, BadZipFile, zlib.error), np.load(file) as archive:
         fields["action_values"] = archive.get("action_values")
         unknown = np.full(fields["masks"].shape, np.nan)  # an earlier release wrote none

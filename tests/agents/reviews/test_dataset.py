@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 
 import numpy as np
@@ -32,10 +33,28 @@ def test_it_goes_on_where_it_stopped(solves, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         write_dataset("optimal", "resumed.npz", 4, 2, size="small", keep="kept", progress=stop)
     solves.clear()
-    assert write_dataset("optimal", "resumed.npz", 4, 2, size="small", keep="kept").regret < 1e-4
+    resumed = write_dataset("optimal", "resumed.npz", 4, 2, size="small", keep="kept")
+    assert resumed.regret < 1e-4
     assert 1 <= len(solves) <= 2
-    write_dataset("optimal", "whole.npz", 4, 2, size="small")
+    write_dataset("optimal", "whole.npz", 4, 2, seed=resumed.seed, size="small")
     np.testing.assert_equal(dict(np.load("resumed.npz")), dict(np.load("whole.npz")))
+
+
+def test_without_a_seed_each_file_has_layouts_of_its_own(caplog):
+    layouts = []
+    for name in ("train.npz", "validation.npz", "train.npz"):
+        summary = write_dataset("greedy", name, 5, 1, size="small", solve=False)
+        assert f"the seed of {name} is {summary.seed}" in caplog.text
+        layouts += map(bytes, load_dataset(name).starts)
+    assert len(set(layouts)) == 15
+    assert sorted(os.listdir()) == ["train.npz", "validation.npz"]
+
+
+@pytest.mark.parametrize("size", ["small", "full"])
+def test_the_benchmarks_deals_are_no_training_data(size):
+    with pytest.raises(ValueError, match="deal 10000 is the benchmark's"):
+        write_dataset("greedy", "d.npz", deals="10001,10000", size=size)
+    assert os.listdir() == []
 
 
 def test_kept_solves_may_be_deleted_while_it_runs(monkeypatch):
@@ -48,7 +67,7 @@ def test_kept_solves_may_be_deleted_while_it_runs(monkeypatch):
 
 
 def test_hands_that_are_dealt_finished_leave_no_gap_in_the_numbers():
-    write_dataset("random", "d.npz", 30, 2, size="4,2,2,0", solve=False)
+    write_dataset("random", "d.npz", 30, 2, size="4,2,2,0", seed=0, solve=False)
     data = load_dataset("d.npz")
     assert 0 < len(data.starts) < 60
     assert (data.starts[data.hand[data.is_first]] == data.starts).all()
@@ -111,7 +130,7 @@ def test_seeds_give_independent_samples_of_the_same_layouts():
     ).all()
     strokes = [18 - np.bincount(each.hand, each.rewards) for each in (one, other)]
     assert abs(np.corrcoef(strokes)[0, 1]) < 0.2
-    truth = evaluate("deepest", one.starts[0]).strokes
+    truth = evaluate("deepest", one.starts[0], one.rules).strokes
     assert np.mean(strokes) == pytest.approx(truth, abs=4 * np.std(strokes) / 600**0.5)
 
 
