@@ -11,8 +11,8 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--count", type=int, default=1000, help="layouts, at four hands each")
 count = parser.parse_args().count
 
-# The same as: golf dataset optimal --out optimal.npz --count 1000 --shuffles 4 --size small
-golf_agents.write_dataset("optimal", "optimal.npz", count, shuffles=4, size="small")
+# As: golf dataset optimal --out optimal.npz --count 1000 --shuffles 4 --size small --seed 0
+golf_agents.write_dataset("optimal", "optimal.npz", count, shuffles=4, size="small", seed=0)
 with np.load("optimal.npz") as data:
     has_choice = data["masks"].sum(axis=1) > 1
     observations, masks, values = (

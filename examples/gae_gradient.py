@@ -42,15 +42,15 @@ def scores(observations, probabilities):
 gradient = np.zeros(3)  # the policy gradient theorem, term by term
 for deal in args.deals:
     states = golf_agents.evaluate(policy, deal, size="small")
-    chances = golf_agents.action_probabilities(policy, states.observations)
-    q = np.nan_to_num(golf_agents.q_values(states.observations, policy))
+    chances = golf_agents.action_probabilities(policy, states.observations, "strict")
+    q = np.nan_to_num(golf_agents.q_values(states.observations, policy, "strict"))
     terms = states.occupancy[:, None] * chances * q / len(args.deals)
     gradient += np.einsum("na,naf->f", terms, scores(states.observations, chances))
 print("the exact gradient is", gradient.round(4))
 
 with tempfile.TemporaryDirectory() as folder:
     path, played = Path(folder, "hands.npz"), {"deals": args.deals, "shuffles": args.shuffles}
-    golf_agents.write_dataset(policy, path, size="small", solve=False, **played)
+    golf_agents.write_dataset(policy, path, size="small", seed=0, solve=False, **played)
     data = golf_agents.load_dataset(path)
 rows, firsts = np.arange(len(data.actions)), np.flatnonzero(data.is_first)
 turns = rows - firsts[data.hand]

@@ -18,13 +18,13 @@ LAYOUTS = {"deals": "10001-10005", "size": "small"}
 truth = CARDS - golf_agents.evaluate_policies(TARGET, **LAYOUTS)[TARGET].mean_strokes
 with tempfile.TemporaryDirectory() as folder:
     path = Path(folder, "hands.npz")
-    golf_agents.write_dataset(BEHAVIOUR, path, shuffles=HANDS // 5, solve=False, **LAYOUTS)
+    golf_agents.write_dataset(BEHAVIOUR, path, shuffles=HANDS // 5, seed=0, solve=False, **LAYOUTS)
     data = golf_agents.load_dataset(path)
 
 taken = np.arange(len(data.actions)), data.actions
-target = golf_agents.action_probabilities(TARGET, data.observations)
+target = golf_agents.action_probabilities(TARGET, data.observations, data.rules)
 # The doubly robust estimator needs a critic. This one is wrong, since it values another policy.
-critic = np.nan_to_num(golf_agents.q_values(data.observations, "greedy"))
+critic = np.nan_to_num(golf_agents.q_values(data.observations, "greedy", data.rules))
 
 
 def by_hand(values, padding=0.0):

@@ -62,7 +62,7 @@ class GolfEnv(gymnasium.Env[Observation, Any]):
 
     Args:
         rules: `strict` (nothing goes on a King), `queens` (a Queen does), or `wrap` (Kings and
-            Aces also go on each other).
+            Aces also go on each other). By default those of any `Game` in `boards`, or `strict`.
         reward: `cards` gives 1 for each tableau card played, and `win` 1 for holing out.
         illegal: what a masked-out action does. `ignore` changes nothing, and the 100th in a
             hand truncates; `terminate` ends the episode; `raise` raises `ValueError`.
@@ -79,7 +79,7 @@ class GolfEnv(gymnasium.Env[Observation, Any]):
 
     def __init__(
         self,
-        rules: str = "strict",
+        rules: str | None = None,
         reward: str = "cards",
         illegal: str = "ignore",
         deals: Sequence[int] | None = None,
@@ -93,7 +93,7 @@ class GolfEnv(gymnasium.Env[Observation, Any]):
             rules, reward, illegal, deals, dtype, render_mode, size, boards, reshuffle
         )
         self.metadata = dict(self.metadata)  # vector environments write to it
-        self.rules = rules
+        self.rules: str = settings.rules
         self.render_mode = render_mode
         self.action_space = gymnasium.spaces.Discrete(ACTIONS)
         self.observation_space = settings.observation_space()

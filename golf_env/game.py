@@ -72,10 +72,19 @@ class Game:
 
     @classmethod
     def from_observation(
-        cls, observation: ArrayLike, rules: str = "strict", rng: Rng = None
+        cls, observation: ArrayLike, rules: str | None = None, rng: Rng = None
     ) -> Self:
-        """The observed position, with the unseen cards in random order and streaks at 0."""
-        return cls.unchecked(decode(observation), check_rules(rules)).reshuffled(rng)
+        """The observed position.
+
+        Args:
+            observation: one that shows the stock's counts.
+            rules: they must be given, since an observation does not tell them.
+            rng: a NumPy generator or a seed, for the stock's order.
+
+        Returns:
+            A game with the unseen cards in random order, and streaks at 0.
+        """
+        return cls.unchecked(decode(observation), observed_rules(rules)).reshuffled(rng)
 
     def step(self, action: int) -> None:
         """Take a legal action. Any other raises an error and changes nothing."""

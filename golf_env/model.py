@@ -22,6 +22,7 @@ from golf_env._native.positions import (
 )
 from golf_env._native.runs import Runs
 from golf_env.cards import RANKS
+from golf_env.game import observed_rules
 from golf_env.rules import DRAW, adjacency
 
 __all__ = ["Afterstates", "Successors", "afterstates", "draw_probabilities", "successors"]
@@ -45,20 +46,36 @@ class Afterstates(NamedTuple):
 
 
 def draw_probabilities(observations: ArrayLike) -> NDArray[np.float64]:
-    """(n, 13): the chance that a draw turns up each rank. Zeros where no draw is legal."""
+    """The chance that a draw turns up each rank.
+
+    Args:
+        observations: shape (n, 481).
+
+    Returns:
+        Shape (n, 13), with zeros where no draw is legal.
+    """
     positions = from_observations(observations)
     chances = unseen(positions) / np.maximum(positions[:, STOCK_LEFT, None], 1)
     return chances * (positions[:, STROKES, None] > 0)
 
 
 def successors(
-    observations: ArrayLike, actions: ArrayLike, ranks: ArrayLike = -1, rules: str = "strict"
+    observations: ArrayLike, actions: ArrayLike, ranks: ArrayLike = -1, rules: str | None = None
 ) -> Successors:
-    """Each position after its action. `ranks` says what each draw turns up, and plays ignore it.
+    """Each position after its action.
 
     An illegal action, or a rank that the stock lacks, is a `ValueError` that names the row.
+
+    Args:
+        observations: shape (n, 481).
+        actions: one for each row, or one for all.
+        ranks: likewise, what each draw turns up. A play ignores its rank.
+        rules: they must be given, since an observation does not tell them.
+
+    Returns:
+        The next observations, the rewards, and which hands have ended.
     """
-    positions, follows = from_observations(observations), adjacency(rules)
+    positions, follows = from_observations(observations), adjacency(observed_rules(rules))
     moves, drawn = _by_row("actions", actions, positions), _by_row("ranks", ranks, positions)
     if (row := _first_not_among(moves, legal_actions(positions, follows))) is not None:
         raise ValueError(f"row {row}: action {moves[row]} is illegal")
@@ -73,14 +90,21 @@ def successors(
     return Successors(_like(observations, after), (moves != DRAW).astype(float), terminated)
 
 
-def afterstates(observations: ArrayLike, rules: str = "strict") -> Afterstates:
+def afterstates(observations: ArrayLike, rules: str | None = None) -> Afterstates:
     """Wherever each position can stop before its next draw. Equal ends are listed once.
 
     With an empty stock a run cannot stop early, so only the ends of the hand are listed.
+
+    Args:
+        observations: shape (n, 481).
+        rules: they must be given, since an observation does not tell them.
+
+    Returns:
+        For each run: where it stops, its rewards, its first action and the row that it starts from.
     """
-    positions = from_observations(observations)
-    runs = Runs.of(positions, adjacency(rules))
-    legal = legal_actions(runs.afterstates, adjacency(rules))
+    positions, follows = from_observations(observations), adjacency(observed_rules(rules))
+    runs = Runs.of(positions, follows)
+    legal = legal_actions(runs.afterstates, follows)
     can_stop = legal[:, DRAW] | ~legal.any(axis=1)
     ends, owners = runs.afterstates[can_stop], runs.owners[can_stop]
     played = (positions[owners, STROKES] - ends[:, STROKES]).astype(float)

@@ -12,8 +12,9 @@ from golf_env.boards import as_board, as_boards, is_listing
 from golf_env.cards import Board
 from golf_env.checks import integer, one_of
 from golf_env.deals import Dealer, check_deals, numbered_deal
+from golf_env.game import rules_for
 from golf_env.observation import CELLS, upper_bounds
-from golf_env.rules import ACTIONS, check_rules
+from golf_env.rules import ACTIONS
 from golf_env.sizes import FULL, Size, as_size
 
 ILLEGAL_LIMIT = 100
@@ -25,7 +26,7 @@ _WAY_OUT = 'For any keyword of a single environment, pass vectorization_mode="sy
 
 @dataclass
 class Settings:
-    rules: str = "strict"
+    rules: Any = None
     reward: str = "cards"
     illegal: str = "ignore"
     deals: Sequence[int] | None = None
@@ -36,7 +37,7 @@ class Settings:
     reshuffle: bool = False
 
     def __post_init__(self) -> None:
-        check_rules(self.rules)
+        self.rules = rules_for(self.boards if is_listing(self.boards) else (), self.rules)
         one_of("reward", self.reward, ("cards", "win"))
         one_of("illegal", self.illegal, ILLEGAL_MODES)
         if self.deals is not None:

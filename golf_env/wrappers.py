@@ -103,20 +103,29 @@ class HideCounts(_View):
     """Row 36 is zero, so an agent must remember which cards it has seen.
 
     Where the whole deck is dealt, the counts follow from those cards, and the optimum is the same.
+
+    Args:
+        env: a single environment or a vector.
+        show_stock: the row is all ones while the stock has a card, so that the mask still follows
+            from the observation.
     """
 
-    def __init__(self, env: AnyEnv) -> None:
-        super().__init__(env)
+    _show_stock = False  # for an older pickle
+
+    def __init__(self, env: AnyEnv, show_stock: bool = False) -> None:
+        super().__init__(env, show_stock=show_stock)
+        self._show_stock, counts = show_stock, "ones" if show_stock else "zeros"
         self.observation_space = space = copy.copy(self._box((CELLS,), GRID))
-        vars(space)["game"] = getattr(space, "game", {}) | {"counts": "zeros"}
+        vars(space)["game"] = getattr(space, "game", {}) | {"counts": counts}
 
     def show(self, observations: Array, masks: Array) -> Array:
-        return without_counts(observations)
+        return without_counts(observations, self._show_stock)
 
 
-def without_counts(observations: Array) -> Array:
+def without_counts(observations: Array, show_stock: bool = False) -> Array:
     hidden = observations.copy()
-    hidden.reshape(-1, CELLS)[:, -RANKS:] = 0
+    counts = hidden.reshape(-1, CELLS)[:, -RANKS:]
+    counts[:] = show_stock and counts.any(axis=1, keepdims=True)
     return hidden
 
 

@@ -1,5 +1,7 @@
 """Every public function that takes a position takes it in any form, and refuses a false one."""
 
+import functools
+
 import gymnasium as gym
 import numpy as np
 import pytest
@@ -11,8 +13,10 @@ from golf_env import (
     Board,
     Game,
     GolfEnv,
+    HideCounts,
     action_masks,
     as_board,
+    model,
     numbered_deal,
     read_board,
     write_board,
@@ -64,6 +68,66 @@ def test_a_false_position_is_refused(door, position, cause):
         door(position)
 
 
+WRAPPED = Game(numbered_deal(10_002, "small"), "wrap")
+TAKERS_OF_GAMES = {
+    "Game": lambda game, **rules: Game(game, **rules).rules,
+    "GolfEnv": lambda game, **rules: GolfEnv(boards=[game], **rules).rules,
+    "solve": golf_agents.solve,
+    "solve_hidden": golf_agents.solve_hidden,
+    "solve_many": lambda game, **rules: [*golf_agents.solve_many([game], **rules)],
+    "solve_hidden_many": lambda game, **rules: [*golf_agents.solve_hidden_many([game], **rules)],
+    "finite_mdp": lambda game, **rules: len(golf_agents.finite_mdp(game, **rules)),
+    "evaluate": lambda game, **rules: golf_agents.evaluate("deepest", game, **rules).strokes,
+    "write_dataset": lambda game, **rules: golf_agents.write_dataset(
+        "deepest", "d.npz", deals=[game], seed=0, solve=False, **rules
+    ),
+}
+
+
+@pytest.mark.parametrize("door", TAKERS_OF_GAMES.values(), ids=TAKERS_OF_GAMES)
+def test_a_game_brings_its_rules_unless_the_call_names_others(door):
+    board = Board(((1, 0), (11, 12), (5,), *[()] * 4), 13, (4, 7))  # a King meets an Ace
+    game = Game(board, "wrap")
+    assert door(game) == door(board, rules="wrap") != door(board) == door(game, rules="strict")
+
+
+def test_a_wrapped_game_has_the_wrapped_optimum():
+    assert golf_agents.solve_hidden(WRAPPED).value == pytest.approx(0.86, abs=0.005)
+
+
+@pytest.mark.parametrize("door", [golf_agents.solve_many, golf_agents.solve_hidden_many])
+def test_games_that_disagree_are_refused(door):
+    with pytest.raises(ValueError, match="queens and wrap rules"):
+        list(door([WRAPPED, Game(BOARD, "queens")]))
+
+
+VALUERS = {
+    "action_values": golf_agents.action_values,
+    "q_values": golf_agents.q_values,
+    "action_probabilities": functools.partial(golf_agents.action_probabilities, "greedy"),
+    "evaluate": lambda rows, **rules: golf_agents.evaluate("greedy", rows[0], **rules),
+}
+TAKERS_OF_OBSERVATIONS = VALUERS | {
+    "action_masks": action_masks,
+    "successors": lambda rows: model.successors(rows, 7, 0),
+    "afterstates": model.afterstates,
+    "from_observation": lambda rows: Game.from_observation(rows[0]),
+}
+
+
+@pytest.mark.parametrize("door", TAKERS_OF_OBSERVATIONS.values(), ids=TAKERS_OF_OBSERVATIONS)
+def test_bare_observations_need_their_rules(door):
+    with pytest.raises(TypeError, match="an observation does not tell which rules"):
+        door([WRAPPED.observation()])
+
+
+@pytest.mark.parametrize("door", VALUERS.values(), ids=VALUERS)
+def test_hidden_counts_are_not_taken_for_an_empty_stock(door):
+    observation, _ = HideCounts(gym.make("GolfSmall-v0")).reset(seed=0)
+    with pytest.raises(ValueError, match="HideCounts"):
+        door([observation], rules="strict")
+
+
 def test_a_board_that_repeats_a_suit_but_is_sound_by_rank_works():
     clubs = Board(
         tuple(tuple(c % 13 for c in cs) for cs in BOARD.columns),
@@ -87,9 +151,10 @@ def test_what_is_no_observation_gets_no_answer(name, spoil):
     observations = np.stack([game.observation(), spoil(game.observation())])
     masks = np.stack([game.action_mask()] * 2)
     policy = golf_agents.load_policy(name)
-    for door in (action_masks, golf_agents.action_values, lambda rows: policy(rows, masks)):
+    doors = (action_masks, "strict"), (golf_agents.action_values, "strict"), (policy, masks)
+    for door, second in doors:
         with pytest.raises(ValueError, match=r"row 1: .*observation"):
-            door(observations)
+            door(observations, second)
 
 
 @given(

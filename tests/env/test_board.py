@@ -57,7 +57,7 @@ def test_other_forms_of_deal_1(text):
 @given(boards(), st.booleans())
 def test_written_text_reads_back_the_same(board, without_suits):
     if without_suits:
-        board = Game.from_observation(Game(board).observation(), rng=0).board()
+        board = Game.from_observation(Game(board).observation(), "strict", rng=0).board()
     assert read_board(write_board(board)) == board
 
 
@@ -129,7 +129,10 @@ def test_any_input_gives_a_position_or_a_value_error(text):
         board = read_board(text)
     if board:
         assert read_board(write_board(board)) == board
-        assert Game.from_observation(Game(board).observation()).strokes == Game(board).strokes
+        assert (
+            Game.from_observation(Game(board).observation(), "strict").strokes
+            == Game(board).strokes
+        )
 
 
 MID_HAND = DATA / "boards" / "same-mid-hand"
@@ -142,7 +145,9 @@ def test_other_programs_mid_hand_exports(path):
 
 @given(boards(), st.sampled_from(["\n", "\r\n"]))
 def test_the_solvers_style_has_blank_lines_and_suits_and_reads_back(board, line_end):
-    text = write_board(Game.from_observation(Game(board).observation(), rng=0), "black-hole-solver")
+    text = write_board(
+        Game.from_observation(Game(board).observation(), "strict", rng=0), "black-hole-solver"
+    )
     assert re.fullmatch(r"Talon: (\w[CSHD] ?)*\nFoundations: \w[CSHD]\n((\w[CSHD] ?)*\n){7}", text)
     assert ranks(read_board(text.replace("\n", line_end)))[:8] == ranks(board)[:8]
 

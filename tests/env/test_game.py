@@ -48,7 +48,7 @@ def test_the_observation_is_as_specified(board):
     for card in board.stock:
         grid[36, card % 13] += 1
     assert (Game(board).observation() == grid.ravel()).all()
-    assert (Game.from_observation(grid.ravel()).observation() == grid.ravel()).all()
+    assert (Game.from_observation(grid.ravel(), "strict").observation() == grid.ravel()).all()
     assert (positions.from_observations([grid.ravel()]) == positions.from_boards([board])[0]).all()
 
 
@@ -103,11 +103,11 @@ def test_an_illegal_step_explains_itself():
 @pytest.mark.parametrize("bad", [np.zeros(480), np.zeros(481), np.ones(481), np.full(481, 0.5)])
 def test_what_is_no_observation_is_refused(bad):
     with pytest.raises(ValueError, match="observation"):
-        Game.from_observation(bad)
+        Game.from_observation(bad, "strict")
 
 
 def test_masks_for_a_buffer_of_any_shape():
     game = Game.from_deal(2)
-    masks = action_masks(np.tile(game.observation().astype(np.int8), (3, 2, 1)))
+    masks = action_masks(np.tile(game.observation().astype(np.int8), (3, 2, 1)), "strict")
     assert masks.shape == (3, 2, 8)
     assert (masks == game.action_mask()).all()

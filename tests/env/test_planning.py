@@ -37,7 +37,11 @@ def test_expectimax_on_a_games_chance_nodes_equals_the_plain_one(board, rules):
 
 def test_a_key_leaves_out_the_stocks_order_and_a_refused_draw_changes_nothing():
     game = Game(1)
-    assert game.key() == game.reshuffled(0).key() == Game.from_observation(game.observation()).key()
+    assert (
+        game.key()
+        == game.reshuffled(0).key()
+        == Game.from_observation(game.observation(), "strict").key()
+    )
     with pytest.raises(ValueError, match="does not hold a King"):
         game.draw(12)
     assert game.board() == Game(1).board()
@@ -62,7 +66,7 @@ def test_the_batched_model_equals_game(board, rules):
     if game.strokes <= 16:
         runs = model.afterstates(np.vstack([seen, seen]).astype(np.int8), rules)
         own = runs.owners == 1
-        listed = [Game.from_observation(each) for each in runs.observations[own]]
+        listed = [Game.from_observation(each, "strict") for each in runs.observations[own]]
         expected = ends(*board[:2])
         assert len(listed) == len(expected)
         assert {(*map(len, each.columns), each.waste % 13) for each in listed} == {
@@ -84,7 +88,7 @@ def test_the_batched_model_equals_game(board, rules):
 )
 def test_an_impossible_successor_is_refused(actions, ranks, cause):
     with pytest.raises((ValueError, TypeError), match=cause):
-        model.successors([Game(1).observation()] * 2, actions, ranks)
+        model.successors([Game(1).observation()] * 2, actions, ranks, "strict")
 
 
 @pytest.mark.parametrize("reward", ["cards", "win"])

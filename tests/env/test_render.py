@@ -32,7 +32,7 @@ def test_the_picture_marks_only_playable_cards():
         return [column for column in range(7) if gold[:, 62 + 86 * column].any()]
 
     assert golden_columns(Game.from_deal(2)) == [2, 4]
-    assert golden_columns(Game.from_observation(Game.from_deal(1).observation())) == []
+    assert golden_columns(Game.from_observation(Game.from_deal(1).observation(), "strict")) == []
 
 
 def test_record_video_writes_a_film(tmp_path):

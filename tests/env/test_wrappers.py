@@ -3,6 +3,7 @@
 import pickle
 
 import gymnasium as gym
+import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
@@ -42,6 +43,18 @@ def test_hide_counts_zeroes_row_36_alone():
     assert (observation[:-13] == Game(1).observation()[:-13]).all()
     assert not observation[-13:].any()
     assert env.unwrapped.game.observation()[-13:].sum() == 16
+
+
+@pytest.mark.parametrize("make", [gym.make, lambda name: gym.make_vec(name, 1)])
+def test_hidden_counts_can_still_show_whether_the_stock_has_a_card(make):
+    env = HideCounts(make("GolfSmall-v0"), show_stock=True)
+    space = getattr(env, "single_observation_space", env.observation_space)
+    assert space.game == {"rules": "strict", "size": "small", "counts": "ones"}
+    observation, _ = env.reset(options={"deal": 1})
+    for _ in range(7):
+        assert (observation[..., -13:] == 1).all()
+        observation, *_ = env.step(np.full(observation.shape[:-1], 7))
+    assert not observation[..., -13:].any()
 
 
 @pytest.mark.filterwarnings("ignore:.*is different from the unwrapped")

@@ -10,28 +10,22 @@ from numpy.typing import ArrayLike, NDArray
 
 from golf_agents._support.executors import Execution, Progress
 from golf_agents._support.machine import require_memory
-from golf_agents.benchmark.entrants import Source
+from golf_agents.benchmark.entrants import Source, game_of
 from golf_agents.benchmark.games import warn_of_other_size
 from golf_agents.evaluation.passes import MOST_STATES, Explorer
 from golf_agents.evaluation.probabilities import ExactPolicy, one_entrant
 from golf_agents.evaluation.states import Floats, Keys, Layout
 from golf_agents.objectives import Objective, paid_by
 from golf_agents.policies.specs import Solver
-from golf_agents.solvers.hidden.roots import group_by_root
-from golf_agents.solvers.values import action_values, check_masks_fit
-from golf_env._native.positions import (
-    STROKES,
-    Bytes,
-    from_observations,
-    legal_actions,
-    position_of,
-    to_observations,
-)
+from golf_agents.solvers.values import layouts_in_play, observed_positions, values_of
+from golf_env._native.positions import STROKES, Bytes, position_of, to_observations
 from golf_env.boards import BoardLike, as_board
+from golf_env.cards import Board
 from golf_env.checks import integer
+from golf_env.game import observed_rules
 from golf_env.observation import CELLS, decode
-from golf_env.rules import ACTIONS, adjacency
-from golf_env.sizes import SizeLike, as_size
+from golf_env.rules import ACTIONS
+from golf_env.sizes import SizeLike
 from golf_env.starts import Start, sized
 
 
@@ -66,7 +60,14 @@ class Evaluation:
         return self.observations_at(slice(None))
 
     def observations_at(self, rows: slice | ArrayLike) -> NDArray[np.int8]:
-        """`observations[rows]` without making the others, which take 3 GB on a full layout."""
+        """`observations[rows]` without making the others, which take 3 GB on a full layout.
+
+        Args:
+            rows: a slice, an index, or an array of indices or of booleans.
+
+        Returns:
+            An int8 observation for each.
+        """
         if not isinstance(rows, slice):
             rows = np.asarray(rows, None if np.size(rows) else int)  # NumPy takes [] for floats
         keys = self._keys[rows]
@@ -81,10 +82,11 @@ class Evaluation:
 def evaluate(
     policy: Source,
     position: BoardLike | NDArray[Any],
-    rules: str = "strict",
-    size: SizeLike = "full",
+    rules: str | None = None,
+    size: SizeLike | None = None,
     *,
     objective: str = "strokes",
+    trust: bool = False,
     most_states: int = MOST_STATES,
     progress: Progress | None = None,
 ) -> Evaluation:
@@ -93,14 +95,25 @@ def evaluate(
     Args:
         policy: a name or a callable, as `action_probabilities` takes it.
         position: a deal number, `Board`, `Game`, board text or observation.
-        rules: those to play by, also where the position is a `Game`.
-        size: of a numbered deal.
+        rules: by default those of a `Game` or a trained agent, or else `strict`. An observation
+            needs them.
+        size: of a numbered deal; by default a trained agent's, or else `full`.
         objective: what `optimal` plays for.
+        trust: lets an SB3 zip run its own pickled code.
         most_states: it stops with a `ValueError` once the policy can reach more than this.
         progress: called with what is being done, how much is done, and how much there is in all.
+
+    Returns:
+        The distribution of strokes, and each state that the policy can reach with its chance.
     """
-    start, most_states = _as_start(position, size), integer("most_states", most_states, 1)
-    entrant, root = one_entrant(policy, rules, objective), position_of(start)
+    if isinstance(position, list) or (isinstance(position, np.ndarray) and position.ndim):
+        rules, position = observed_rules(rules), _with_stock(position)
+    rules, size = game_of(policy, rules, size, [position])
+    start: Start = as_board(position, size)
+    if isinstance(position, numbers.Integral):
+        start = sized(int(position), size)
+    most_states = integer("most_states", most_states, 1)
+    entrant, root = one_entrant(policy, rules, objective, trust=trust), position_of(start)
     warn_of_other_size(entrant.spec, [start])
     report = progress and functools.partial(progress, entrant.label)
     explorer = Explorer(ExactPolicy(entrant), root, most_states, report)
@@ -114,22 +127,24 @@ def evaluate(
     )  # fmt: skip
 
 
-def _as_start(position: Any, size: SizeLike) -> Start:
-    dealt = as_size(size)
-    if isinstance(position, list) or (isinstance(position, np.ndarray) and position.ndim):
-        return decode(position)
-    board = as_board(position, dealt)
-    return sized(int(position), dealt) if isinstance(position, numbers.Integral) else board
+def _with_stock(observation: ArrayLike) -> Board:
+    if not (board := decode(observation)).stock and any(board.columns):
+        raise ValueError(
+            "this observation shows no stock, and one from HideCounts looks the same: if the stock "
+            "is empty, pass golf_env.Game.from_observation(observation, rules)"
+        )
+    return board
 
 
 def q_values(
     observations: ArrayLike,
     policy: Source = "optimal",
-    rules: str = "strict",
+    rules: str | None = None,
     reward: str = "cards",
     gamma: float = 1.0,
     *,
     masks: ArrayLike | None = None,
+    trust: bool = False,
     most_states: int = MOST_STATES,
     workers: int | None = None,
     cluster: str | None = None,
@@ -141,10 +156,12 @@ def q_values(
         observations: shape (n, 481), from any hands and in any order. Rows of one layout share
             their work.
         policy: a name or a callable, as `action_probabilities` takes it.
+        rules: they must be given, since an observation does not tell them.
         reward: the environment's, `cards` or `win`. `optimal` plays for it.
         gamma: the discount for each step, a draw included. `optimal` needs 1.
         masks: the environment's, to catch the wrong `rules` or hidden counts, as `action_values`
-            takes them.
+            takes them. They must be given if no row shows a stock.
+        trust: lets an SB3 zip run its own pickled code.
         most_states: it stops with a `ValueError` once the policy can reach more than this on one
             layout.
         workers: local processes to use.
@@ -160,18 +177,16 @@ def q_values(
         raise TypeError(f"gamma must be a number, not {gamma!r}")
     if not 0 <= gamma <= 1:
         raise ValueError(f"gamma must be from 0 to 1, not {gamma}")
-    positions, entrant = from_observations(observations), one_entrant(policy, rules, objective)
-    if masks is not None:
-        check_masks_fit(positions, np.asarray(masks), rules)
+    rules = observed_rules(rules)
+    positions = observed_positions(observations, rules, masks)
+    entrant = one_entrant(policy, rules, objective, trust=trust)
     if isinstance(entrant.spec, Solver):
         if gamma != 1:
             raise ValueError("optimal needs gamma=1: the solver does not discount")
-        values = action_values(observations, rules, objective, **vars(execution))
+        values = values_of(positions, rules, objective, execution)
         return objective.returns(values, positions[:, STROKES, None])
 
-    in_play = np.flatnonzero(legal_actions(positions, adjacency(rules)).any(axis=1))
-    groups = [(root, in_play[rows]) for root, rows in group_by_root(positions[in_play])]
-    q = np.full((len(positions), ACTIONS), np.nan)
+    groups, q = layouts_in_play(positions, rules), np.full((len(positions), ACTIONS), np.nan)
     with execution.pool() as pool:
         exact = ExactPolicy(entrant.packed() if pool.remote else entrant)
         solve = functools.partial(_returns_of, exact, objective, float(gamma), most_states)

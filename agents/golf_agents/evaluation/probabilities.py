@@ -13,14 +13,16 @@ from golf_agents.policies.protocol import Masks, Policy, Probabilities
 from golf_agents.policies.rollouts import Rollouts
 from golf_agents.policies.stateful import Stateful
 from golf_agents.policies.stochastic import Noisy, Stochastic, mixed
-from golf_agents.solvers.values import check_masks_fit
-from golf_env._native.positions import Bytes, from_observations, legal_actions, to_observations
+from golf_agents.solvers.values import observed_positions
+from golf_env._native.positions import Bytes, legal_actions, tableau, to_observations
 from golf_env.boards import write_board
+from golf_env.game import observed_rules
 from golf_env.observation import decode
-from golf_env.rules import adjacency
+from golf_env.rules import DRAW, adjacency
 
 _ROWS_AT_ONCE = 4096
 _ROWS_TO_SHOW_DROPOUT = 256  # it moves nearly every row's probabilities, so a few will do
+_FEWEST_ROWS_AGAIN = 16  # a lone state has no other order, so it is repeated
 
 
 class UnknownProbabilities(PolicyError):
@@ -30,10 +32,11 @@ class UnknownProbabilities(PolicyError):
 def action_probabilities(
     policy: Source,
     observations: ArrayLike,
-    rules: str = "strict",
+    rules: str | None = None,
     *,
     objective: str = "strokes",
     masks: ArrayLike | None = None,
+    trust: bool = False,
 ) -> Probabilities:
     """The chance that a policy takes each action.
 
@@ -41,21 +44,22 @@ def action_probabilities(
         policy: a name or a callable. One that returns actions is taken as deterministic. It is a
             `ValueError` if asking twice gives other actions or probabilities. So is `rollouts`.
         observations: shape (n, 481), from any hands.
+        rules: they must be given, since an observation does not tell them.
         objective: what `optimal` plays for.
         masks: the environment's, to catch the wrong `rules` or hidden counts, as `action_values`
             takes them.
+        trust: lets an SB3 zip run its own pickled code.
 
     Returns:
         Shape (n, 8), with zeros where a hand is over.
     """
-    positions = from_observations(observations)
-    if masks is not None:
-        check_masks_fit(positions, masks, rules)
-    return ExactPolicy(one_entrant(policy, rules, objective)).everywhere(positions)
+    rules = observed_rules(rules)
+    positions = observed_positions(observations, rules, masks)
+    return ExactPolicy(one_entrant(policy, rules, objective, trust=trust)).everywhere(positions)
 
 
-def one_entrant(policy: Source, rules: str, objective: str) -> Entrant:
-    entrant, *others = enter(policy, rules, objective)
+def one_entrant(policy: Source, rules: str, objective: str, *, trust: bool = False) -> Entrant:
+    entrant, *others = enter(policy, rules, objective, trust=trust)
     if others or not entrant.can_play:
         raise ValueError("give one policy, which must be able to play: records cannot")
     return entrant
@@ -103,15 +107,19 @@ class ExactPolicy:
     def __call__(
         self, positions: Bytes, masks: Masks, *, twice: bool = True, name: Namer | None = None
     ) -> Probabilities:
-        """For a batch of hands in play. With `twice`, a user's policy must answer alike again."""
+        """For a batch of hands in play. With `twice`, a user's policy must answer alike again.
+
+        The second time the rows come in another order, since a policy that samples with the same
+        key in each call would give the same batch the same answers.
+        """
         name = name or (lambda row: _spelled_out(positions[row]))
 
-        def ask(policy: Policy) -> np.ndarray:
+        def ask(policy: Policy, positions: Bytes, masks: Masks, name: Namer) -> np.ndarray:
             answer = policy.probabilities if isinstance(policy, Stochastic) else policy
             observations = to_observations(positions, self._dtype)
             return answer_of(answer, observations, masks, self.label, name)
 
-        answer = ask(self._policy)
+        answer = ask(self._policy, positions, masks, name)
         probabilities = as_probabilities(answer)
         twin = self._twin
         is_trusted = (
@@ -119,8 +127,10 @@ class ExactPolicy:
         )
         if twice and twin is not None and not is_trusted:
             self._asked_twice += len(masks)
-            differs = np.abs(as_probabilities(ask(twin)) - probabilities) > TOLERANCE
-            if differs.any():
+            rows = np.resize(np.arange(len(masks))[::-1], max(len(masks), _FEWEST_ROWS_AGAIN))
+            again = ask(twin, positions[rows], masks[rows], among(rows, name))
+            changes = as_probabilities(again) - probabilities[rows]
+            if (row := _first_change(positions[rows], changes)) is not None:
                 advice = (
                     "Return the probabilities that it samples from, as floats of shape (n, 8)"
                     if answer.ndim == 1
@@ -128,7 +138,7 @@ class ExactPolicy:
                 )
                 raise self.unknown(
                     f"it is not deterministic, since it gave two answers on "
-                    f"{name(int(differs.any(axis=1).argmax()))}. {advice}"
+                    f"{name(int(rows[row]))}. {advice}"
                 )
         return mixed(probabilities, self._noise, masks) if self._noise else probabilities
 
@@ -136,6 +146,16 @@ class ExactPolicy:
         return UnknownProbabilities(
             f"the probabilities of policy {self.label} cannot be known: {reason}"
         )
+
+
+def _first_change(positions: Bytes, changes: Probabilities) -> int | None:
+    """Equal columns count as one move, since a network's rounding may pick among them."""
+    for row in np.flatnonzero((np.abs(changes) > TOLERANCE).any(axis=1)).tolist():
+        columns = tableau(positions[row, None])[0]
+        are_equal = (columns[:, None] == columns).all(axis=2)
+        if np.abs(are_equal @ changes[row, :DRAW]).max() > TOLERANCE:
+            return row
+    return None
 
 
 def _without_noise(policy: Policy) -> tuple[Policy, float]:

@@ -26,6 +26,7 @@ from golf_env._native.positions import (
 )
 from golf_env.boards import BoardLike, as_board
 from golf_env.cards import RANKS
+from golf_env.game import rules_for
 from golf_env.rules import ACTIONS, DRAW, adjacency
 
 Returns = NDArray[np.float64]  # in the environment's rewards, unlike values
@@ -52,6 +53,7 @@ class FiniteMDP:
 
     @property
     def v_star(self) -> Returns:
+        """(states,): the best return from each, which is 0 where the hand is over."""
         return np.nan_to_num(np.fmax.reduce(self.q_star, axis=1))
 
     @functools.cached_property
@@ -60,7 +62,14 @@ class FiniteMDP:
         return to_observations(self._positions, "int8")
 
     def states_of(self, observations: ArrayLike) -> Ints:
-        """The number of the state that each of these (n, 481) observations shows."""
+        """Look states up. One that this layout cannot reach is a `ValueError`.
+
+        Args:
+            observations: shape (n, 481).
+
+        Returns:
+            The number of the state that each shows.
+        """
         positions, (keys, order) = from_observations(observations), self._sorted_keys
         states = order[keys.searchsorted(_keys(positions)).clip(max=len(self) - 1)]
         if (strangers := (self._positions[states] != positions).any(axis=1)).any():
@@ -73,13 +82,21 @@ class FiniteMDP:
         return np.sort(keys), keys.argsort()
 
 
-def finite_mdp(start: BoardLike, rules: str = "strict", reward: str = "cards") -> FiniteMDP:
+def finite_mdp(start: BoardLike, rules: str | None = None, reward: str = "cards") -> FiniteMDP:
     """The MDP of `gym.make("Golf-v0", boards=[start], reshuffle=True)`, with its exact Q*.
 
-    `start` is a deal number, `Board`, `Game` or board text. A layout that can reach more than a
-    million states is refused. A small one has about 100,000, and a full one far more.
+    A layout that can reach more than a million states is refused. A small one has about 100,000,
+    and a full one far more.
+
+    Args:
+        start: a deal number, `Board`, `Game` or board text.
+        rules: by default a `Game`'s own, or else `strict`.
+        reward: the environment's, `cards` or `win`.
+
+    Returns:
+        Its transitions, rewards and masks as arrays, with Q* and V*.
     """
-    objective = paid_by(reward)
+    rules, objective = rules_for([start], rules), paid_by(reward)
     root = position_of(as_board(start))
     positions, transitions = _explore(root, adjacency(rules))
     masks, strokes = legal_actions(positions, adjacency(rules)), positions[:, STROKES, None]

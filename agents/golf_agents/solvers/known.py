@@ -27,6 +27,7 @@ from golf_env._native.positions import (
 )
 from golf_env.boards import BoardLike, as_board
 from golf_env.cards import COLUMNS, DEPTH, NO_CARD, STOCK
+from golf_env.game import rules_for
 from golf_env.rules import DRAW, adjacency
 
 BASE = DEPTH + 1
@@ -52,14 +53,23 @@ class _Scratch(threading.local):
 _scratch = _Scratch()
 
 
-def solve(start: BoardLike, rules: str = "strict") -> Solution:
-    """The best result for any position, with the stock's order in plain sight."""
+def solve(start: BoardLike, rules: str | None = None) -> Solution:
+    """The best result for any position, with the stock's order in plain sight.
+
+    Args:
+        start: a deal number, `Board`, `Game` or board text.
+        rules: by default a `Game`'s own, or else `strict`.
+
+    Returns:
+        The fewest strokes, and actions that reach them.
+    """
     positions, stocks = from_boards([as_board(start)])
+    follows = adjacency(rules_for([start], rules))
     position = positions[0]
     cards = np.full((COLUMNS, BASE), NO_CARD, np.uint8)  # [column, cards taken]
     cards[:, :-1] = tableau(positions)[0]
     wastes = np.append(position[WASTE], stocks[0, : position[STOCK_LEFT]][::-1])
-    actions = _solve(cards, wastes, adjacency(rules), _scratch.ready).tolist()
+    actions = _solve(cards, wastes, follows, _scratch.ready).tolist()
     return Solution(int(position[STROKES]) - sum(action != DRAW for action in actions), actions)
 
 

@@ -11,10 +11,10 @@ from golf_agents.solvers.hidden import Optimum, solve_hidden
 from golf_agents.solvers.hidden.jobs import solve_all
 from golf_agents.solvers.hidden.pipeline import SolveProgress
 from golf_agents.solvers.known import Solution, solve
-from golf_env import Board
 from golf_env._native.positions import Bytes, position_of
 from golf_env.boards import BoardLike, as_board
-from golf_env.rules import check_rules
+from golf_env.cards import Board
+from golf_env.game import rules_for
 from golf_env.starts import Start, board_of
 
 _CHUNK = 50
@@ -22,14 +22,25 @@ _CHUNK = 50
 
 def solve_many(
     starts: Sequence[BoardLike],
-    rules: str = "strict",
+    rules: str | None = None,
     *,
     workers: int | None = None,
     cluster: str | None = None,
 ) -> Iterator[Solution]:
-    """`solve` for each position, in order. By default it uses every core."""
+    """`solve` for each position. By default it uses every core.
+
+    Args:
+        starts: deal numbers, `Board`s, `Game`s or board texts.
+        rules: by default those of the `Game`s, which must agree, or else `strict`.
+        workers: local processes to use.
+        cluster: the address of a Dask scheduler to use.
+
+    Yields:
+        Each `Solution`, in order.
+    """
+    starts = _listed(starts)
     with Execution(workers, cluster).pool(default_threads=cores()) as pool:
-        yield from solve_on(pool, _listed(starts), check_rules(rules))
+        yield from solve_on(pool, starts, rules_for(starts, rules))
 
 
 def _listed(starts: Iterable[BoardLike]) -> Sequence[BoardLike]:
@@ -50,17 +61,28 @@ def _solve_chunk(starts: Sequence[BoardLike], rules: str) -> list[Solution]:
 
 def solve_hidden_many(
     starts: Sequence[BoardLike],
-    rules: str = "strict",
+    rules: str | None = None,
     objective: str = "strokes",
     *,
     workers: int | None = None,
     cluster: str | None = None,
     progress: Progress | None = None,
 ) -> Iterator[Optimum]:
-    """`solve_hidden` for each start, in order: one at a time by default, or `workers` at once."""
-    check_rules(rules)
-    objective = as_objective(objective)
+    """`solve_hidden` for each position: one at a time by default, or `workers` at once.
+
+    Args:
+        starts: deal numbers, `Board`s, `Game`s or board texts.
+        rules: by default those of the `Game`s, which must agree, or else `strict`.
+        objective: `strokes` or `win`.
+        workers: local processes to use.
+        cluster: the address of a Dask scheduler to use.
+        progress: called with what is being done, how much is done, and how much there is in all.
+
+    Returns:
+        An iterator over each `Optimum`, in order.
+    """
     starts = _listed(starts)
+    rules, objective = rules_for(starts, rules), as_objective(objective)
     jobs = (OptimumJob(as_board(start), rules, objective) for start in starts)
     return in_order(solve_all(jobs, len(starts), Execution(workers, cluster, progress)))
 

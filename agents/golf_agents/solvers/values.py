@@ -12,13 +12,22 @@ from golf_agents.solvers.hidden.choices import Choices, Values
 from golf_agents.solvers.hidden.jobs import solve_all
 from golf_agents.solvers.hidden.pipeline import SolveProgress
 from golf_agents.solvers.hidden.roots import group_by_root
-from golf_env._native.positions import Bytes, Flags, from_observations, legal_actions, unseen
+from golf_env._native.positions import (
+    STROKES,
+    Bytes,
+    Flags,
+    Ints,
+    from_observations,
+    legal_actions,
+    unseen,
+)
+from golf_env.game import observed_rules
 from golf_env.rules import ACTIONS, DRAW, RULES, adjacency
 
 
 def action_values(
     observations: ArrayLike,
-    rules: str = "strict",
+    rules: str | None = None,
     objective: str = "strokes",
     *,
     masks: ArrayLike | None = None,
@@ -31,10 +40,11 @@ def action_values(
     Args:
         observations: shape (n, 481), from any hands and in any order. Rows of one layout share a
             solve, which takes a second or so for a full one. They must show the stock's counts.
-        rules: those that the hands are played by. An observation does not tell them.
+        rules: they must be given, since an observation does not tell them.
         objective: `strokes` for the expected final strokes, or `win` for the chance of holing out.
         masks: shape (n, 8), as the environment gave them. If they are not the observations' legal
-            actions, as with other rules or under `HideCounts`, that is a `ValueError`.
+            actions, as with other rules or under `HideCounts`, that is a `ValueError`. They must
+            be given if no row shows a stock, since `HideCounts` looks the same.
         workers: local processes to use.
         cluster: the address of a Dask scheduler to use.
         progress: called with what is being done, how much is done, and how much there is in all.
@@ -43,11 +53,12 @@ def action_values(
         Shape (n, 8), with NaN where an action is illegal or the hand is over.
     """
     objective, execution = as_objective(objective), Execution(workers, cluster, progress)
-    positions = from_observations(observations)
-    if masks is not None:
-        check_masks_fit(positions, masks, rules)
-    in_play = np.flatnonzero(legal_actions(positions, adjacency(rules)).any(axis=1))
-    groups = [(root, in_play[rows]) for root, rows in group_by_root(positions[in_play])]
+    rules = observed_rules(rules)
+    return values_of(observed_positions(observations, rules, masks), rules, objective, execution)
+
+
+def values_of(positions: Bytes, rules: str, objective: Objective, execution: Execution) -> Values:
+    groups = layouts_in_play(positions, rules)
     jobs = (_ValuesJob(root, positions[rows], rules, objective) for root, rows in groups)
     values = np.full((len(positions), ACTIONS), np.nan)
     for index, found in solve_all(jobs, len(groups), execution):
@@ -55,9 +66,27 @@ def action_values(
     return values
 
 
-def check_masks_fit(positions: Bytes, masks: ArrayLike, rules: str) -> None:
+def layouts_in_play(positions: Bytes, rules: str) -> list[tuple[Bytes, Ints]]:
+    """Roots, each with the rows that lie under it. A finished hand lies under none."""
+    in_play = np.flatnonzero(legal_actions(positions, adjacency(rules)).any(axis=1))
+    return [(root, in_play[rows]) for root, rows in group_by_root(positions[in_play])]
+
+
+def observed_positions(observations: ArrayLike, rules: str, masks: ArrayLike | None) -> Bytes:
+    """A user's observations, unless they may be of other rules or have their counts hidden."""
+    positions = from_observations(observations)
+    if masks is not None:
+        _check_masks_fit(positions, np.asarray(masks), rules)
+    elif positions[:, STROKES].any() and not unseen(positions).any():
+        raise ValueError(
+            "no observation shows a stock, and those from HideCounts look the same: pass masks=, "
+            "as the environment gave them"
+        )
+    return positions
+
+
+def _check_masks_fit(positions: Bytes, masks: np.ndarray, rules: str) -> None:
     """Masks that are not the legal actions are a `ValueError` that gives the likely cause."""
-    masks = np.asarray(masks)
     if masks.shape != (len(positions), ACTIONS):
         raise ValueError(f"masks must have shape ({len(positions)}, {ACTIONS}), not {masks.shape}")
     if not np.isin(masks, (0, 1)).all():

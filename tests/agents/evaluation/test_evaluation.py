@@ -14,7 +14,7 @@ import golf_agents
 from golf_agents import action_probabilities, evaluate, evaluate_policies, q_values, solve_hidden
 from golf_env import RULES, Board, Game, numbered_deal
 from golf_env.observation import decode
-from support import any_rules, boards, golf, plain_action_values, plays, trimmed
+from support import any_rules, boards, golf, plain_action_values, plays, random_legal, trimmed
 
 small_boards = boards(tallest=2, most_stock=3)
 quickly = settings(max_examples=20, phases=[Phase.generate])  # shrinking a failure takes minutes
@@ -115,7 +115,8 @@ def test_q_values_are_a_plain_recursions_for_any_mix_of_hands(starts, rules, pol
     plain, states = Plain(policy, rules), [*map(tuple, starts)]
     for state in states:  # it grows: later positions of the same hands
         states += [after[0] for after in plain.outcomes(state).values()] * (len(states) < 8)
-    found = q_values([*map(observation_of, states)], policy, rules, reward, gamma)
+    masks = [Game(Board(*state), rules).action_mask() for state in states]
+    found = q_values([*map(observation_of, states)], policy, rules, reward, gamma, masks=masks)
     expected = [as_row(plain.q(state, reward, gamma)) for state in states]
     assert found == pytest.approx(np.array(expected), abs=1e-12, nan_ok=True)
 
@@ -135,7 +136,8 @@ def test_q_star_is_the_plain_optimum_in_the_environments_rewards(board, rules):
     cards = sum(map(len, board.columns))
     for reward, cost in (("cards", lambda left: left - cards), ("win", lambda left: -(left == 0))):
         expected = -np.array(as_row(plain_action_values(board, rules, cost, hidden=True)[1]))
-        (found,) = q_values([observation_of(board)], rules=rules, reward=reward)
+        masks = [Game(board, rules).action_mask()]
+        (found,) = q_values([observation_of(board)], rules=rules, reward=reward, masks=masks)
         assert found == pytest.approx(expected, abs=1e-5, nan_ok=True)
 
 
@@ -152,7 +154,8 @@ def test_the_keys_hold_full_columns_and_four_kings():
 
 @pytest.mark.parametrize("name", ["random", "longest-chain", "greedy+20%random"])
 def test_the_distribution_agrees_with_sampled_hands(name):
-    golf_agents.write_dataset(name, "d.npz", shuffles=2000, deals=10_002, size="small", solve=False)
+    layout = {"deals": 10_002, "size": "small"}
+    golf_agents.write_dataset(name, "d.npz", shuffles=2000, seed=0, solve=False, **layout)
     data = golf_agents.load_dataset("d.npz")
     strokes = 18 - np.bincount(data.hand, data.rewards).astype(int)
     exact = evaluate(name, 10_002, size="small")
@@ -179,9 +182,9 @@ def test_the_losses_weighted_by_occupancy_are_the_regret(name, rules, reward):
 def test_q_values_over_many_batches_agree_with_the_forward_pass():
     found = evaluate("random", 10_002, size="small")
     assert len(found.occupancy) > 200_000
-    assert 18 - np.nanmean(q_values(found.observations_at([0]), "random")) == pytest.approx(
-        found.strokes
-    )
+    assert 18 - np.nanmean(
+        q_values(found.observations_at([0]), "random", "strict")
+    ) == pytest.approx(found.strokes)
 
 
 @pytest.mark.parametrize("rules", RULES)
@@ -199,7 +202,27 @@ def test_the_stocks_order_makes_no_difference():
     others = board._replace(stock=board.stock[::-1]), decode(Game(board).observation())
     expected = evaluate("tips", 10_005, size="small").distribution
     for position in (*others, Game(board).observation(), Game(board).observation().tolist()):
-        assert (evaluate("tips", position).distribution == expected).all()
+        assert (evaluate("tips", position, "strict").distribution == expected).all()
+
+
+@pytest.mark.parametrize("rows", [1, 50])
+def test_a_policy_that_samples_with_the_same_key_in_each_call_is_not_called_exact(rows):
+    def same_key(observations, masks):
+        return random_legal(np.random.default_rng(0), masks)
+
+    with pytest.raises(ValueError, match=r"not deterministic.*Return the probabilities"):
+        evaluate(same_key, 10_002, size="small")
+    choices = [game.observation() for game in map(Game, range(1, 99)) if game.legal_actions()[1:]]
+    with pytest.raises(ValueError, match="not deterministic"):
+        action_probabilities(same_key, choices[:rows], "strict")
+
+
+def test_rounding_may_pick_between_equal_columns():
+    def by_row(observations, masks):
+        are_both_legal = masks[:, :2].all(axis=1)
+        return np.where(are_both_legal, np.arange(len(masks)) % 2, masks.argmax(axis=1))
+
+    assert evaluate(by_row, Board(((4,), (17,), *[()] * 5), 3, (5,))).strokes == 0
 
 
 def test_too_many_states_stop_it_early_with_the_ways_out():
@@ -213,7 +236,7 @@ def test_too_many_states_stop_it_early_with_the_ways_out():
         evaluate(counted, 1, most_states=50_000)
     assert sum(asked) < 50_000
     with pytest.raises(ValueError, match="more than 1,000 states"):
-        q_values([Game.from_deal(1).observation()], "random", most_states=1000)
+        q_values([Game.from_deal(1).observation()], "random", "strict", most_states=1000)
 
 
 def test_a_machine_without_the_memory_is_told_so_before_it_runs_out(monkeypatch):
@@ -237,7 +260,7 @@ def test_a_machine_without_the_memory_is_told_so_before_it_runs_out(monkeypatch)
 )
 def test_bad_arguments_are_named(keywords, error, cause):
     with pytest.raises(error, match=cause):
-        q_values([Game.from_deal(1).observation()], **keywords)
+        q_values([Game.from_deal(1).observation()], rules="strict", **keywords)
 
 
 def test_the_command_gives_means_over_layouts_and_pools_seeds_on_workers():

@@ -33,8 +33,9 @@ def reference(game, objective):
     return as_row(plain_action_values(game.board(), game.rules, cost, hidden=True)[1])
 
 
-def values_of(games, *arguments, **keywords):
-    return action_values([game.observation() for game in games], *arguments, **keywords)
+def values_of(games, rules="strict", *arguments, **keywords):
+    seen, masks = zip(*((game.observation(), game.action_mask()) for game in games), strict=True)
+    return action_values(seen, rules, *arguments, masks=masks, **keywords)
 
 
 @settings(max_examples=30)
@@ -144,7 +145,7 @@ def test_hands_that_have_parted_ways_still_share_their_layouts_solve(solves):
 
 def test_no_rows_and_progress():
     heard = []
-    assert action_values(np.zeros((0, 481))).shape == (0, 8)
+    assert action_values(np.zeros((0, 481)), "strict").shape == (0, 8)
     values_of([Game(trimmed(1))], progress=lambda *words: heard.append(words))
     assert heard[-1] == ("solving", 100, 100)
 
@@ -180,6 +181,6 @@ def test_optimal_needs_no_more_solves_once_it_is_prepared(solves):
     games = [game for seed in range(5) for game in games_along(board, seed=seed)[:-1]]
     seen = np.array([game.observation() for game in games])
     policy.prepare(position_of(board))
-    actions = [policy(row[None], action_masks(row[None]))[0] for row in seen]
+    actions = [policy(row[None], action_masks(row[None], "strict"))[0] for row in seen]
     assert len(solves) == 1
-    assert actions == load_policy("optimal")(seen, action_masks(seen)).tolist()
+    assert actions == load_policy("optimal")(seen, action_masks(seen, "strict")).tolist()

@@ -12,6 +12,7 @@ from golf_agents.solvers.hidden.plan import Plan
 from golf_agents.solvers.hidden.totals import bytes_needed
 from golf_env._native.positions import STROKES, position_of
 from golf_env.boards import BoardLike, as_board
+from golf_env.game import rules_for
 
 
 class Optimum(NamedTuple):
@@ -22,25 +23,34 @@ class Optimum(NamedTuple):
     best_action: int | None  # None if the hand is over
 
 
-def memory_needed(start: BoardLike, threads: int | None = None, rules: str = "strict") -> int:
+def memory_needed(start: BoardLike, threads: int | None = None, rules: str | None = None) -> int:
     """The bytes that `solve_hidden` will take. Finding out takes a part of its time."""
-    return bytes_needed(Plan(position_of(as_board(start)), rules, threads))
+    return bytes_needed(Plan(position_of(as_board(start)), rules_for([start], rules), threads))
 
 
 def solve_hidden(
     start: BoardLike,
-    rules: str = "strict",
+    rules: str | None = None,
     objective: str = "strokes",
     *,
     threads: int | None = None,
     progress: SolveProgress | None = None,
 ) -> Optimum:
-    """The optimum for a deal number, `Board`, `Game` or board text, whatever its stock's order.
+    """The optimum for a position, whatever its stock's order.
 
-    `objective` is `strokes` or `win`. `progress(done, total)` is called now and then.
     Raises `MemoryError`, before it works out any value, if the machine cannot hold the solve.
+
+    Args:
+        start: a deal number, `Board`, `Game` or board text.
+        rules: by default a `Game`'s own, or else `strict`.
+        objective: `strokes` for the expected final strokes, or `win` for the chance of holing out.
+        threads: by default this machine's cores, up to four, unless the solve is brief.
+        progress: called now and then with how much is done, and how much there is in all.
+
+    Returns:
+        The position's value, each legal action's, and the best action.
     """
-    objective = as_objective(objective)
+    rules, objective = rules_for([start], rules), as_objective(objective)
     root = position_of(as_board(start))
     choices = Choices(root[None], rules)
     if not choices.legal.any():
