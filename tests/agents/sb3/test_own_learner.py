@@ -63,7 +63,7 @@ def test_a_model_with_the_extractor_trains_saves_and_is_compared(algorithm):
     assert not any(each.any() for each in updates)  # SB3's own initialisation left them alone
     model.learn(256).save("model.zip")
     assert updates[0].any()
-    assert len(compare("model.zip", deals="1-5").best().strokes) == 5
+    assert len(compare("model.zip+masked", deals="1-5").best().strokes) == 5
     with pytest.warns(RulesWarning):
         load_policy("model.zip", "wrap")
 
@@ -97,7 +97,7 @@ def counting_cards(hands):
         else:
             unseen = np.maximum(0, unseen - grids[:, 35] * (last_actions == 7)[:, None])
         grids[:, 36] = unseen
-        assert (action_masks(observations) == masks).all()
+        assert (action_masks(observations, "strict") == masks).all()
         last_actions = optimal(observations, masks)
         return np.where(masks.all(axis=1), -1, last_actions)  # a finished hand's is ignored
 
