@@ -41,6 +41,7 @@ from .reviews.results import PolicyReview as PolicyReview
 from .reviews.results import Review as Review
 from .reviews.stored_dataset import Dataset as Dataset
 from .reviews.stored_dataset import load_dataset as load_dataset
+from .sb3 import sb3_model as sb3_model
 from .sb3 import sb3_vec_env as sb3_vec_env
 from .sb3.extractor import CardExtractor as CardExtractor
 from .solvers.finite_mdp import FiniteMDP as FiniteMDP
