@@ -1,4 +1,4 @@
-"""Masked PPO on the small game, jitted from end to end. It needs JAX and optax.
+"""Masked PPO with the card network on the small game, jitted from end to end. It needs optax.
 
 python ppo.py
 golf compare ppo.py:Agent greedy --size small
@@ -12,36 +12,21 @@ import numpy as np
 import optax
 
 import golf_agents
+from golf_agents.networks import jax as card_network
 from golf_env.jax import Golf
 
-ENVS, ROLLOUT, MINIBATCHES, WIDTH = 256, 32, 16, 32
-GAE_LAMBDA, CLIP, ENTROPY_WEIGHT, VALUE_WEIGHT = 0.7, 0.2, 0.01, 0.2
+RULES, SIZE = "strict", "small"
+ENVS, ROLLOUT, MINIBATCHES, LEARNING_RATE = 64, 32, 16, 5e-3
+GAE_LAMBDA, CLIP, ENTROPY_WEIGHT, VALUE_WEIGHT = 0.5, 0.2, 0.02, 0.5
 WEIGHTS = "jax_ppo.npz"
 
-env = Golf(size="small")
+env = Golf(RULES, SIZE)
 
 
+@jax.jit
 def network(weights, observations, masks):
-    """One small MLP reads every column, with its ranks counted from the waste's."""
-    grid = observations.reshape(-1, 37, 13)
-    ranks = (grid[:, 35].argmax(axis=1)[:, None] + jnp.arange(13)) % 13
-    grid = jnp.take_along_axis(grid, ranks[:, None], axis=2)
-    columns = grid[:, :35].reshape(-1, 7, 5 * 13)
-    shared = jnp.hstack([columns.sum(axis=1), grid[:, 36], observations[:, 35 * 13 : 36 * 13]])
-    whole = jax.nn.relu(shared @ weights["whole"])
-    hidden = jax.nn.relu(columns @ weights["column"] + (whole @ weights["context"])[:, None])
-    draw, value = (jnp.hstack([whole, hidden.mean(axis=1)]) @ weights["heads"]).T
-    logits = jnp.column_stack([hidden @ weights["play"], draw])
-    return jax.nn.log_softmax(jnp.where(masks, logits, -1e9)), 4 * value
-
-
-def initial_weights(key):
-    shapes = {"whole": (91, WIDTH), "column": (65, WIDTH), "context": (WIDTH, WIDTH)}
-    keys = jax.random.split(key, len(shapes))
-    weights = {
-        name: 0.2 * jax.random.normal(k, shapes[name]) for name, k in zip(shapes, keys, strict=True)
-    }
-    return weights | {"heads": jnp.zeros((2 * WIDTH, 2)), "play": jnp.zeros(WIDTH)}
+    logits, values = card_network.apply(weights, observations, RULES)
+    return jax.nn.log_softmax(jnp.where(masks, logits, -1e9)), values
 
 
 def loss(weights, observations, masks, actions, old_log_probs, advantages, returns):
@@ -54,7 +39,7 @@ def loss(weights, observations, masks, actions, old_log_probs, advantages, retur
 
 
 def train(key, updates):
-    rate = optax.linear_schedule(5e-3, 0, updates * MINIBATCHES)
+    rate = optax.linear_schedule(LEARNING_RATE, 0, updates * MINIBATCHES)
     optimizer = optax.chain(optax.clip_by_global_norm(0.5), optax.adam(rate))
 
     def update(carried, key):
@@ -89,28 +74,31 @@ def train(key, updates):
         return (weights, moments, states), None
 
     weights_key, deal_key, key = jax.random.split(key, 3)
-    weights = initial_weights(weights_key)
+    weights = card_network.init(weights_key, width=32, layers=2)
     start = weights, optimizer.init(weights), jax.vmap(env.init)(jax.random.split(deal_key, ENVS))
     (weights, _, _), _ = jax.lax.scan(update, start, jax.random.split(key, updates))
     return weights
 
 
 class Agent:
-    """The trained policy, in the form that `golf compare` takes."""
+    """The trained policy, in the form that golf-env's commands take."""
 
     def __init__(self, rules, seed):
         self.weights = dict(np.load(WEIGHTS))
 
     def __call__(self, observations, masks):
-        rows = len(masks)
-        padding = (0, -rows % 256), (0, 0)  # JAX compiles anew for each shape
-        padded = np.pad(observations, padding), np.pad(masks, padding)
-        return np.asarray(jax.jit(network)(self.weights, *padded)[0])[:rows].argmax(axis=1)
+        actions, choices = masks.argmax(axis=1), np.flatnonzero(masks.sum(axis=1) > 1)
+        for first in range(0, len(choices), ENVS):
+            rows = np.resize(choices[first : first + ENVS], ENVS)  # JAX compiles for each shape
+            log_probs, _ = network(self.weights, observations[rows], masks[rows])
+            actions[rows] = np.argmax(log_probs, axis=1)
+        return actions
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--updates", type=int, default=300, help="of 8,192 steps each")
-    trained = jax.jit(train, static_argnums=1)(jax.random.key(0), parser.parse_args().updates)
-    np.savez(WEIGHTS, **trained)
-    print(golf_agents.compare([Agent, "greedy"], deals="10001-12000", size="small"))
+    parser.add_argument("--updates", type=int, default=128, help="of 2,048 steps each")
+    parser.add_argument("--deals", default="validation", help="whose layouts measure it")
+    given = parser.parse_args()
+    np.savez(WEIGHTS, **jax.jit(train, static_argnums=1)(jax.random.key(0), given.updates))
+    print("regret", golf_agents.regret(Agent, rules=RULES, size=SIZE, deals=given.deals))

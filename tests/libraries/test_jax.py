@@ -116,10 +116,11 @@ def test_bad_input_is_named():
             call()
 
 
-def test_golf_compare_scores_both_examples(monkeypatch):
+def test_golf_compare_scores_both_examples(monkeypatch, capsys):
     folder = ROOT / "examples" / "with_jax"
-    monkeypatch.setattr(sys, "argv", ["ppo.py", "--updates", "3"])
+    monkeypatch.setattr(sys, "argv", ["ppo.py", "--updates", "3", "--deals", "10001-10008"])
     runpy.run_path(str(folder / "ppo.py"), run_name="__main__")
+    assert capsys.readouterr().out.startswith("regret ")
     names = f"{folder}/ppo.py:Agent", f"{folder}/search.py:Search"
     printed = golf("compare", *names, "--size", "small", "--deals", "10001-10008", "--json").stdout
     assert [each["hands"] for each in json.loads(printed)["policies"]] == [8, 8]
