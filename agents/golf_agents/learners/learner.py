@@ -7,10 +7,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from golf_agents._support.machine import has_instructions
 from golf_agents.learners.config import Config
 from golf_agents.networks.card_network import CardNetwork
-from golf_agents.networks.fast_path import has_kernels
 
 
 class Round(NamedTuple):
@@ -51,8 +49,4 @@ def device_of(config: Config) -> torch.device:
 
 
 def precision_of(config: Config, device: torch.device) -> torch.dtype:
-    """Native bfloat16 doubles torch's speed, but the float32 kernels are faster still."""
-    if config.precision == "auto":
-        native = device.type == "cpu" and has_instructions("avx512bf16")
-        return torch.bfloat16 if native and not has_kernels(config.width, device) else torch.float32
     return torch.bfloat16 if config.precision == "bfloat16" else torch.float32

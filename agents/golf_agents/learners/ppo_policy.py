@@ -1,6 +1,6 @@
 """The card network as an SB3 policy.
 
-Stored `.zip` files name `CardPolicy` and `Muon` by import path, so neither may move.
+Stored `.zip` files name `CardPolicy` by import path, so it may not move.
 """
 
 from typing import Any

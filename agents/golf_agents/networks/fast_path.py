@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 from torch.nn.modules import module as modules
 from torch.utils._python_dispatch import is_in_torch_dispatch_mode
 
@@ -18,11 +19,6 @@ from golf_env.cards import RANKS, TABLEAU
 from golf_env.rules import adjacency
 
 _IN_A_LAYER = 8  # weights
-
-
-def has_kernels(width: int, device: torch.device) -> bool:
-    """Whether a float32 network runs on the kernels."""
-    return device.type == "cpu" and width % LANES == 0
 
 
 def is_traced(tensor: Tensor) -> bool:
@@ -43,7 +39,7 @@ def weights_of(network: Any, parts: tuple[type, ...]) -> dict[str, Tensor]:
     The kernels call no module, so they would miss a hook, a parametrisation or a swapped part.
     """
     width, weights = network.embeddings.shape[1], dict[str, Tensor]()
-    if network.precision != torch.float32 or not has_kernels(width, network.embeddings.device):
+    if network.precision != torch.float32 or not network.embeddings.is_cpu:
         return {}
     if modules._global_forward_hooks or modules._global_forward_pre_hooks:
         return {}
@@ -78,11 +74,24 @@ def read(
     network: Any, weights: dict[str, Tensor], positions: Bytes, rank_inputs: Tensor | None
 ) -> tuple[Tensor, ...]:
     """The fields of a `Reading`."""
-    given = [*weights.values(), *([] if rank_inputs is None else [rank_inputs.float()])]
+    width, given = network.embeddings.shape[1], list(weights.values())
+    if missing := -width % LANES:
+        given = [_widened(name, weight, width, missing) for name, weight in weights.items()]
+    if rank_inputs is not None:
+        given.append(F.pad(rank_inputs.float(), (0, missing)))
     if torch.is_grad_enabled():
         return tuple(_WithGradient.apply(network, positions, list(weights), *given))
     way = _Pass(network, positions, given[: len(weights)], for_gradient=False)
     return way.outputs(*given[len(weights) :])
+
+
+def _widened(name: str, weight: Tensor, width: int, missing: int) -> Tensor:
+    """The kernels take whole vectors, so other widths get units that are always zero."""
+    if weight.ndim == 2:
+        weight = F.pad(weight.unflatten(1, (-1, width)), (0, missing)).flatten(1)
+    if name.startswith(("layers.", "whole_head.0.")):
+        weight = torch.cat([weight, weight.new_zeros(missing, *weight.shape[1:])])
+    return weight
 
 
 class _Pass:

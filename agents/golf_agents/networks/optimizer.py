@@ -2,7 +2,7 @@
 
 Muon (Jordan et al., 2024) steps along the momentum with its singular values evened out. Torch's
 own takes matrices only, one at a time; SB3 wants a single optimiser, and small matrices are
-much quicker in a stack.
+much quicker in a stack. Stored `.zip` files name it by import path, so it may not move.
 """
 
 from collections import defaultdict

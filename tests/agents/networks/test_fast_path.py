@@ -70,10 +70,15 @@ def kernel_calls(monkeypatch):
     return calls
 
 
-# These widths take each shape of tile, and 21 hands end in part of a block.
+# These widths take each shape of tile, or need padding. 21 hands end in part of a block.
 @pytest.mark.parametrize(
     ("rules", "width", "outputs", "is_actor"),
-    [("strict", 48, 2, True), ("wrap", 32, 18, True), ("queens", 80, 1, False)],
+    [
+        ("strict", 48, 2, True),
+        ("wrap", 32, 18, True),
+        ("queens", 80, 1, False),
+        ("queens", 9, 9, True),
+    ],
 )
 def test_the_kernels_equal_the_definition(rules, width, outputs, is_actor, kernel_calls):
     network = CardNetwork(rules, width, 2, outputs=outputs, whole=is_actor, with_waste=is_actor)
@@ -103,7 +108,7 @@ def test_padding_and_hidden_counts_are_read_and_other_rows_refused(network):
     observations[0], observations[1, -13:], observations[2, -13:] = 0, 1, 0
     assert_close(network(observations), vmap(network)(observations))
     observations[1, :13] = 1
-    for each in (network, CardActorCritic(width=8)):
+    for each in (network, CardActorCritic().double()):
         with pytest.raises(ValueError, match=r"row 1: .*two ranks in one place"):
             each(observations)
     with pytest.raises(ValueError, match=r"shape \(n, 481\)"):
@@ -120,11 +125,13 @@ def test_each_head_is_a_network_with_its_rows_of_the_card_head(network, observat
     assert_close([logits[:, 0, 1], values[:, 0, 1]], network(observations))
 
 
-def test_second_derivatives_equal_the_definitions(network, observations, kernel_calls):
+@pytest.mark.parametrize("width", [16, 8])
+def test_second_derivatives_equal_the_definitions(width, observations, kernel_calls):
     def curvature(call):
         slopes = torch.autograd.grad(loss_of(call(observations)), weights, create_graph=True)
         return torch.autograd.grad(sum(each.square().sum() for each in slopes), weights)
 
+    network = randomised(CardActorCritic(width=width))
     weights = list(network.parameters())
     assert_close(curvature(network), curvature(vmap(network)))
     assert len(kernel_calls) == 1
