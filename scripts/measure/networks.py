@@ -16,7 +16,7 @@ from torch import Tensor, nn
 from golf_agents import CardActorCritic, CardExtractor, compare, sb3_vec_env
 from golf_agents.benchmark import statistics
 from golf_agents.policies.protocol import Policy, best_legal
-from golf_agents.policies.sb3_zip import ZipAgent
+from golf_agents.policies.sb3_agents import as_policy
 from golf_env import action_masks
 from measure.common import WORKERS, markdown
 
@@ -60,7 +60,7 @@ def _maskable_ppo(with_cards: bool, seed: int) -> Training:
     )  # fmt: skip
     while True:
         model.learn(32 * ENVS, reset_num_timesteps=False)
-        yield model.num_timesteps, ZipAgent(model.policy)
+        yield model.num_timesteps, as_policy(model)
 
 
 class _Dueling(nn.Module):
@@ -90,7 +90,7 @@ def _masked_dqn(with_cards: bool, seed: int) -> Training:
 
     seen[0], _ = envs.reset(seed=seed)
     for step in itertools.count():
-        now, masks = step % kept, action_masks(seen[step % kept])
+        now, masks = step % kept, action_masks(seen[step % kept], "strict")
         explores, anything = rng.random(ENVS) < 0.05, best_legal(rng.random(masks.shape), masks)
         actions[now] = np.where(explores, anything, policy(seen[now], masks))
         seen[(now + 1) % kept], rewards[now], ended[now], _, _ = envs.step(actions[now])
@@ -98,9 +98,9 @@ def _masked_dqn(with_cards: bool, seed: int) -> Training:
         times, hands = step - rng.integers(min(step + 1, kept - 1), size=ENVS), np.arange(ENVS)
         rows, after = (times % kept, hands), seen[(times + 1) % kept, hands]
         with torch.no_grad():
-            later = target(after, action_masks(after)).amax(dim=1).numpy()
+            later = target(after, action_masks(after, "strict")).amax(dim=1).numpy()
         wanted = torch.from_numpy(rewards[rows] + (1 - ended[rows]) * later).float()
-        q = network(seen[rows], action_masks(seen[rows]))[hands, actions[rows]]
+        q = network(seen[rows], action_masks(seen[rows], "strict"))[hands, actions[rows]]
         optimizer.zero_grad()
         nn.functional.smooth_l1_loss(q, wanted).backward()
         optimizer.step()

@@ -20,7 +20,8 @@ def training_costs() -> str:
             config, cost = manifest["config"], manifest["cost"]
             shape = f"{config['width']} × {config['layers']}"
             counts = f"{cost['hands']:,}", f"{cost['steps']:,}"
-            start = load_config(SHIPPED[name].networks[rules].config).start_from or "–"
+            start = config.get("start_from", "")
+            start = start if start.partition("/")[0] in SHIPPED else "–"  # a stage of its own
             rows.append([f"{name}, {rules}", start, shape, *counts, f"{cost['seconds'] / 60:.0f}"])
     return markdown(["agent", "starts from", "width × layers", "hands", "steps", "minutes"], rows)
 

@@ -25,6 +25,7 @@ from golf_agents._support.files import PARTIAL, csv_text, reading, write_atomica
 from golf_agents._support.versions import library_versions
 from golf_agents.learners.config import Config, in_stages, parse_config, why_not_start_from
 from golf_agents.pretrained import SHIPPED, shipped_folder
+from golf_env import __version__
 from golf_env.checks import check_format
 from golf_env.rules import check_rules
 
@@ -134,6 +135,9 @@ class TrainingFolder:
 
     def config(self) -> Config:
         return parse_config(self.manifest()["config"], self.manifest_file)
+
+    def is_of_another_release(self) -> bool:
+        return bool(self.manifest().get("versions", {}).get("golf-env") != __version__)
 
     def note(self, **fields: Any) -> None:
         """Add to the manifest."""

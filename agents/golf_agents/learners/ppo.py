@@ -99,7 +99,8 @@ class PPOLearner:
 
     def export(self, folder: Path) -> None:
         archive = io.BytesIO()
-        # Training uses int8 for speed, and the zip is for the default environment.
-        self.model.observation_space = Settings().observation_space()
+        # Training uses int8 for speed. The zip is for the default dtype, and names its game.
+        game = Settings(rules=self.config.rules, size=self.config.largest_size)
+        self.model.observation_space = game.observation_space()
         self.model.save(archive, exclude=["_last_obs", "_last_episode_starts"])
         write_atomically(folder / "model.zip", archive.getvalue())

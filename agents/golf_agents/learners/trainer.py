@@ -1,11 +1,11 @@
 """Setting a training up: its config, its folder, and whether it may go on. It loads no torch."""
 
 import os
-import warnings
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from golf_agents._support.deal_lists import VALIDATION_DEALS, format_deals, parse_deals
+from golf_agents._support.deal_lists import VALIDATION_DEALS, parse_deals
 from golf_agents._support.extras import require
 from golf_agents.learners.config import (
     Config,
@@ -15,7 +15,6 @@ from golf_agents.learners.config import (
     shipped_configs,
 )
 from golf_agents.learners.folder import TrainingFolder, starting_folder
-from golf_agents.pretrained import without_version
 
 if TYPE_CHECKING:
     from golf_agents.learners.loop import Watcher
@@ -28,19 +27,19 @@ _MAY_CHANGE_ON_RESUME = {"threads", "device", "tensorboard", "checkpoint_seconds
 
 def config_to_train(config: ConfigSource, out: Out, *, resume: bool, **overrides: Any) -> Config:
     """The checked config. A resumed training keeps the overrides that it was begun with."""
-    settings = load_config(config, **overrides)
-    if (
-        resume
-        and (folder := choose_folder(config, settings, out, resume=True)).manifest_file.exists()
-    ):
+    name = _shipped_name(config) if resume else None
+    settings = load_config(name or config, **overrides)
+    folder = choose_folder(config, settings, out, resume=True) if resume else None
+    if folder and folder.manifest_file.exists():
         begun = folder.config()
+        if name and begun.learner == settings.learner and folder.is_of_another_release():
+            settings = load_config(begun, **overrides)  # there the name may have meant another
         kept = {key: getattr(begun, key) for key, value in overrides.items() if value is None}
         settings = load_config(settings, **kept)
-        versions = (load_config(name, **overrides | kept) for name in _earlier_versions(config))
-        settings = next((each for each in versions if not _differences(begun, each)), settings)
-    warn_of_validation_deals(settings)
-    if settings.start_from and not resume:
-        starting_folder(settings)
+    else:
+        refuse_validation_deals(settings)
+        if settings.start_from:
+            starting_folder(settings)
     require("train", "training")
     from golf_agents.learners.learner import device_of
 
@@ -49,20 +48,25 @@ def config_to_train(config: ConfigSource, out: Out, *, resume: bool, **overrides
     return settings
 
 
-def _earlier_versions(config: ConfigSource) -> list[str]:
-    """What a shipped config's name once meant, so that a training begun with it still resumes."""
-    name = config.lower() if isinstance(config, str) else None
-    return [each for each in shipped_configs() if without_version(each) == name != each]
+def _shipped_name(config: ConfigSource) -> str | None:
+    """The shipped config that a name stands for, whatever version it gives."""
+    if not isinstance(config, str) or (config not in shipped_configs() and os.path.isfile(config)):
+        return None
+    name = re.sub(r"-v[0-9]+$", "", config.lower())
+    return name if name in shipped_configs() else None
 
 
-def warn_of_validation_deals(config: Config) -> None:
-    listed = [stage.deals for stage in in_stages(config) if stage.deals]
-    if any(min(parse_deals(deals)) in VALIDATION_DEALS for deals in listed):
-        warnings.warn(
-            f"deals {format_deals(VALIDATION_DEALS)} are for validation: an agent that trains on "
-            "them gets too good a score from `grade` and in sweeps",
-            stacklevel=2,
-        )
+def refuse_validation_deals(config: Config) -> None:
+    """For a new training. It is no rule of the config's, so that every stored folder opens."""
+    for stage in in_stages(config):
+        if stage.deals and (lowest := min(parse_deals(stage.deals))) in VALIDATION_DEALS:
+            raise ValueError(
+                f"deal {lowest} is for validation, and not for training: use those from "
+                f"{VALIDATION_DEALS.stop}"
+            )
+
+
+warn_of_validation_deals = refuse_validation_deals
 
 
 def choose_folder(

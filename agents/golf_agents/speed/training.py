@@ -18,7 +18,7 @@ from golf_agents.learners.config import load_config
 from golf_agents.learners.loop import build_learner, learning_rate
 from golf_agents.policies.protocol import Policy
 from golf_agents.policies.registry import load_policy
-from golf_agents.policies.sb3_zip import ZipAgent
+from golf_agents.policies.sb3_agents import as_policy
 from golf_agents.policies.trained import PPOAgent
 from golf_agents.speed.environments import Speed
 from golf_env.deals import Dealer
@@ -96,4 +96,4 @@ def _defaults() -> _Trainer:
         model.learn(model.n_steps, reset_num_timesteps=False)
         return model.n_steps
 
-    return _Trainer(advance, ZipAgent(model.policy))
+    return _Trainer(advance, as_policy(model))

@@ -1,5 +1,6 @@
 import errno
 import functools
+import itertools
 import json
 import os
 import pickle
@@ -25,7 +26,8 @@ from golf_agents.learners.hands import training_batch
 from golf_agents.learners.trainer import config_to_train
 from golf_agents.networks.card_network import CardNetwork
 from golf_agents.policies.registry import BUILT_IN, parse_policy
-from golf_agents.pretrained import SHIPPED, shipped_folder, without_version
+from golf_agents.pretrained import shipped_folder
+from golf_env import RULES
 from support import DATA, GOLF, golf, wait_until
 
 train = functools.partial(golf_agents.train, deals=None)
@@ -209,6 +211,12 @@ def test_a_damaged_checkpoint_is_not_trained_over():
         train(AFTERSTATE, "run", resume=True)
 
 
+def test_the_zip_names_its_game():
+    folder = train(PPO | {"rules": "wrap", "size": ["small", "medium"], "steps": 128})
+    game = MaskablePPO.load(folder / "model.zip").observation_space.game
+    assert (game["rules"], game["size"]) == ("wrap", "medium")
+
+
 def test_the_zip_plays_like_the_folder_which_needs_no_pickle(monkeypatch):
     folder = train(PPO | {"tensorboard": True}, "run")
     from_zip = compare(folder / "model.zip", deals="1-20").best()
@@ -241,33 +249,42 @@ def test_a_bad_config_is_refused_by_name_before_anything_is_written(change, caus
 
 
 def test_the_shipped_configs_made_the_shipped_agents():
-    for name, agent in SHIPPED.items():
-        for rules, network in agent.networks.items():
-            shipped = in_stages(TrainingFolder(shipped_folder(name, rules)).config())[-1]
-            last = in_stages(load_config(network.config))[-1]
-            start = shipped.start_from if last.start_from else ""  # or else it names a stage
-            assert last == shipped.model_copy(update={"start_from": start})
-    firsts = {
-        "afterstate-v1": "afterstate-v0",
-        "ppo-queens-v1": "ppo-v0",
-        "ppo-wrap-v1": "ppo-wrap-v0",
-    }
-    for name, first in firsts.items():
-        assert in_stages(load_config(name))[0] == load_config(first)
-    for name in shipped_configs().keys() - {"sweep"}:
-        config = load_config(name)
+    def last_stage(config):
+        return in_stages(config)[-1].model_copy(update={"start_from": ""})
+
+    configs = [load_config(name) for name in shipped_configs().keys() - {"sweep"}]
+    for name, rules in itertools.product(("ppo", "afterstate"), RULES):
+        shipped = TrainingFolder(shipped_folder(name, rules)).config()
+        assert last_stage(shipped) in map(last_stage, configs)
+    for config in configs:
         assert (config.seed == 0) != bool(config.start_from)  # a continuation needs new hands
 
 
-@pytest.mark.parametrize(
-    "version", [name for name in shipped_configs() if name != without_version(name)]
-)
-def test_a_released_training_resumes_under_the_name_that_began_it(version):
-    name, begun = without_version(version), load_config(version, seed=3)
+@pytest.mark.parametrize("name", ["demo", "Demo-v0", "ppo-queens-v1"])
+def test_another_releases_training_resumes_under_a_shipped_name_from_its_own_config(name):
+    stored = shutil.copytree(DATA / "format-1" / "ppo-unfinished", f"runs/{name}-001")
+    begun = TrainingFolder(stored).config()
+    assert config_to_train(name, None, resume=True, seed=None) == begun
+    for other, seed, cause in [(name, 7, "seed = "), ("small", None, "learner = 'ppo'")]:
+        with pytest.raises(ValueError, match=f"was begun with {cause}"):
+            train(other, stored, resume=True, seed=seed)
+    assert TrainingFolder(train(name, resume=True)).manifest()["finished"]
+
+
+def test_this_releases_training_resumes_under_no_other_name():
+    interrupted(AFTERSTATE, "run")
+    with pytest.raises(ValueError, match="was begun with"):
+        train("small", "run", resume=True)
+
+
+@pytest.mark.parametrize("change", [{"deals": "11990-13000"}, {"stages": [{"deals": 10_001}]}])
+def test_no_training_begins_on_validation_deals_but_a_stored_one_goes_on(change):
+    with pytest.raises(ValueError, match="is for validation, and not for training"):
+        train(AFTERSTATE | change)
+    assert os.listdir() == []
     os.mkdir("run")
-    TrainingFolder("run").begin(begun)
-    assert config_to_train(name, "run", resume=True, seed=None) == begun
-    assert config_to_train(name, "new", resume=False, seed=3) == load_config(name, seed=3) != begun
+    TrainingFolder("run").begin(load_config(AFTERSTATE | change))
+    assert weights(train("run/config.toml", "run", resume=True))
 
 
 @pytest.mark.parametrize("name", ["optimal", "tips", "afterstate-deep", "ppo", "ppo-v1", "Tips"])
