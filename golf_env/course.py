@@ -21,6 +21,10 @@ class GolfCourseEnv(GolfEnv):
     ends a hole returns the next hole's first observation and `info`. A truncation, or an illegal
     action under `terminate`, ends the course and leaves that hole unscored. From `{"deal": n}`
     the holes are deals `n`, `n + 1`, ...; a board is hole 1.
+
+    Args:
+        holes: the hands in an episode.
+        **keywords: those of `GolfEnv`.
     """
 
     def __init__(self, holes: int = HOLES, **keywords: Any) -> None:
@@ -69,6 +73,9 @@ class FullScorecard(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs
     """`info["scorecard"]` as an array with a place for every hole, and -1 for those to come.
 
     Tianshou and Minari stack each entry of `info`, so none may grow. One hand is left as it is.
+
+    Args:
+        env: a single environment.
     """
 
     def __init__(self, env: gymnasium.Env[Any, Any]) -> None:

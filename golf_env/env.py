@@ -111,6 +111,16 @@ class GolfEnv(gymnasium.Env[Observation, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, Info]:
+        """Begin an episode.
+
+        Args:
+            seed: any integer from 0. `None` continues the stream of shuffles.
+            options: `{"deal": n}` or `{"board": board}` chooses the start. A refused one changes
+                nothing.
+
+        Returns:
+            The observation and `info`.
+        """
         start = chosen_start(options, self._settings.size)  # first: a refusal changes nothing
         if seed is not None:
             super().reset(seed=check_seed(seed))
@@ -136,6 +146,14 @@ class GolfEnv(gymnasium.Env[Observation, Any]):
         return self._report(game, False)
 
     def step(self, action: Any) -> Step:
+        """Take an action. After the episode's end that raises `ResetNeeded`.
+
+        Args:
+            action: 0-6 for a column, or 7 to draw.
+
+        Returns:
+            The observation, the reward, terminated, truncated and `info`.
+        """
         game = self._game
         if game is None or not self._running:
             raise ResetNeeded("no hand is in play: call reset() first")
@@ -185,7 +203,11 @@ class GolfEnv(gymnasium.Env[Observation, Any]):
         return self._encoder.cells.copy(), info
 
     def action_masks(self) -> NDArray[np.bool_]:
-        """The legal actions, under the name that sb3-contrib looks for."""
+        """The legal actions, under the name that sb3-contrib looks for.
+
+        Returns:
+            Eight booleans, which are all true after termination.
+        """
         self._dealt()
         return _BOOL_MASKS[self._legal_bits].copy()
 
@@ -210,6 +232,11 @@ class GolfEnv(gymnasium.Env[Observation, Any]):
         return self._dealt().copy()
 
     def render(self) -> Any:
+        """Show the table, with the stock only counted.
+
+        Returns:
+            Text for `ansi`, an array for `rgb_array`, or else `None`.
+        """
         return render(self._dealt(), self.render_mode, self._caption())
 
     def _caption(self) -> str:

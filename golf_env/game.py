@@ -42,7 +42,15 @@ class Game:
 
     @classmethod
     def unchecked(cls, board: Board, rules: str) -> Self:
-        """For callers that know that the board is sound."""
+        """For callers that know that the board and the rules are sound.
+
+        Args:
+            board: it is not checked.
+            rules: `strict`, `queens` or `wrap`.
+
+        Returns:
+            The game at that position.
+        """
         game = object.__new__(cls)
         game._start(board, rules)
         return game
@@ -64,10 +72,29 @@ class Game:
 
     @classmethod
     def from_deal(cls, number: int, rules: str = "strict", size: SizeLike = "full") -> Self:
+        """Start a numbered deal.
+
+        Args:
+            number: PySolFC's.
+            rules: `strict`, `queens` or `wrap`.
+            size: `full`, `medium`, `small` or a `Size`.
+
+        Returns:
+            The game before its first move.
+        """
         return cls.unchecked(numbered_deal(number, size), check_rules(rules))
 
     @classmethod
     def from_text(cls, text: str | bytes, rules: str = "strict") -> Self:
+        """Start from board text.
+
+        Args:
+            text: in any form that `read_board` takes.
+            rules: `strict`, `queens` or `wrap`.
+
+        Returns:
+            The game at that position.
+        """
         return cls.unchecked(read_board(text), check_rules(rules))
 
     @classmethod
@@ -87,7 +114,11 @@ class Game:
         return cls.unchecked(decode(observation), observed_rules(rules)).reshuffled(rng)
 
     def step(self, action: int) -> None:
-        """Take a legal action. Any other raises an error and changes nothing."""
+        """Take a legal action. Any other raises an error and changes nothing.
+
+        Args:
+            action: 0-6 for a column, or 7 to draw.
+        """
         action = integer("an action", action, 0, DRAW)
         if not self.legal_bits >> action & 1:
             raise ValueError(f"action {action} is illegal: {self.why_illegal(action)}")
@@ -97,12 +128,21 @@ class Game:
             self.play_unchecked(action)
 
     def chance_outcomes(self) -> list[tuple[int, float]]:
-        """Each rank that a draw may turn up, with its probability. Empty if no draw is legal."""
+        """The outcomes of a draw.
+
+        Returns:
+            Each rank that it may turn up, with its probability. The list is empty if no draw is
+            legal.
+        """
         ranks = self._unseen_ranks() if self.legal_bits & _DRAW_BIT else []
         return [(rank, ranks.count(rank) / len(ranks)) for rank in dict.fromkeys(ranks)]
 
     def draw(self, rank: int) -> None:
-        """Draw, and have it turn up this rank: one outcome of the chance node."""
+        """Draw, and choose what that turns up: one outcome of the chance node.
+
+        Args:
+            rank: from 0 for an Ace to 12 for a King. The stock must hold it.
+        """
         rank, unseen = integer("a rank", rank, 0, RANKS - 1), list(self.board().stock)
         if not self.legal_bits & _DRAW_BIT:
             raise ValueError(f"a draw is illegal: {self.why_illegal(DRAW)}")
@@ -115,7 +155,8 @@ class Game:
     def key(self) -> bytes:
         """A hashable name for the state, without suits, streaks or the stock's order.
 
-        Two games have the same key exactly if they have the same observation.
+        Returns:
+            Bytes that two games share exactly if they have the same observation.
         """
         piles = [*self.columns, (self.waste,), self._unseen_ranks()]
         return b"|".join([bytes([card % RANKS for card in pile]) for pile in piles])
@@ -124,7 +165,14 @@ class Game:
         return sorted([card % RANKS for card in self._stock[len(self._stock) - self.stock_left :]])
 
     def play_unchecked(self, index: int) -> Card:
-        """Move a column's exposed card to the waste, for callers that know it is legal."""
+        """Move a column's exposed card to the waste, for callers that know it is legal.
+
+        Args:
+            index: the column.
+
+        Returns:
+            The card.
+        """
         column, bit = self.columns[index], 1 << index
         card = column[-1]
         self.columns[index] = column = column[:-1]
@@ -139,7 +187,11 @@ class Game:
         return card
 
     def draw_unchecked(self) -> Card:
-        """Turn the stock's next card, for callers that know there is one."""
+        """Turn the stock's next card, for callers that know there is one.
+
+        Returns:
+            The card.
+        """
         card = self._stock[-self.stock_left]
         self.stock_left -= 1
         self.streak = 0
@@ -156,17 +208,31 @@ class Game:
 
     @property
     def is_over(self) -> bool:
+        """Whether no action is legal."""
         return not self.legal_bits
 
     @property
     def holed_out(self) -> bool:
+        """Whether the tableau is clear."""
         return not self.strokes
 
     def legal_actions(self) -> list[int]:
+        """What can be done now.
+
+        Returns:
+            The legal actions in order, and none once the hand is over.
+        """
         return _ACTIONS_OF_BITS[self.legal_bits].copy()
 
     def why_illegal(self, action: int) -> str:
-        """The reason, in words, that an illegal action cannot be taken."""
+        """Explain a refusal.
+
+        Args:
+            action: one that is illegal now.
+
+        Returns:
+            The reason, in words.
+        """
         if self.is_over:
             return "the hand is over"
         if action == DRAW:
@@ -177,21 +243,38 @@ class Game:
         return f"{SPOKEN_RANKS[rank_of(card)]} does not go on {SPOKEN_RANKS[rank_of(self.waste)]}"
 
     def action_mask(self) -> NDArray[np.bool_]:
-        """The legal actions; all true once the hand is over, as in the environment."""
+        """The legal actions, as in the environment.
+
+        Returns:
+            Eight booleans, which are all true once the hand is over.
+        """
         return MASK_OF_BITS[self.legal_bits].astype(bool)
 
     def observation(self) -> NDArray[np.float32]:
+        """What a player sees.
+
+        Returns:
+            The environment's 481 numbers.
+        """
         encoder = Encoder("float32")
         encoder.load(*self.board())
         return encoder.cells
 
     def board(self) -> Board:
-        """The position as it stands, the stock's order included."""
+        """The position as it stands.
+
+        Returns:
+            A `Board`, which tells the stock's order.
+        """
         unseen = self._stock[len(self._stock) - self.stock_left :]
         return Board(tuple(self.columns), self.waste, unseen)
 
     def copy(self) -> Self:
-        """An independent hand that goes on exactly as this one would."""
+        """Copy it, with the stock's order.
+
+        Returns:
+            An independent hand that goes on exactly as this one would.
+        """
         twin = object.__new__(type(self))
         twin.columns, twin._exposed = self.columns.copy(), self._exposed.copy()
         twin.rules, twin._followers = self.rules, self._followers
@@ -203,7 +286,14 @@ class Game:
     __copy__ = copy
 
     def reshuffled(self, rng: Rng = None) -> Self:
-        """A copy with the unseen cards in an order that owes nothing to the true one."""
+        """Guess at the stock.
+
+        Args:
+            rng: a NumPy generator or a seed.
+
+        Returns:
+            A copy with the unseen cards in an order that owes nothing to the true one.
+        """
         unseen: list[Any] = sorted(self.board().stock)
         np.random.default_rng(rng).shuffle(unseen)
         twin = self.copy()

@@ -53,7 +53,12 @@ class State(NamedTuple):
 
 @dataclass(frozen=True)
 class Golf:
-    """Each method is for one hand, but for `step_and_reset`. An illegal action changes nothing."""
+    """Each method is for one hand, but for `step_and_reset`. An illegal action changes nothing.
+
+    Args:
+        rules: `strict`, `queens` or `wrap`.
+        size: `full`, `medium`, `small` or a `Size`.
+    """
 
     rules: str = "strict"
     size: Any = "full"
@@ -63,11 +68,25 @@ class Golf:
         object.__setattr__(self, "size", as_size(self.size))
 
     def init(self, key: Array) -> State:
-        """A uniform shuffle."""
+        """Deal a uniform shuffle.
+
+        Args:
+            key: a JAX random key.
+
+        Returns:
+            The hand before its first move.
+        """
         return self._state(self._deal(key))
 
     def from_observation(self, observation: Any) -> State:
-        """The state that an observation shows. Its values are checked unless they are traced."""
+        """Start from a position. Its values are checked unless they are traced.
+
+        Args:
+            observation: shape (481,).
+
+        Returns:
+            The state that it shows.
+        """
         if jnp.shape(observation) != (CELLS,):
             raise ValueError(f"an observation has shape ({CELLS},), not {jnp.shape(observation)}")
         if not isinstance(observation, jax.core.Tracer):
@@ -78,22 +97,56 @@ class Golf:
         return self._state(Position(tableau, ranks[WASTE_ROW], grid[UNSEEN_ROW]))
 
     def step(self, state: State, action: Any, key: Array) -> State:
+        """Take an action.
+
+        Args:
+            state: of one hand.
+            action: 0-6 for a column, or 7 to draw.
+            key: a JAX random key, which picks a draw's card.
+
+        Returns:
+            The next state, with the step's reward.
+        """
         rank = _pick_unseen(state.position, jax.random.uniform(key))
         return self.step_with_rank(state, action, rank)
 
     def draw_probabilities(self, state: State) -> Array:
-        """(13,): the chance that a draw turns up each rank. Zeros where no draw is legal."""
+        """The chance that a draw turns up each rank.
+
+        Args:
+            state: of one hand.
+
+        Returns:
+            Shape (13,), with zeros where no draw is legal.
+        """
         can_draw = self._legal(state.position)[DRAW]
         unseen = jnp.where(can_draw, state.position.unseen, 0).astype(jnp.float32)
         return unseen / jnp.maximum(unseen.sum(), 1)
 
     def step_with_rank(self, state: State, action: Any, rank: Any) -> State:
-        """One outcome of a chance node: a draw turns up `rank`, and a play ignores it."""
+        """One outcome of a chance node.
+
+        Args:
+            state: of one hand.
+            action: 0-6 for a column, or 7 to draw.
+            rank: what a draw turns up. A play ignores it.
+
+        Returns:
+            The next state, with the step's reward.
+        """
         return self._state(*self._move(state.position, action, rank))
 
     def step_and_reset(self, states: State, actions: Array, key: Array) -> State:
-        """Step a batch. Where a hand ends, `reward` and `terminated` are of that last step, and
-        the rest is of a new hand.
+        """Step a batch, and deal anew where a hand ends.
+
+        Args:
+            states: a batch, as `vmap` of `init` gives.
+            actions: one for each hand.
+            key: one JAX random key for all.
+
+        Returns:
+            The next states. Where a hand ended, `reward` and `terminated` are of that last step,
+            and the rest is of a new hand.
         """
         if states.reward.ndim != 1 or jnp.shape(actions) != states.reward.shape:
             raise ValueError(

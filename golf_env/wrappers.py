@@ -57,6 +57,12 @@ class ActionMaskObservation(_View):
 
     The defaults are RLlib's. TorchRL needs `mask_key="mask"` and `mask_dtype="bool"`, and Tianshou
     the keys `"obs"` and `"mask"`.
+
+    Args:
+        env: a single environment or a vector.
+        observation_key: the dict's key for the observation.
+        mask_key: its key for the mask.
+        mask_dtype: `float32`, `int8` or `bool`.
     """
 
     def __init__(
@@ -86,7 +92,11 @@ class ActionMaskObservation(_View):
 
 
 class GridObservation(_View):
-    """Observations as 37 rows of 13 ranks."""
+    """Observations as 37 rows of 13 ranks.
+
+    Args:
+        env: a single environment or a vector.
+    """
 
     def __init__(self, env: AnyEnv) -> None:
         super().__init__(env)
