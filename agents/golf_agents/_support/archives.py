@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from golf_agents._support.files import reading, write_atomically
 from golf_env.checks import check_format
@@ -20,8 +19,11 @@ def save_arrays(path: Path, version: int, arrays: Mapping[str, Any]) -> None:
     write_atomically(path, buffer.getvalue())
 
 
-def load_arrays(path: Path, newest: int, names: Sequence[str]) -> list[NDArray[Any]]:
+def load_arrays(
+    path: Path, newest: int, names: Sequence[str], optional: Sequence[str] = ()
+) -> list[Any]:
+    """The arrays of `names` and then of `optional`, with `None` for any of those that is absent."""
     faults = EOFError, zipfile.BadZipFile, zlib.error
     with reading(path, *faults), path.open("rb") as file, np.load(file) as archive:
         check_format(path, archive["format"], newest)
-        return [archive[name] for name in names]
+        return [*(archive[name] for name in names), *map(archive.get, optional)]

@@ -75,10 +75,6 @@ def text_of(path: Path) -> str:
         raise ValueError(f"{path}: {error}") from None
 
 
-def kind_of(path: Path) -> Kind | None:
-    return RECORDS if RECORDS.matches(path) else None
-
-
 def check_output(path: Path, kind: Kind) -> None:
     """Refuse a path that cannot be written, or where writing would destroy something else."""
     check_writable(path)

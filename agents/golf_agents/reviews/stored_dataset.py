@@ -2,17 +2,13 @@
 
 import functools
 import os
-import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import NDArray
 
 from golf_agents._support.archives import load_arrays
-from golf_agents._support.files import reading
 from golf_agents.policies.protocol import Actions, Masks, Probabilities
 from golf_env import model
 from golf_env._native.positions import Flags, Ints
@@ -22,6 +18,7 @@ DATASET_FORMAT = 2  # which may lack "action_values"
 
 _ROWS = ("observations", "masks", "actions", "rewards", "terminated", "hand", "layout")
 _SETTINGS = ("rules", "size", "objective", "policy")
+_OPTIONAL = ("action_values", "probabilities")
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,11 +69,11 @@ def load_dataset(path: str | os.PathLike[str]) -> Dataset:
     Returns:
         Its arrays, with a row for each move, and its game.
     """
-    file, names = Path(path), (*_ROWS, *_SETTINGS)
-    fields: dict[str, Any] = dict(zip(names, load_arrays(file, DATASET_FORMAT, names), strict=True))
-    with reading(file, BadZipFile, zlib.error), np.load(file) as archive:
-        fields["action_values"] = archive.get("action_values")
-        unknown = np.full(fields["masks"].shape, np.nan)  # an earlier release wrote none
-        fields["probabilities"] = archive.get("probabilities", unknown)
+    names = (*_ROWS, *_SETTINGS)
+    *arrays, values, chances = load_arrays(Path(path), DATASET_FORMAT, names, _OPTIONAL)
+    fields = dict(zip(names, arrays, strict=True))
     fields |= {name: str(fields[name]) for name in _SETTINGS}
-    return Dataset(**fields)
+    unknown = np.full(fields["masks"].shape, np.nan)  # the first release wrote none
+    return Dataset(
+        **fields, action_values=values, probabilities=unknown if chances is None else chances
+    )
