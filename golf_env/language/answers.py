@@ -1,87 +1,90 @@
-"""Finding the move in a language model's answer. Where there is doubt, nothing is guessed.
+"""Finding the move in a language model's answer, by one rule: the move ends the answer.
 
-Thinking is dropped. Of the rest, the last marked part is the answer, or all of it if nothing is
-marked. That must be one move in the grammar of `moves`, and the text around must not undo it.
-Prose is searched only for reasons to refuse.
+A chat template may open the thinking, so no tag need show that it was cut off. Text after the move
+is the one sign that is always there. No move is searched for in prose, and none is guessed.
 
 Each pattern here takes linear time, because a model may write anything.
 """
 
 import json
 import re
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from golf_env.game import Game
-from golf_env.language.context import (
-    REASON,
-    SENTENCE_END,
-    check_introduction,
-    check_it_stands,
-    check_it_supersedes,
-    check_number_is_no_card,
-    check_sole_reason,
-)
-from golf_env.language.moves import LABEL, LONGEST_PHRASE, Parts, action_of, move_name, parse
-from golf_env.language.prompts import Position, board_shown
-from golf_env.rules import check_rules
+from golf_env.language.moves import LABEL, LONGEST_PHRASE, action_of, move_name, parse
+from golf_env.language.prompts import Position, game_shown
 
 LONGEST_ANSWER = 2**16
+
+_NO_MOVE = 'it names no move at its end: finish with "Move:" and one legal move'
+_BOX = "\x01"  # stands before what a box, a tag or a JSON object enclosed
 
 # Not NFKC, which takes quadratic time on a run of accents.
 _PLAIN = str.maketrans(
     {chr(0xFEE0 + code): chr(code) for code in range(ord("!"), ord("~") + 1)}  # wide forms
-    | dict.fromkeys("*`$\u200b\u200c\u200d\u2060\ufe0f\ufeff", "")
+    | dict.fromkeys(f"*`$\u200b\u200c\u200d\u2060\ufe0f\ufeff{_BOX}", "")
     | {"\u2018": "'", "\u2019": "'", "\u201c": "'", "\u201d": "'", "\u3002": "."}
-    | {"\u2013": "-", "\u2014": " - ", "\u2212": "-", "\r": "\n"}
+    | {"\u2013": "-", "\u2014": " - ", "\u2212": "-", "\u2026": ".", "\r": "\n"}
     | {"\u2581": " ", "\u25c1": "<", "\u25b7": ">"}  # in some models' special tokens
     | dict.fromkeys("\u2705\u2714\U0001f449\U0001f3af", "")  # ticks and pointers
 )
 _SPACES = re.compile(r"(?:[^\S\n]|_)+")
-_STYLED = re.compile(r"(?<!\\)\\(?:text|math|bold|operator)[a-z]{0,6} ?\{([^{}]*)\}")
-_SPECIAL_TOKEN = re.compile(r"<\|[a-z ]{1,20}\|>|</?s>|<(?:eos|pad|end of turn)>")
-_SINGLE_QUOTED = re.compile(r"\{ ?'[^{}\"]*\}")  # as Python prints a dict
 _THINKING = re.compile(
     r"(?:<\|?|\[(?=/?think|/?thought\]))(?:(?P<closes>/|end )|begin |start )?(?:of |[a-z]{1,12}:)?"
     r"(?:think(?:ing)?|thoughts?|reason(?:ing)?|scratch ?pad|analysis|reflection)\s?\|?[>\]]"
-    r"|<\|channel\|>(?:analysis|(?P<final>final))"
+    r"|<\|channel\|?>(?:analysis|thought)|(?P<final><\|channel\|>final|<channel\|>)"
     r"|\Aanalysis(?=[a-z])|(?P<bare>assistantfinal)"  # those channels, without special tokens
 )
+_SINGLE_QUOTED = re.compile(r"\{ ?'[^{}\"]*\}")  # as Python prints a dict
+_STYLED = r"\\(?:text|math|bold|operator)[a-z]{0,6} ?\{([^{}]*)\}"
+_MARKUP = [
+    (re.compile(pattern, re.MULTILINE), replacement)
+    for pattern, replacement in (
+        (r"<\|[a-z ]{1,30}\|?>|<[a-z ]{1,30}\|>|<(?:s|eos|pad|end of turn)>", "\n"),
+        (_STYLED, r"\1"),
+        (_STYLED, r"\1"),  # one within another
+        (r"\\boxed ?\{{1,2}([^{}]*)\}", rf"{_BOX}\1"),
+        (rf"<(?:{LABEL}|response)>([^<]*)</(?:{LABEL}|response)>", rf"{_BOX}\1"),
+        (r"</[a-z ]{1,30}>|\\[ ,;:!()\[\]]|^-{3,}$", " "),
+        (rf"{_BOX}\s*", _BOX),
+        (rf"^#+ ({LABEL}) ?$", r"\1:"),
+    )
+]
 
-_MARK = re.compile(
-    r"\\boxed ?\{+(?P<box>[^{}]*)(?P<box_end>\}(?!,? ?\{))?"
-    rf"|<{LABEL}>(?P<tag>[^<]*)(?P<tag_end></{LABEL}>)?"
-    r'|(?P<json>\{)\s?\s?\s?"'
-    rf"|^#+ {LABEL} ?$"
-    r"|(?:^|(?<=[.!?,;:)>-] )|(?<=>))[ #>\"']{0,8}(?P<bullet>(?:[-+•]|\d\d?[.)]) )?"
-    r"(?:(?:so|therefore|thus|ok|okay),? )?(?:i (?:think|believe) )?"
-    rf"{LABEL}[\"']? ?(?:[:=]|(?P<in_prose>is)\b:?(?=\s+(?:to )?(?:play|col|draw|\d)))",
-    re.MULTILINE,
-)
-_MOST_BROKEN_OBJECTS = 20
-_LABEL = re.compile(LABEL)
+_OBJECT = re.compile(r'\{\s{0,3}"')
+_JSON = json.JSONDecoder(object_pairs_hook=tuple, parse_int=str, strict=False)  # repeats show
+_MOST_BROKEN_OBJECTS = 20  # each costs a pass over the text
 _COLUMN_KEY = re.compile(r"(?:from |source )?col(?:umn)?(?: index| number)?")
 _ABOUT_A_MOVE = re.compile(r"(?:col|column|card)$|reason|why|explan|thought")
-_APPROVALS = ("legal", "valid", "playable", "recommended", "best", "chosen")
-_JSON = json.JSONDecoder(object_pairs_hook=tuple, parse_int=str, strict=False)  # repeats show
 
-_NAMES_WHAT_FOLLOWS = re.compile(
-    r"\b(?:(?P<noun>card|column)(?: to play)?(?: is|:)?|the|play) ?(?:\\[(\[])? ?$"
+_CLAUSE = re.compile(
+    r"(?:\A|\n|(?<=[.!?,;]) |(?<=[a-z]>))"
+    r"(?:(?:(?:step |turn )?\d\d?[.)]|[-+•]|->) |[#>(\[→ ]){0,8}"
 )
-_PREMISE = re.compile(r"(?!.*\bif\b)[^.?\n]*, so (?=i\b|we\b)")
-_REMARK = re.compile(rf"{REASON.pattern}|[.!] | - | \((?![^()]*\),? ?[^\s.!(,-])|, (?=[a-z]+ing\b)")
-_NO_WORDS = re.compile(r"(?:\W|\\to\b|\\rightarrow)*")
-_NO_MOVE = 'it names no move: end with "Move:" and one legal move'
+_MARK = re.compile(rf"{_BOX}|{LABEL}[\"']? ?(?:[:=]|is\b)")
+_SUPPOSITION = re.compile(
+    r"(?:\b(?:if|unless|suppose)\b[^.!?\n]*,|^\W*(?:(?:for )?example|alternative\w*|otherwise|then"
+    r"|next(?: turn)?|after that|(?:avoid|do not|don't|wrong|bad|worst)(?: \w+)?)[,:])\Z",
+    re.MULTILINE,
+)
 
 
-def read_move(answer: str, position: Position, rules: str = "strict") -> int:
-    """The action that a language model's answer names, or a `ValueError` with the reason.
+def read_move(answer: str, position: Position, rules: str | None = None) -> int:
+    """Read the move that ends a language model's answer.
 
-    `position` is an observation, a deal number, a `Board`, a `Game` or board text. The action may
-    be illegal there. The answer is one short move, such as `column 3`, `play the 9` or `draw`, or
-    it marks one with `Move:`, `\\boxed{}`, `<answer>` or JSON.
+    Args:
+        answer: one move alone, such as `column 3`, `play the 9` or `draw`, or any text that ends
+            with one that is marked by `Move:`, `\\boxed{}`, `<answer>` or JSON.
+        position: an observation, a deal number, a `Board`, a `Game` or board text.
+        rules: by default a `Game`'s own, or else `strict`. An observation needs them.
+
+    Returns:
+        The action, which may be illegal there.
+
+    Raises:
+        ValueError: with the reason, if the answer does not end with one move.
     """
-    return _move_in(answer, Game.unchecked(board_shown(position), check_rules(rules)))
+    return _move_in(answer, game_shown(position, rules))
 
 
 def judge(answer: str, game: Game) -> tuple[int, str]:
@@ -100,163 +103,75 @@ def _move_in(answer: str, game: Game) -> int:
         raise TypeError(f'an answer must be text, such as "Move: draw", not {answer!r:.60}')
     if len(answer) > LONGEST_ANSWER:
         raise ValueError(f"it is longer than {LONGEST_ANSWER:,} characters")
-    text = _plain(answer)
-    marks = list(_marks(text))
-    if marks := [mark for mark in marks if not mark.in_prose] or marks:
-        parts, rest = _last_marked(text, marks, game)
-    else:
-        premise = _PREMISE.match(text[:LONGEST_PHRASE])
-        parts, rest = _opening_move(text[premise.end() if premise else 0 :], REASON)
-    action = action_of(parts, game)
-    check_it_stands(action, rest, game)
-    if not marks or marks[-1].in_prose:
-        check_sole_reason(action, rest)
-    if "number" in parts:
-        check_number_is_no_card(action, text, game)
+    before, action = _last_move(_plain(answer), game)
+    if _SUPPOSITION.search(before[-LONGEST_PHRASE:]):
+        raise ValueError('it only supposes a move: finish with "Move:" and the one that you choose')
+    try:
+        _, earlier = _last_move(before.rstrip(",;"), game)
+    except ValueError:
+        return action
+    if earlier != action:  # a plan, or a copy of the legal moves
+        raise ValueError(f"it names several moves: {move_name(earlier)}, {move_name(action)}")
     return action
 
 
+def _last_move(text: str, game: Game) -> tuple[str, int]:
+    """The text before its last clause, and the move that this is. Only a whole text is unmarked."""
+    for clause in _CLAUSE.finditer(text, max(0, len(text) - LONGEST_PHRASE)):
+        before, phrase = text[: clause.start()], text[clause.end() :]
+        if (not clause.start() or _MARK.search(phrase)) and (
+            parts := parse(phrase.replace(_BOX, ""))
+        ):
+            return before, action_of(parts, game, before)
+    raise ValueError(_NO_MOVE)
+
+
 def _plain(answer: str) -> str:
-    """In lower case, with neither thinking nor markup."""
-    text = _without_thinking(_SPACES.sub(" ", answer.translate(_PLAIN).lower()))
-    text = _STYLED.sub(r"\1", _STYLED.sub(r"\1", _SPECIAL_TOKEN.sub("\n", text)))
-    text = _SINGLE_QUOTED.sub(lambda found: found[0].replace("'", '"'), text)
+    """What follows the thinking, in lower case, with single spaces and no markup."""
+    text = _SPACES.sub(" ", answer.translate(_PLAIN).lower())
+    if tags := [*_THINKING.finditer(text)]:
+        if not any(tags[-1].groups()):
+            raise ValueError("its thinking was cut off, so it names no move")
+        text = text[tags[-1].end() :]
+    text = _objects_as_boxes(_SINGLE_QUOTED.sub(lambda found: found[0].replace("'", '"'), text))
+    for markup, replacement in _MARKUP:
+        text = markup.sub(replacement, text)
     return "\n".join(filter(None, map(str.strip, _SPACES.sub(" ", text).split("\n"))))
 
 
-def _without_thinking(text: str) -> str:
-    kept, place, thinking = list[str](), 0, False
-    for tag in _THINKING.finditer(text):
-        closes = any(tag.groups())
-        if closes and not thinking:  # a chat template opened it, in the prompt
-            kept.clear()
-        elif not thinking:
-            kept.append(text[place : tag.start()])
-        place, thinking = tag.end(), not closes
-    if thinking:
-        raise ValueError("its thinking was cut off, so it names no move")
-    return "\n".join([*kept, text[place:]])
+def _objects_as_boxes(text: str) -> str:
+    """Each JSON object gives way to the move that it names, so nothing else in it is read."""
+    kept, place, broken = list[str](), 0, 0
+    while found := _OBJECT.search(text, place):
+        kept.append(text[place : found.start()])
+        try:
+            fields, place = _JSON.raw_decode(text, found.start())
+            kept.append(f"{_BOX}{' or '.join(_moves_among(fields)) or '?'}")
+        except (ValueError, RecursionError) as error:
+            place, broken = max(found.end(), getattr(error, "pos", len(text))), broken + 1
+            if str(error).startswith("Unterminated") or broken > _MOST_BROKEN_OBJECTS:
+                raise ValueError("its JSON is cut off or malformed, so it names no move") from None
+            kept.append("{")
+    return "".join([*kept, text[place:]])
 
 
-class _Mark(NamedTuple):
-    start: int
-    end: int
-    phrases: list[str] | None  # what it encloses. None for a label: the answer follows that
-    in_prose: bool = False  # as in "the best move is", which yields to any other mark
-    listed: bool = False
-
-
-def _marks(text: str) -> Iterator[_Mark]:
-    place = broken = 0
-    while found := _MARK.search(text, place):
-        start, place = found.span()
-        if found["json"]:
-            try:
-                fields, place = _JSON.raw_decode(text, start)
-                if phrases := _phrases_in(fields):
-                    yield _Mark(start, place, phrases)
-            except (ValueError, RecursionError) as error:
-                is_cut_off = str(error).startswith("Unterminated")
-                place = len(text) if is_cut_off else max(place, getattr(error, "pos", len(text)))
-                yield _Mark(start, place, [])
-                if (broken := broken + 1) > _MOST_BROKEN_OBJECTS:  # each costs a pass
-                    return
-        elif found["box"] is not None:
-            yield _Mark(start, place, [found["box"]] if found["box_end"] else [])
-        elif found["tag"] is None:
-            yield _Mark(start, place, None, bool(found["in_prose"]), bool(found["bullet"]))
-        elif "\\boxed" in found["tag"] or "{" in found["tag"]:
-            place = found.start("tag")  # the inner mark is the answer
-        else:
-            yield _Mark(start, place, [found["tag"]] if found["tag_end"] else [])
-
-
-def _phrases_in(pairs: tuple[tuple[str, Any], ...]) -> list[str]:
-    """Each thing that a JSON object says of its move. They must all agree."""
+def _moves_among(pairs: tuple[tuple[str, Any], ...]) -> list[str]:
+    """The different moves that a JSON object names."""
     fields = [(key, value) for key, value in pairs if value is not None]
-    stated = [value for key, value in fields if _LABEL.fullmatch(key)]
+    stated = [value for key, value in fields if re.fullmatch(LABEL, key)]
     if not stated and not all(_ABOUT_A_MOVE.match(key) for key, _ in fields):
         return []  # it may only describe a column
-    if any(value is False and key in _APPROVALS for key, value in fields):
+    if any(value is False and key in ("legal", "valid", "playable") for key, value in fields):
         return []
     phrases = [f"column {value}" for key, value in fields if _COLUMN_KEY.fullmatch(key)]
     for value in stated:
-        phrases += _phrases_in(value) if isinstance(value, tuple) else [str(value)]
+        phrases += _moves_among(value) if isinstance(value, tuple) else [str(value)]
     cards = [f"the {value}" for key, value in fields if key == "card"]
     named = [phrase for phrase in phrases if phrase not in ("play", "play card", "play column")]
     if not named:
-        return phrases and (cards or phrases)
-    return [f"{cards[0]} in {each}" if cards and each.startswith("col") else each for each in named]
-
-
-def _last_marked(text: str, marks: list[_Mark], game: Game) -> tuple[Parts, str]:
-    """The move, and the text after it."""
-    mark = marks[-1]
-    check_introduction(text[max(0, mark.start - LONGEST_PHRASE) : mark.start])
-    parts, rest = _marked(text, mark)
-    earlier = _action_if_any(text, marks[-2], game) if len(marks) > 1 else None
-    if earlier is not None and earlier != action_of(parts, game):
-        if _in_one_list(marks[-3:], text):
-            raise ValueError("it names several moves, in a list")
-        check_it_supersedes(text[marks[-2].end : mark.start], text[mark.start : mark.end], rest)
-    return parts, rest
-
-
-def _action_if_any(text: str, mark: _Mark, game: Game) -> int | None:
-    try:
-        return action_of(_marked(text, mark)[0], game)
-    except ValueError:
-        return None
-
-
-def _marked(text: str, mark: _Mark) -> tuple[Parts, str]:
-    if mark.phrases is None:
-        return _opening_move(text[mark.end :].lstrip().removeprefix("- "), _REMARK)
-    if not mark.phrases:
-        raise ValueError("its answer is cut off or malformed, so it names no move")
-    before = SENTENCE_END.split(text[max(0, mark.start - LONGEST_PHRASE) : mark.start])[-1]
-    named = _NAMES_WHAT_FOLLOWS.search(before)  # as in "play the \boxed{5}"
-    noun = f"{named['noun'] or named[0]} " if named else ""
-    readings = [
-        _opening_move(noun + phrase if phrase.isdigit() else phrase, _REMARK)
-        for phrase in map(str.strip, mark.phrases)
+        return phrases and cards
+    different = {each.removeprefix("play ").removeprefix("column "): each for each in named[::-1]}
+    return [
+        f"{cards[0]} in {each}" if cards and each.startswith("col") else each
+        for each in different.values()
     ]
-    if len({_as_written(parts) for parts, _ in readings}) > 1:
-        raise ValueError("it names several moves")
-    return readings[-1][0], f"{readings[-1][1]} {text[mark.end :]}"
-
-
-def _in_one_list(marks: list[_Mark], text: str) -> bool:
-    """Two items, two boxes with no word between, or three lines in a row."""
-    *_, one, other = marks
-    return (
-        (one.listed and other.listed)
-        or bool(_NO_WORDS.fullmatch(text, one.end, other.start))
-        or (len(marks) > 2 and text.count("\n", marks[0].start, other.start) == 2)
-    )
-
-
-def _as_written(parts: Parts) -> str:
-    return parts.get("column") or parts.get("number") or str(parts)
-
-
-def _opening_move(text: str, remark: re.Pattern[str]) -> tuple[Parts, str]:
-    """The move that the text's first line is, up to a remark on it, and whatever follows."""
-    line, _, below = text.partition("\n")
-    if (remark is _REMARK or not below) and (parts := parse(line)):
-        return parts, text[len(line) :]
-    for cut in reversed([*remark.finditer(line[:LONGEST_PHRASE])]):
-        parts = parse(line[: cut.start()])
-        # A bare number before a stop or a bracket may be a card, or begin a list.
-        if parts and ("number" not in parts or REASON.match(line, cut.start())):
-            return parts, text[cut.start() :]
-    raise ValueError(_why_no_move(line[:LONGEST_PHRASE]))
-
-
-def _why_no_move(line: str) -> str:
-    """Only the wording of a refusal rests on this search."""
-    if re.search(r"n't\b|\b(?:not|no|never|avoid|skip|anything but)\b", line):
-        return "it says what not to do: name only the move that you choose"
-    if len(re.findall(r"(?<![\w.])\d\b|\bdraw\b", line)) > 1:
-        return 'it names several moves, or none plainly: end with "Move:" and one legal move'
-    return _NO_MOVE

@@ -6,7 +6,7 @@
     column = "column" digit
     card   = "the"? rank suit?
 
-Phrases come in lower case, with single spaces.
+Phrases come in lower case, with single spaces. Only a colon lets one go on in the next line.
 """
 
 import re
@@ -18,19 +18,19 @@ from golf_env.rules import DRAW
 LONGEST_PHRASE = 200
 LABEL = (
     r"(?:(?:my|our|the|final|best|optimal|chosen|selected|correct|corrected|revised|recommended) )"
-    r"{0,3}(?:move|answer|action)"
+    r"{0,3}(?:move|answer|action|choice|decision)"
 )
 
 _WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-_NUMBERS = {word: str(number) for number, word in enumerate(_WORDS)}
 _RANKS = {"10": 9, "ace": 0, "jack": 10, "queen": 11, "king": 12} | {
-    name: rank for rank, name in enumerate(RANK_NAMES.lower())
+    name: rank for rank, name in enumerate(RANK_NAMES.lower()) if name != "t"
 }
 
 _LEAD_IN = (
+    rf"(?:(?:here is |here's )?(?:{LABEL}|conclusion): )?"
     r"(?:(?:so|therefore|thus|ok|okay|now),? )?(?:i (?:think|believe) )?"
-    rf"(?:{LABEL} ?(?:[:=]|is:?) ?(?:to )?"
-    r"|(?:i|we)(?:'ll|'d|'m|'re| am| will| would| should| must)? "
+    rf"(?:{LABEL}[\"']? ?(?:[:=]|is:?) ?(?:- |to |[\"'<\[(])?)?"
+    r"(?:(?:i|we)(?:'ll|'d|'m|'re| am| will| would| should| must)? "
     r"(?:(?:choose|want|like|going|have|need) to )?|let's )?"
 )
 _VERB = r"(?:play(?:ing)?|choose|pick|select|take|move|go with) (?:from )?"
@@ -39,7 +39,7 @@ _SUIT = r"(?: of (?:club|spade|heart|diamond)s| ?[♣♠♥♦♧♤♡♢])?"
 _ARTICLE = r"(?:(?:the|an?) )?(?:(?:exposed|top) )?"
 _CARD = rf"{_ARTICLE}(?:card )?(?P<rank>{_RANK}){_SUIT}(?: card)?"
 _ANY_CARD = rf"{_ARTICLE}card"
-_COLUMN = r"(?:the )?(?:column|col|pile)(?: number)?[ .#=]{0,3}(?P<column>-?\d+)"
+_COLUMN = r"(?:the )?(?:column|col|pile)(?: number)?[ .#=]{0,3}(?P<column>-?[0-9]+)"
 _FROM = r"(?:from|in|on|of|off|at)"
 _ONTO = (
     r"(?: (?:on|onto|on to|on top of|to) "
@@ -52,21 +52,20 @@ _PLAYS = (
     rf"{_COLUMN}(?:'s|,| with) (?:play )?(?=the|card|exposed|top|an? ){_CARD}",
     rf"{_COLUMN}'s (?:{_CARD}|{_ANY_CARD})",
     rf"{_COLUMN} \((?:play )?{_CARD}\)",
-    rf"(?!\d+(?: on| to|$)|[at]$){_CARD}",  # a lone number is no card, nor is the article "a"
+    rf"(?!\d+(?: on| to|$)|a$|(?<=is ).$){_CARD}",  # no lone number, article or stump of a word
 )
 _FORMS = [
     re.compile(_LEAD_IN + form)
     for form in (
-        r"(?:action |choose )?(?P<number>-?\d+(?:\.\d+)?)",
+        r"(?:action |choose )?(?P<number>-?[0-9]+(?:\.[0-9]+)?)",
         r"(?:choose |take )?(?:a )?(?P<draw>draw)"
         r"(?: (?:a|1|the|another)(?: new| next)? card| card)?"
         r"(?: from (?:the )?(?:stock|deck|talon)(?: pile)?)?",
-        rf"{_VERB}(?P<either>\d+){_ONTO}",
+        rf"{_VERB}(?P<either>[0-9]+){_ONTO}",
         *(f"(?:{_VERB})?{play}{_ONTO}" for play in _PLAYS),
     )
 ]
-_NUMBER_WORD = re.compile(rf"\b(?<!the )(?<!a )one\b|\b(?:{'|'.join({*_WORDS} - {'one'})})\b")
-_LATEX_SPACE = re.compile(r"\\[ ,;:!()\[\]]")
+_NUMBER_WORD = re.compile(rf"\b(column|the|draw|play) ({'|'.join(_WORDS)})\b")
 
 Parts = dict[str, str]
 
@@ -77,24 +76,21 @@ def move_name(action: int) -> str:
 
 def parse(phrase: str) -> Parts | None:
     """What a phrase says of its move, or `None` if it is not in the grammar."""
-    if len(phrase) > LONGEST_PHRASE:
-        return None
-    phrase = " ".join(_LATEX_SPACE.sub(" ", phrase).split()).strip(" .!\"'<>[]")
-    phrase = _NUMBER_WORD.sub(lambda word: _NUMBERS[word[0]], phrase)
+    closing = " \n.!\"'>]}" + ")" * (phrase.count(")") > phrase.count("("))
+    phrase = phrase.replace(":\n", ": ").lstrip("\"'<").rstrip(closing)
+    phrase = _NUMBER_WORD.sub(lambda found: f"{found[1]} {_WORDS.index(found[2])}", phrase)
     for form in _FORMS:
         if found := form.fullmatch(phrase):
             return {name: text for name, text in found.groupdict().items() if text}
     return None
 
 
-def action_of(parts: Parts, game: Game) -> int:
-    """The action that a parsed phrase means here, legal or not, or else a `ValueError`."""
+def action_of(parts: Parts, game: Game, before: str) -> int:
+    """The action that a phrase means after this text, legal or not, or else a `ValueError`."""
     if "draw" in parts:
         return DRAW
     if number := parts.get("number"):
-        if number not in map(str, range(DRAW + 1)):
-            raise ValueError(f"{number:.9} is no move: the columns are 0 to {COLUMNS - 1}")
-        return int(number)
+        return _bare_number(number, game, before)
     if number := parts.get("either"):
         return _column_or_card(number, game)
     if "column" not in parts:
@@ -115,11 +111,18 @@ def _showing(rank: int, game: Game) -> list[int]:
     return [i for i, column in enumerate(game.columns) if column and rank_of(column[-1]) == rank]
 
 
-def playable_as_card(number: str, game: Game) -> set[int]:
-    """The legal columns that show this number."""
-    return (
-        {*_showing(_RANKS[number], game)} & {*game.legal_actions()} if number in _RANKS else set()
+def _bare_number(number: str, game: Game, before: str) -> int:
+    """It is an action, unless the answer has spoken of a playable card of that rank."""
+    if number not in map(str, range(DRAW + 1)):
+        raise ValueError(f"{number:.9} is no move: the columns are 0 to {COLUMNS - 1}")
+    action = int(number)
+    as_card = {*_showing(_RANKS.get(number, -1), game)} & {*game.legal_actions()}
+    speaks_of_it = re.search(rf"\b(?:the|an?) {number}\b", before) or (
+        re.search(r"\b(?:card|rank)\b", before) and move_name(action) not in before
     )
+    if speaks_of_it and as_card and action not in as_card:
+        raise ValueError(f"it names several moves: {number} may be an action or a card")
+    return action
 
 
 def _column_that_shows(rank: int, game: Game) -> int:

@@ -6,10 +6,10 @@ from numpy.typing import ArrayLike
 from golf_env._views.render import card_face
 from golf_env.boards import BoardLike, as_board
 from golf_env.cards import Board, Card, layout_of, make_card, rank_of
-from golf_env.game import Game
+from golf_env.game import Game, observed_rules, rules_for
 from golf_env.language.moves import move_name
 from golf_env.observation import decode
-from golf_env.rules import check_rules, ends_in_words
+from golf_env.rules import ends_in_words
 
 Position = BoardLike | ArrayLike
 
@@ -29,25 +29,30 @@ card. {on_a_king}
 but there is no redeal.
 The hand ends when the columns are clear or no move is legal.
 Choose the best of the legal moves. End your answer with a line that has "Move:" and then that \
-one move alone, as it is written in the list."""
+one move alone, as it is written in the list. Write nothing after it."""
 
 
-def prompt_for(position: Position, rules: str = "strict") -> str:
-    """The rules and a position, as a prompt for a language model. `read_move` reads the answer.
+def prompt_for(position: Position, rules: str | None = None) -> str:
+    """Put the rules and a position into words. `read_move` reads a model's answer to them.
 
-    `position` is an observation, a deal number, a `Board`, a `Game` or board text. The prompt has
-    neither suits nor the stock's order. The rules come first, so prompts share a prefix.
+    Args:
+        position: an observation, a deal number, a `Board`, a `Game` or board text.
+        rules: by default a `Game`'s own, or else `strict`. An observation needs them.
+
+    Returns:
+        The prompt, with neither suits nor the stock's order. The rules come first, so prompts
+        share a prefix.
     """
-    game = Game.unchecked(board_shown(position), check_rules(rules))
-    return f"{rules_in_words(rules)}\n\n{position_in_words(game)}"
+    game = game_shown(position, rules)
+    return f"{rules_in_words(game.rules)}\n\n{position_in_words(game)}"
 
 
-def board_shown(position: Position) -> Board:
+def game_shown(position: Position, rules: str | None) -> Game:
     """What a player sees of a position in any form."""
     is_sequence = isinstance(position, list | tuple) and not isinstance(position, Board)
     if is_sequence or getattr(position, "ndim", 0) > 0:
-        return decode(np.asarray(position))
-    return layout_of(as_board(position))
+        return Game.unchecked(decode(np.asarray(position)), observed_rules(rules))
+    return Game.unchecked(layout_of(as_board(position)), rules_for([position], rules))
 
 
 def rules_in_words(rules: str, reward: str = "cards") -> str:

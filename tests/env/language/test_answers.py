@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import time
 
 import pytest
@@ -15,9 +16,9 @@ SEVEN = Game.from_text("Talon: K\nWaste: 8\n4\nA\n4\n7\n2\n10\nQ")
 SAMPLES = [json.loads(line) for line in (DATA / "answers.jsonl").read_text().splitlines()]
 
 
-def reading(answer, position=SMALL, rules="strict"):
+def reading(answer, position=SMALL):
     try:
-        return read_move(answer, position, rules)
+        return read_move(answer, position)
     except ValueError:
         return None
 
@@ -32,36 +33,36 @@ READ = {
     3: [
         "3", " 3.\n", "Column 3", "play 3", "col. #3", "COLUMN\u00a03", "Column three", "\uff13",
         "I'll play the 7 from column 3.", "Column 3 (7) onto the 8", "play the 7 on the 8",
-        "7 from column 3", "3 because it uncovers 5", "play the seven", "column 3's 7",
-        "Move: the 7 (column 3)",
+        "7 from column 3", "play the seven", "column 3's 7", "Move: the 7 (column 3)",
         "**Move:** `column 3`", "Move: 7 of hearts", "Move: 7♥", "Move: play 7", "Move: <column 3>",
         "### Final Answer\n\ncolumn 3", "- Move: column 3<|im_end|>", "Move: column 3\r\n",
-        "Column 1 or draw? No.\n\nFinal answer:\ncolumn 3\nThen I will draw.",
-        "Move: column 3\nThis move is good: it avoids a draw.", "Move: column 3 (it frees a 5)",
-        "Move: column 3. It frees a 5.", "Move: column 3\nNext move: draw",
+        "Column 1 or draw? No.\n\nFinal answer:\ncolumn 3", 'Move: "column 3".', "(Move: column 3)",
         "The 7 fits. Move: column 3", "A draw wastes it, so the best move is column 3.",
         r"$\boxed{3}$", r"\[ \boxed{\text{column 3}} \]", r"So I play the $\boxed{7}$.",
         r"Move: \boxed{\text{Column}\ 3}", r"I can't play column 0, so the answer is \boxed{3}.",
+        "It frees a 5.\n\\[\n\\boxed{\\text{Move: column 3}}\n\\]", r"Answer: \boxed{Move: 3}",
         "<think>column 2? Move: draw</think>3", "Move: draw, or not?</think>\nMove: column 3",
         "<answer>3</answer>", "<answer>\nMove: column 3\n</answer>", r"<answer>\boxed{3}</answer>",
-        "<answer>3</answer><reasoning>A draw is worse.</reasoning>",
+        "<reasoning>A draw is worse.</reasoning><answer>3</answer>", "Hm.\n<answer>\n3\n</answer>",
         "<|channel|>analysis<|message|>Move: draw<|end|><|channel|>final<|message|>column 3",
+        "<|channel>thought\nMove: draw\n<channel|>column 3<turn|>", "Move: 3</s>" + "<pad>" * 900,
+        "Move: 3<\uff5cend\u2581of\u2581sentence\uff5c>", "Move: 3<|eot_id|>", "```\nMove: 3\n```",
         '{"move": 3}', '{"action": 3, "why": "column 5"}', "{'action': 'play', 'column': 3}",
         '{"move": {"action": "play", "column": 3, "card": "7"}}', '{"action": "play", "card": 7}',
         r'{"thoughts": "Move: draw? \\boxed{7}? No.", "final_answer": "column 3"}',
-        "Move: draw\nThat wastes the 7.\nMove: column 3", "Move: draw\nOh wait.\nMove: 3\nDone.",
-        "Move: column 3 \u2705", "Move:\n- column 3", "Move: column 3\nLet me know if that helps.",
-        r"The best option is \boxed{3}", r"The card to play is \boxed{7}.", "[Analysis]\nMove: 3",
-        "analysisMove: draw?assistantfinalMove: column 3", "I play the 7 because a draw wastes it",
-        "Move: column 3 (a draw is worse)", "Avoid drawing\nMove: 3\nI would not choose draw.",
-        '```json\n{\n    "column": 3\n}\n```',
+        'Here is my move: {"action": 3, "column": 3}', 'Of {"a", "b"} I like none.\nMove: column 3',
+        "Move: draw\nThat wastes the 7.\nMove: column 3", "The best move is column 3.\nMove: 3",
+        "Move: column 3.\n\n---", "<response>column 3</response>", "It fits; move: column 3\u2026",
+        "Move: column 3 \u2705", "Move:\n- column 3", "[Analysis]\nMove: 3", "Move: I play the 7",
+        "analysisMove: draw?assistantfinalMove: column 3", "Avoid drawing\nMove: 3",
+        "If I draw, the 7 is not free, so I choose:\nMove: column 3",
+        'It is clear.\n```json\n{\n    "column": 3\n}\n```',
     ],
     1: ["the Ace", "Play the A onto the King", "My move is column 1"],
     6: ["play the Queen", "Move: Q"],
     7: [
-        "draw", "7", "Draw!", "I draw, since the 5 fits nowhere", "I can't play, so I draw",
-        "I can't play column 2.\nMove: draw a card", "Draw one card from the stock.",
-        '{"action": "draw"}', '{"action": "draw", "column": null}',
+        "draw", "7", "Draw!", "I can't play column 2.\nMove: draw a card",
+        "Draw one card from the stock.", '{"action": "draw"}', '{"action": "draw", "column": null}',
     ],
 }  # fmt: skip
 REFUSED = {
@@ -70,39 +71,44 @@ REFUSED = {
         "Move: play a", "Move: column 3?", "Move: the first column", "~~Move: column 3~~",
         "Answer:\n1. Look at the waste", "Move: 4 (the card)", '{"action": "play"}',
         '{"action": true}', '{"column": 3, "playable": false}', "Column 3\nis no good",
-        '{"move": "draw", "legal": false}',
+        '{"move": "draw", "legal": false}', "The best move is one", "Let me look.\nColumn 3",
+        # Something follows it.
+        "Move: column 3\nThat frees a 5.", "Move: column 3 (it frees a 5)", "Move: column 3,",
+        "I draw, since the 5 fits nowhere", "Move: column 3\nNext move: draw", r"\boxed{3} or 2",
+        "Move: column 3\nWait, that strands the 2", r"\boxed{3} would be a mistake.",
+        "<answer>3</answer><reasoning>A draw is worse.</reasoning>", '{"move": 3}\nOr not',
+        "Move: column 3, then draw", "Move: column 3\nI draw.", "Move: column 3\nBetter move: draw",
+        # It is unfinished.
+        r"Move: draw\n\boxed{3", "<answer>3", '{"action": 3', '{"options": [{"action": 3}',
+        # It is not one move.
+        "1 2", "column 1 or 2", "3 or draw", "columns 0, 2, and 6", "Column 3: 7",
+        '{"action": "draw", "column": 3}', '{"action": 3, "action": 7}', r"\boxed{3} \to \boxed{0}",
+        '{"action": "play", "column": 3, "move": "draw"}', "Move: column 3 (7), column 0 (4)",
+        # Its sentence does not choose it.
+        "Do not draw", "No draw", "don't play column 3", r"Anything but \boxed{3}",
+        r"\boxed{1} or \boxed{3}", r"I could say \boxed{3}", "Wrong: Move: draw",
+        r"It would be a mistake to play \boxed{3}.", r"The expected number of strokes is \boxed{3}",
+        r"Cards left: \boxed{3}", "Do not play <answer>3</answer>", "The worst move is column 3.",
+        'I must end with "Move: draw"', "Option 2: Move: draw", r"Worst move: \boxed{3}",
+        r"column 3 -> \boxed{0}",
     ],
     "cut off": [
         "<think>Move: draw", "Move: draw\n<think>Or", "<think>a</think><think>Move: draw",
-        r"Move: draw\n\boxed{3", "<answer>3", '{"action": 3', '{"action": 3, "why": "it',
-        "<|channel|>analysis<|message|>Move: draw", "analysisWe must choose. Move: draw",
-        "<seed:think>\nMove: draw", "<|START_THINKING|>\nMove: draw", "<analysis>\nMove: draw",
-        '{"thought": "Hm. Move: draw',
+        '{"action": 3, "why": "it', "<|channel|>analysis<|message|>Move: draw",
+        "analysisWe must choose. Move: draw", "<seed:think>\nMove: draw", "<analysis>\nMove: draw",
+        "<|START_THINKING|>\nMove: draw", '{"thought": "Hm. Move: draw',
+        "<|channel>thought\nMove: draw",
     ],
     "several": [
-        "1 2", "column 1 or 2", "3 or draw", "columns 0, 2, and 6", "play the 4", "Column 3: 7",
-        "Move: column 3, then draw", "Move: column 3\nI draw.", "Move: column 3\nBetter move: draw",
-        "Move: column 3\nThe best move is to draw.", "1. Move: column 3\n2. Move: draw",
-        '{"action": "draw", "column": 3}', '{"action": 3, "action": 7}',
-        '{"action": "play", "column": 3, "move": "draw"}', '[{"action": 3}, {"action": 7}]',
-        "Move: column 3\nMove: column 0\nMove: draw", r"\boxed{3} \to \boxed{0}",
-        "Move: column 3\nAfter that:\nMove: draw", "Move: column 3\nUser: And now?\nMove: draw",
-        "Move: column 3\nIt frees a 5.\nMove: draw\nIt wastes the 8, and",
-        "Move: draw\nHowever, column 3 is better.", "Move: draw\nMy final choice is column 3.",
-        "Move: column 3 (7), column 0 (4)", "Column 3 to free the 2 beats a draw by little",
-        "I would draw, since it is safe, but the 7 fits.", "The 7 beats a draw.\nMove: 7",
+        "play the 4", "1. Move: column 3\n2. Move: draw", '[{"action": 3}, {"action": 7}]',
+        "Move: column 3\nMove: column 0\nMove: draw", "Move: column 3\nThe best move is to draw.",
+        "Step 1. Move: column 3\nStep 2. Move: draw",
+        "The 7 beats a draw.\nMove: 7", r"\boxed{3}, \boxed{0}",
     ],
-    "second thoughts": [
-        "Move: column 3\nWait, that strands the 2", r"\boxed{3} or 2", "Move: column 3 (or draw)",
-        "Move: column 3\nNo, the other one.", r"\boxed{3}? I doubt it.",
-        "Move: draw\nI'd better take the 7 instead.", "Move: draw\nOh wait, the 7 fits.",
-        r"\boxed{3} would be a mistake.", "Move: draw (not recommended)", "Draw, which is bad",
-    ],
-    "what not to do": [
-        "Do not draw", "No draw", "don't play column 3", r"Anything but \boxed{3}",
-        r"\boxed{1} or \boxed{3}", "If the 7 were free, move: column 3", r"I could say \boxed{3}",
-        "For example:\nMove: column 3", "Avoid this:\nMove: draw", "Wrong: Move: draw",
-        r"It would be a mistake to play \boxed{3}.", r"The expected number of strokes is \boxed{3}",
+    "only supposes": [
+        "If the 7 were free, move: column 3", "For example:\nMove: column 3",
+        "Avoid this:\nMove: draw", "Move: column 3\nAfter that:\nMove: draw",
+        "Move: column 3\nAlternatively, the best move is to draw.",
     ],
     "no column": ["column 7", "column -1", "Move: column 12", '{"action": "play", "column": 7}'],
     "does not show": ["play the 7 from column 4", '{"column": 4, "card": "7"}'],
@@ -146,12 +152,29 @@ def test_bad_arguments_are_named():
     with pytest.raises(ValueError, match="rules must be"):
         prompt_for(SMALL, "poker")
     with pytest.raises(ValueError, match="shape"):
-        prompt_for(SMALL.observation()[None])
+        prompt_for(SMALL.observation()[None], "strict")
+
+
+def test_a_game_brings_its_rules_and_an_observation_needs_them():
+    game = Game("Talon: 9\nWaste: K\nA\n5\n:\n:\n:\n:\n:", "wrap")
+    assert prompt_for(game) == prompt_for(game.observation(), "wrap")
+    assert prompt_for(game).endswith("Legal moves: column 0, draw")
+    assert prompt_for(game, "strict").endswith("Legal moves: draw")
+    with pytest.raises(TypeError, match="does not tell which rules"):
+        prompt_for(game.observation())
+    with pytest.raises(TypeError, match="does not tell which rules"):
+        read_move("draw", game.observation())
 
 
 MOVES = {"column 1": 1, "play the 5": 1, "Column 3": 3, "draw": 7, "Draw a card": 7, "3": 3}
 FORMS = ["Move: {}", "**Answer:** {}.", "\\boxed{{{}}}", "<answer>{}</answer>", '{{"move": "{}"}}']
 PROSE = ["Do not {}.", "What of {}?", "I thought of {} first.", "Alternative move: {}", "{} loses."]
+MUSINGS = [
+    "So the best move is {} and that keeps the columns", "Move: {}\nThat uncovers a 2, or 1 more",
+    "The best move is just one that frees a card, like {}", "Move: {} (2 cards are left)",
+    "The answer is the top card, or {}", "Column 0: Q K 6, so {} then",
+]  # fmt: skip
+ENDINGS = ["", "\n", "<|im_end|>", "<turn|>\n", "</response>", "\n```", "<eos><pad><pad>"]
 SCRAPS = [
     *MOVES, "Move:", "move is ", "<think>", "</think>", "<answer>", "</answer>", "\\boxed{",
     "{", "}", '{"', '{"a":', '{"move":', "{'", "[", '"', '\\"', " ", "\n", "\n ", ". ", ", ", " (",
@@ -169,10 +192,32 @@ def test_fuzzed_prose_never_changes_a_marked_move_and_thinking_never_gives_one()
     for _ in range(500):
         move, other = rng.choices([*MOVES], k=2)
         thinking = f"<think>{prose()}\n{rng.choice(FORMS).format(other)}\n{prose()}</think>"
-        answer = f"{thinking}\n{prose()}\n{rng.choice(FORMS).format(move)}\n{prose()}"
-        assert reading(answer) == MOVES[move], answer
+        answer = f"{thinking}\n{prose()}\n{rng.choice(FORMS).format(move)}"
+        assert reading(answer + rng.choice(ENDINGS)) == MOVES[move], answer
+        assert reading(f"{answer}\n{prose()}") is None
         assert reading(thinking[: rng.randrange(len(thinking))]) is None
         assert reading(prose()) is None
+
+
+def test_no_prefix_of_long_reasoning_is_read_unless_it_ends_with_that_move():
+    rng, read = random.Random(3), 0
+    forms = [*FORMS, *PROSE, *MUSINGS]
+    for _ in range(6):
+        text, ends = "One idea.\n", []
+        for _ in range(15):
+            move = rng.choice([*MOVES])
+            opening, closing = rng.choice(forms).format("@").split("@")
+            text += opening + move
+            ends.append((len(text) - len(move), len(text), MOVES[move]))
+            text += closing + rng.choice(["\n", "\n\n", ". "])
+        for cut in range(len(text)):
+            if (action := reading(text[:cut])) is not None:
+                start, end, named = max(each for each in ends if each[0] < cut)
+                assert action == named, text[:cut]
+                assert cut >= end or text[start:cut].strip() == "Draw", text[:cut]
+                assert re.fullmatch(r"\W*(</answer>)?\W*", text[end:cut]), text[:cut]
+                read += 1
+    assert read > 50
 
 
 def test_fuzzed_scraps_are_read_or_refused():
