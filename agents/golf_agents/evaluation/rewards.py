@@ -15,21 +15,27 @@ from golf_env._native.positions import position_of
 from golf_env.cards import Board
 from golf_env.env import GolfEnv, Info
 from golf_env.game import Game
+from golf_env.records import Fallback
 from golf_env.settings import Settings
 from golf_env.wrappers import GolfVectorWrapper
 
 
 class ExactRewards(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs):
-    """Each step's reward is minus its move's exact loss, so a hand's return is minus its regret.
+    """Each move's reward is minus its exact loss, so a hand's return is minus its regret.
 
     **A solver is teaching**: say so beside any result, since the agent no longer learns from the
     game's rewards alone. A hand costs one hidden-stock solve at most, which takes a second or more
     at full size and milliseconds in the small game.
 
-    It wraps a single environment, a course or a vector. `info["loss"]` has the loss: in strokes or,
-    with `reward="win"`, in the chance of holing out. An ignored illegal action loses nothing. One
-    that ends the episode loses all that perfect play would still have gained and, on a course, the
-    most that each later hole could have paid.
+    `info["loss"]` has the loss: in strokes or, with `reward="win"`, in the chance of holing out.
+    An illegal action that ends the episode loses all that perfect play would still have gained
+    and, on a course, the most that each later hole could have paid.
+
+    A wasted step, which is an illegal action or a refused answer, is paid one less than the worst
+    legal move, or minus its loss if that is less. So stalling never pays, under any time limit.
+
+    Args:
+        env: a single Golf environment, a course or a vector.
     """
 
     def __new__(cls, env: Any = None, *args: Any, **keywords: Any) -> Any:
@@ -51,15 +57,13 @@ class ExactRewards(gymnasium.Wrapper[Any, Any, Any, Any], RecordConstructorArgs)
         return observation, info | {"loss": 0.0}
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, Info]:
-        board, loss = cast(Any, self.unwrapped).game.board(), 0.0
+        board, loss, cost = cast(Any, self.unwrapped).game.board(), 0.0, 0.0
         observation, _, terminated, truncated, info = self.env.step(action)
         was_reset, self._ended = self._ended, terminated or truncated
         if not was_reset:  # only a wrapper that resets by itself lets a step follow the end
-            played = info.get("action", action)  # what a text's answer named
-            loss = self._teacher.loss(board, played, illegal=info["illegal"], ends=self._ended)
-            if info["illegal"] and self._ended and "hole" in info:
-                loss += self._teacher.forfeit(self.get_wrapper_attr("holes") - info["hole"])
-        return observation, 0.0 - loss, terminated, truncated, info | {"loss": loss}
+            later_holes = getattr(self.unwrapped, "holes", 1) - info.get("hole", 1)
+            loss, cost = self._teacher.price(board, action, info, self._ended, later_holes)
+        return observation, 0.0 - cost, terminated, truncated, info | {"loss": loss}
 
 
 class _ExactVector(GolfVectorWrapper):
@@ -82,21 +86,21 @@ class _ExactVector(GolfVectorWrapper):
         boards, rows = self._boards(), np.flatnonzero(~self._ended).tolist()
         observations, _, terminated, truncated, infos = self.env.step(actions)
         done, same_step = terminated | truncated, self.autoreset_mode is AutoresetMode.SAME_STEP
-        losses = np.zeros(self.num_envs)
+        losses, costs = np.zeros((2, self.num_envs))
         for row in rows:
             own = infos["final_info"] if same_step and done[row] else infos
-            played, illegal = own.get("action", actions)[row], own["illegal"][row]
-            losses[row] = self._teachers[row].loss(
-                boards[row], played, illegal=illegal, ends=done[row]
+            info = {key: own[key][row] for key in ("action", "illegal", "fallback") if key in own}
+            later_holes = 0
+            if info["illegal"] and done[row] and "hole" in own:
+                later_holes = cast(Any, self.unwrapped).call("holes")[row] - own["hole"][row]
+            losses[row], costs[row] = self._teachers[row].price(
+                boards[row], actions[row], info, done[row], later_holes
             )
-            if illegal and done[row] and "hole" in own:
-                holes = cast(Any, self.unwrapped).call("holes")[row]
-                losses[row] += self._teachers[row].forfeit(holes - own["hole"][row])
         self._ended = done & (not same_step)
         infos = infos | {"loss": losses, "_loss": np.ones(self.num_envs, bool)}
         if "final_info" in infos:
             infos["final_info"] |= {"loss": losses * done, "_loss": done.copy()}
-        return observations, 0.0 - losses, terminated, truncated, infos
+        return observations, 0.0 - costs, terminated, truncated, infos
 
     def _boards(self) -> list[Board]:
         base: Any = self.unwrapped
@@ -114,30 +118,47 @@ class _Teacher:
         self._lookup: Lookup | None = None
         self._expected: Board | None = None  # any other means a reset, or a course's next hole
 
-    def loss(self, board: Board, action: Any, *, illegal: bool, ends: bool) -> float:
-        """Of a step from `board`, which `ends` the episode or not. An illegal one moves nothing."""
-        game, loss = Game.unchecked(board, self._rules), 0.0
-        if board != self._expected:
+    def price(
+        self, board: Board, action: Any, info: Info, ends: bool, later_holes: int
+    ) -> tuple[float, float]:
+        """The loss of a step from `board`, which `ends` the episode or not, and what it costs."""
+        if not self._is_reached(board):
             self._lookup = None
-        if illegal:
+        game, loss = Game.unchecked(board, self._rules), 0.0
+        is_wasted = info["illegal"] or info.get("fallback") or isinstance(action, Fallback)
+        losses = self._losses(game)
+        if info["illegal"]:
             if ends:  # or giving up would be the best move there is
-                loss = int(self._objective.outcomes(game.strokes)) - self._best_and_all(board)[0]
-        elif legal := game.legal_actions():
-            if action not in legal:
+                outcome = int(self._objective.outcomes(game.strokes))
+                loss = abs(outcome - self._best_and_all(board)[0])
+                loss += later_holes * self._most_a_hole  # no play of them loses more
+        elif losses:
+            action = info.get("action", action)  # what a text's answer named
+            if action not in game.legal_actions():
                 raise ValueError(
                     "ExactRewards did not see the actions that were played: "
                     "apply it before any wrapper that changes them"
                 )
-            if len(legal) > 1:
-                best, values = self._best_and_all(board)
-                loss = values[int(action)] - best
+            loss = losses[int(action)]
             game.step(action)
         self._expected = game.board()
-        return abs(float(loss))
+        return float(loss), float(max(loss, max(losses.values()) + 1) if is_wasted else loss)
 
-    def forfeit(self, holes: int) -> float:
-        """For holes that are never dealt. No play of them loses more, so giving up cannot pay."""
-        return float(holes * self._most_a_hole)
+    def _is_reached(self, board: Board) -> bool:
+        """Whether the last step led here, perhaps by way of moves that were forced."""
+        if self._expected is None or board == self._expected:
+            return self._expected is not None
+        game = Game.unchecked(self._expected, self._rules)
+        while len(legal := game.legal_actions()) == 1:
+            game.step(legal[0])
+        return game.board() == board
+
+    def _losses(self, game: Game) -> dict[int, float]:
+        """Of each legal action."""
+        if len(legal := game.legal_actions()) < 2:
+            return dict.fromkeys(legal, 0.0)
+        best, values = self._best_and_all(game.board())
+        return {action: abs(float(values[action] - best)) for action in legal}
 
     def _best_and_all(self, board: Board) -> tuple[float, Values]:
         """The value of the best action, and of each."""

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from golf_agents import ExactRewards, review, solve_hidden
-from golf_env import HideCounts, RecordHands, TextInterface, numbered_deal
+from golf_env import HideCounts, RecordHands, TextInterface, numbered_deal, read_board
 from support import any_rules, assert_same, boards, plain_action_values, random_legal
 
 
@@ -52,9 +52,26 @@ def test_the_same_layout_with_another_stock_is_priced_afresh():
 def test_giving_up_by_illegal_actions_costs_what_perfect_play_would_gain(illegal, steps):
     env = ExactRewards(gym.make("GolfSmall-v0", illegal=illegal))
     env.reset(options={"deal": 10_001})
-    *ignored, last = (env.step(6)[1] for _ in range(steps))
-    assert not any(ignored)
+    *_, last = (env.step(6)[1] for _ in range(steps))
     assert last == pytest.approx(solve_hidden(numbered_deal(10_001, "small")).value - 18)
+
+
+@pytest.mark.parametrize("limit", ["inside", "outside"])
+@pytest.mark.parametrize("reward", ["cards", "win"])
+def test_a_wasted_step_is_paid_one_less_than_the_worst_move_under_any_time_limit(limit, reward):
+    board = "Talon: K 5\nWaste: 5\n3 4\n6\n:\n:\n:\n:\n:"
+    cost = float if reward == "cards" else lambda left: -(left == 0)
+    best, values = plain_action_values(read_board(board), "strict", cost, hidden=True)
+    wasted = best - max(values.values()) - 1
+    assert wasted < -1
+    steps = 3 if limit == "inside" else None
+    env = ExactRewards(gym.make("Golf-v0", reward=reward, max_episode_steps=steps))
+    env = env if steps else gym.wrappers.TimeLimit(env, 3)
+    env.reset(options={"board": board})
+    *stalls, (_, last, _, truncated, _) = (env.step(6) for _ in range(3))
+    assert [(step[1], step[4]["loss"]) for step in stalls] == [(pytest.approx(wasted), 0)] * 2
+    assert truncated
+    assert last <= wasted + 1e-5
 
 
 @pytest.mark.parametrize(("reward", "most"), [("cards", 18), ("win", 1)])
@@ -66,7 +83,7 @@ def test_giving_up_a_course_also_costs_the_most_that_its_later_holes_could_pay(r
     vector = ExactRewards(gym.make_vec("GolfCourse-v0", 1, "sync", modes, holes=3, **keywords))
     for env in (hand, course, vector):
         env.reset(options={"deal": 10_001})
-    expected = pytest.approx(hand.step(6)[1] - 2 * most)
+    expected = pytest.approx(-hand.step(6)[4]["loss"] - 2 * most)
     assert (course.step(6)[1], vector.step([6])[1][0]) == (expected, expected)
 
 
@@ -88,7 +105,8 @@ def test_a_vector_is_a_vector_of_wrapped_environments(kind, mode):
         actions = random_legal(rng, infos["action_mask"] + 0.2)  # now and then an illegal one
         step, expected = ours.step(actions), theirs.step(actions)
         _, rewards, done, _, infos = step
-        expected[4]["loss"] = -rewards  # also where a same-step reset would put its own 0
+        if "final_info" in infos:  # a same-step reset puts its own 0 there
+            expected[4]["loss"] = expected[4]["loss"] + expected[4]["final_info"]["loss"]
         assert_same(step, expected)
         total += rewards.sum()
         if mode is AutoresetMode.DISABLED and done.any():
@@ -105,7 +123,9 @@ def test_it_works_on_either_side_of_the_text_interface():
     (_, info), *_ = (env.reset(seed=1) for env in (plain, *texts))
     done, total, rng = False, 0, np.random.default_rng(0)
     while not done:
-        assert [env.step("hmm")[1] for env in texts] == [0, 0]
+        wasted = plain.step(6)[1]
+        assert [env.step("hmm")[1] for env in texts] == [wasted, wasted]
+        assert wasted <= -1
         action = random_legal(rng, info["action_mask"])
         _, paid, done, _, info = plain.step(action)
         answer = "draw" if action == 7 else f"column {action}"
