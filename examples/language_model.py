@@ -28,10 +28,10 @@ def dig(prompt):
 
 
 def play(ask, deals, path, size="small"):
-    """A refused answer is asked for again, with the reason. After three, a fallback is played."""
+    """Only real choices are asked. A refused answer gets the reason, and the third a fallback."""
     envs = {
         deal: golf_env.RecordHands(
-            golf_env.TextInterface(gym.make("Golf-v0", size=size), tries=3), path
+            golf_env.TextInterface(gym.make("Golf-v0", size=size), tries=3, play_forced=True), path
         )
         for deal in deals
     }

@@ -1,4 +1,6 @@
+import json
 import runpy
+from functools import partial
 from pathlib import Path
 
 import gymnasium as gym
@@ -58,10 +60,11 @@ def test_with_tries_a_player_who_never_moves_finishes_on_counted_fallbacks(answe
     assert env.reset()[1]["fallbacks"] == 0
 
 
+@pytest.mark.parametrize("play_forced", [False, True])
 @pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
-def test_a_vector_of_them_is_recorded_as_each_would_be_from_within(mode):
+def test_a_vector_of_them_is_recorded_as_each_would_be_from_within(mode, play_forced):
     def in_words(env):
-        return TextInterface(RecordHands(env, "within.jsonl"), tries=2)
+        return TextInterface(RecordHands(env, "within.jsonl"), 2, play_forced)
 
     vector = gym.make_vec("GolfSmall-v0", 3, "sync", {"autoreset_mode": mode}, [in_words])
     envs = RecordHands(vector, "around.jsonl")
@@ -73,15 +76,89 @@ def test_a_vector_of_them_is_recorded_as_each_would_be_from_within(mode):
     assert around.count('"fallback_moves"') > 10
 
 
-def test_exact_rewards_price_each_answer_and_each_fallback():
+def test_a_fallback_is_paid_as_a_refusal_and_its_loss_is_the_reviews():
     env = TextInterface(ExactRewards(RecordHands(gym.make("GolfSmall-v0"), "h.jsonl")), tries=2)
-    env.reset(options={"deal": 10_002})
-    rewards, terminated = [], False
+    outer = ExactRewards(text_env(tries=2, size="small"))
+    vector = ExactRewards(
+        gym.make_vec("GolfSmall-v0", 1, "sync", {}, [partial(TextInterface, tries=2)])
+    )
+    for each in (env, outer, vector):
+        each.reset(options={"deal": 10_002})
+    rewards, losses, terminated = [], [], False
     while not terminated:
         _, reward, terminated, _, info = env.step("column 3")
-        rewards += [] if info["illegal"] else [-reward]
-    assert rewards == pytest.approx(review("h.jsonl")[0].losses.tolist(), abs=1e-4)
-    assert 0 < info["fallbacks"] < len(rewards)
+        assert outer.step("column 3")[1] == vector.step(["column 3"])[1][0] == reward
+        assert not info["fallback"] or reward == rewards[-1] <= -1 - info["loss"]
+        rewards.append(reward)
+        losses += [] if info["illegal"] else [info["loss"]]
+    assert losses == pytest.approx(review("h.jsonl")[0].losses.tolist(), abs=1e-4)
+    assert 0 < info["fallbacks"] < len(losses)
+
+
+def last_legal(text):
+    return text.rpartition("Legal moves: ")[2].split(", ")[-2:][0]
+
+
+def hands_in(name):
+    lines = map(json.loads, Path(f"{name}.jsonl").read_text().splitlines())
+    return [{key: line[key] for key in line if key != "launch"} for line in lines]
+
+
+@pytest.mark.parametrize("size", ["small", "2,2,1,3"])
+@pytest.mark.parametrize("name", ["Golf-v0", "GolfCourse-v0"])
+def test_playing_forced_moves_changes_no_record_and_no_return(name, size):
+    def play(env):
+        total, asked = 0, []
+        for deal in range(10_001, 10_061, 10):
+            env.reset(options={"deal": deal})  # a hand that was only dealt has no record
+            (text, _), terminated = env.reset(options={"deal": deal}), False
+            while not terminated:
+                asked.append(text)
+                text, reward, terminated, _, _ = env.step(last_legal(text))
+                total += reward
+        return total, asked
+
+    plain = RecordHands(gym.make(name, size=size), "plain.jsonl")
+    forced = TextInterface(RecordHands(gym.make(name, size=size), "in.jsonl"), play_forced=True)
+    (total, every), (same, asked) = (
+        play(TextInterface(plain)),
+        play(RecordHands(forced, "out.jsonl")),
+    )
+    assert total == same
+    assert hands_in("in") == hands_in("out") == hands_in("plain")
+    choices = [text for text in asked if ", " in text.rpartition("\n")[2]]
+    assert len(choices) == sum(", " in text.rpartition("\n")[2] for text in every)
+    assert len(asked) < len(every)
+    assert size != "small" or len(asked) - len(choices) <= 1
+
+
+def test_with_forced_moves_exact_rewards_add_up_to_the_regret_for_one_solve(solves):
+    inner = TextInterface(ExactRewards(gym.make("GolfSmall-v0")), play_forced=True)
+    outer = ExactRewards(TextInterface(gym.make("GolfSmall-v0"), play_forced=True))
+    outer, total, forced = RecordHands(outer, "h.jsonl"), 0, 0
+    (text, _), _ = (env.reset(options={"deal": 10_002}) for env in (inner, outer))
+    terminated = False
+    while not terminated:
+        paid = outer.step(last_legal(text))[1]
+        text, reward, terminated, _, info = inner.step(last_legal(text))
+        assert paid == reward == -info["loss"]
+        total, forced = total - reward, forced + info["forced"]
+    assert len(solves) == 2
+    assert forced > 0
+    assert total == pytest.approx(review("h.jsonl")[0].loss, abs=1e-4)
+
+
+@pytest.mark.parametrize("copy", [True, False])
+def test_the_asynchronous_vector_gives_the_same_texts(copy):
+    ours, theirs = (
+        gym.make_vec("GolfSmall-v0", 2, kind, {"copy": copy}, [TextInterface])
+        for kind in ("async", "sync")
+    )
+    try:
+        assert tuple(ours.reset(seed=0)[0]) == theirs.reset(seed=0)[0]
+        assert tuple(ours.step(["draw", "é"])[0]) == theirs.step(["draw", "é"])[0]
+    finally:
+        ours.close()
 
 
 def test_a_legal_answer_restores_the_tries():
@@ -114,7 +191,7 @@ def test_no_move_follows_the_illegal_keyword_even_where_all_eight_actions_are_le
 def test_the_text_tells_what_the_tensor_tells_and_no_more(board, rules, answer):
     env, seen = text_env(rules=rules), Game(board).observation()
     text, _ = env.reset(options={"board": board})
-    assert text == env.reset(options={"board": Game.from_observation(seen, rng=1)})[0]
+    assert text == env.reset(options={"board": Game.from_observation(seen, rules, rng=1)})[0]
     lines = dict(line.split(": ") for line in text.replace("empty", "").splitlines())
     columns = "\n".join(": " + lines[f"Column {column}"] for column in range(7))
     talon = lines["Unseen cards, in no order"].replace("none", "")
