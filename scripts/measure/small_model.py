@@ -37,8 +37,8 @@ def answers(rows: Sequence[dict[str, Any]]) -> Iterator[list[dict[str, str]]]:
             illegal = torch.tensor([[loss is None for loss in row["losses"]] for row in batch])
             moves = map(move_name, chances.masked_fill(illegal, -torch.inf).argmax(dim=1).tolist())
             yield [
-                {"id": row["id"], "answer": text, "likeliest": move}
-                for row, text, move in zip(batch, model.write(tokens, cache), moves, strict=True)
+                {"id": row["id"], **reply, "likeliest": move}
+                for row, reply, move in zip(batch, model.write(tokens, cache), moves, strict=True)
             ]
 
 
@@ -58,14 +58,20 @@ class _Model:
         self._network(torch.tensor(tokens), cache=cache, logits_to_keep=1)
         return cache
 
-    def write(self, prompts: Tokens, cache: DynamicCache) -> list[str]:
+    def write(self, prompts: Tokens, cache: DynamicCache) -> list[dict[str, str]]:
         """Greedily."""
         inputs = torch.tensor(prompts)
         written = self._network.generate(
             inputs, attention_mask=torch.ones_like(inputs), cache=cache, do_sample=False,
             max_new_tokens=NEW_TOKENS,
         )  # fmt: skip
-        return self._words.batch_decode(written[:, inputs.shape[1] :], skip_special_tokens=True)
+        return [
+            {
+                "answer": str(self._words.decode(tokens, skip_special_tokens=True)),
+                "finish_reason": "stop" if self._words.eos_token_id in tokens else "length",
+            }
+            for tokens in written[:, inputs.shape[1] :].tolist()
+        ]
 
     def chances(self, prompts: Tokens, cache: DynamicCache) -> torch.Tensor:
         """(n, 8): the log probability of each move's name, after "Move:"."""

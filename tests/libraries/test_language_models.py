@@ -39,16 +39,18 @@ def best_answer(prompt):
     columns = (": " + lines[f"Column {column}"].replace("empty", "") for column in range(7))
     talon = lines["Unseen cards, in no order"].replace("none", "")
     game = Game("\n".join([f"Talon: {talon}", f"Waste: {lines['Waste']}", *columns]))
-    best = np.nanargmin(action_values([game.observation()])[0])
+    best = np.nanargmin(
+        action_values([game.observation()], "strict", masks=[game.action_mask()])[0]
+    )
     return "Move: draw" if best == 7 else f"Move: column {best}"
 
 
-def run_inspect(task, ask, limit=None, **arguments):
+def run_inspect(task, ask, limit=None, stop="stop", **arguments):
     from inspect_ai import eval
     from inspect_ai.model import ModelOutput, ModelUsage, get_model
 
     def reply(messages, *_):
-        output = ModelOutput.from_content("mockllm", ask(messages[-1].text))
+        output = ModelOutput.from_content("mockllm", ask(messages[-1].text), stop)
         output.usage = ModelUsage(total_tokens=1)  # or the mock fetches a tokenizer to count them
         return output
 
@@ -66,7 +68,7 @@ def test_inspect_gives_the_best_moves_no_loss():
 
 
 def test_inspect_scores_as_the_command_does():
-    make_puzzles("p.jsonl", 18, rules="wrap", chat=True)
+    make_puzzles("p.jsonl", 18, rules="wrap", seed=0, chat=True)
     means, log = run_inspect("golf_env/puzzles", lambda _: "column 2", file="p.jsonl")
     score = score_puzzles("p.jsonl", {each.id: "column 2" for each in log.samples}, ()).score()
     assert [*means.values()] == pytest.approx([estimate.mean for estimate in score[1:]])
@@ -80,8 +82,43 @@ def test_inspect_reviews_whole_hands():
 
     means, _ = run_inspect("golf_env/hands", lambda _: "Hm.", deals=3, tries=2, record="h.jsonl")
     (hand,) = review("h.jsonl")
-    assert means["regret"] == pytest.approx(hand.loss)
+    assert means["regret"] == pytest.approx(hand.loss) == means["fallback_regret"]
     assert means["refused"] == 2 * means["fallbacks"] == 2 * len(hand.actions) >= 14
+
+
+def test_inspect_asks_only_where_there_is_a_choice_and_records_the_same_hand():
+    def first_legal(prompt):
+        return prompt.rpartition("Legal moves: ")[2].split(", ")[0]
+
+    (means, log), (same, shorter) = (
+        run_inspect("golf_env/hands", first_legal, deals=2, play_forced=each)
+        for each in (False, True)
+    )
+    assert means == same
+    assert means["fallback_regret"] == 0 < means["regret"]
+    assert log.samples[0].store["record"] == shorter.samples[0].store["record"]
+    assert len(shorter.samples[0].messages) < len(log.samples[0].messages)
+
+
+def test_in_inspect_a_stop_at_the_token_limit_is_no_move():
+    means, _ = run_inspect("golf_env/puzzles", lambda _: "Move: draw", 2, "max_tokens")
+    assert means["no_move"] == 1
+    means, _ = run_inspect("golf_env/hands", lambda _: "draw", None, "max_tokens", deals=1, tries=1)
+    assert means["fallback_regret"] == pytest.approx(means["regret"])
+
+
+@pytest.mark.parametrize(
+    ("task", "arguments"), [("puzzles", {"limit": 3}), ("hands", {"deals": 1, "record": "h.jsonl"})]
+)
+def test_a_saved_log_is_scored_again_in_a_new_process_and_records_nothing(task, arguments):
+    from inspect_ai.log import read_eval_log
+
+    means, log = run_inspect(f"golf_env/{task}", lambda _: "Move: draw", **arguments)
+    command = f"-m inspect_ai score {log.location} --action overwrite --output-file again.eval"
+    subprocess.run([sys.executable, *command.split()], check=True, timeout=300)
+    scores = read_eval_log("again.eval").results.scores
+    assert {score.name: score.metrics["mean"].value for score in scores} == means
+    assert task == "puzzles" or len(review("h.jsonl")) == 1
 
 
 def test_a_hand_that_one_of_inspects_limits_ends_counts_as_given_up():

@@ -25,7 +25,9 @@ def make(
         options.name("small (default), medium, full, or columns,depth,suits,stock."),
     ] = None,
     rules: options.Rules = "strict",
-    seed: Annotated[int, options.number("Fixes the puzzles.", 0)] = 0,
+    seed: Annotated[
+        int | None, options.number("Fixes the puzzles. By default the file's, or a fresh one.", 0)
+    ] = None,
     test: Annotated[
         bool, Option("--test", help="Write the fixed test set: all three sizes, or --size.")
     ] = False,
@@ -42,12 +44,12 @@ def make(
         count = golf_agents.write_test_puzzles(out, size, chat=chat)
     else:
         with Meter() as meter:
-            golf_agents.make_puzzles(
+            seed = golf_agents.make_puzzles(
                 out, count, "small" if size is None else size, rules, seed, chat=chat,
                 workers=workers, cluster=cluster, progress=meter,
             )  # fmt: skip
     if json:
-        print_json({"format": 1, "path": str(out), "puzzles": count})
+        print_json({"format": 1, "path": str(out), "puzzles": count, "seed": seed})
     else:
         print(f"{out} has {count:,} puzzle{'s' * (count != 1)}")
 
@@ -55,7 +57,7 @@ def make(
 @app.command()
 def score(
     puzzles: Annotated[Path, Argument(help="What `golf puzzles make` wrote.")],
-    answers: Annotated[Path, Argument(help="id and answer, as lines of JSON, a JSON list or CSV.")],
+    answers: Annotated[Path, Argument(help="id and answer, as JSON or CSV, or a batch's output.")],
     against: Annotated[
         list[str] | None,
         Option(

@@ -1,24 +1,25 @@
 """Reading puzzles, and answers as people save them."""
 
+import contextlib
 import csv
 import functools
 import io
 import json
 import re
 from collections.abc import Iterator, Mapping
-from numbers import Real
 from pathlib import Path
 from typing import Any
 
-from golf_agents._support.outputs import text_of as text_in
-from golf_agents.puzzles.puzzle import Puzzle, id_of, text_of
-from golf_env.checks import as_typed
+from golf_agents._support.outputs import text_of
+from golf_agents.puzzles.puzzle import Puzzle, id_of
+from golf_agents.puzzles.replies import Answer, NoAnswer, answer_in, names_a_move, was_cut_off
 from golf_env.sizes import SizeLike, as_size
 
 TEST_FILE = Path(__file__).with_name("test.jsonl")
 TEST_SIZES = ("small", "medium", "full")
 
 _ANSWER_KEYS = ("answer", "completion", "response", "output")
+_ENVELOPE_KEYS = {"choices", "output", "candidates", "usage", "status_code"}
 _BETWEEN_OBJECTS = re.compile(r"[\s,\[\]\ufeff\x1a]*")
 _LONGEST_CELL = 2**31 - 1
 
@@ -50,42 +51,52 @@ def read_puzzles(path: Path) -> list[Puzzle]:
     return puzzles
 
 
-def read_answers(path: Path, puzzles: Mapping[str, Puzzle]) -> dict[str, str]:
-    """By id: from lines of JSON, a JSON list, or CSV."""
-    text, answers, lines = _text(path), {}, dict[str, int]()
+def read_answers(path: Path, puzzles: Mapping[str, Puzzle]) -> dict[str, Answer]:
+    """By id: from lines of JSON, a JSON list, or CSV. A failed request may be tried again."""
+    text, answers, lines = _text(path), dict[str, Answer](), dict[str, int]()
     is_json = text.lstrip()[:1] in "[{"
     for line, row in _objects(text, path) if is_json else _csv_rows(text, path):
         try:
-            fields = {key.strip().lower(): value for key, value in row.items()}
-            key = next((key for key in _ANSWER_KEYS if key in fields), None)
-            if key is None or "id" not in fields:
-                raise ValueError('an answer needs "id" and "answer"')
-            name = id_of(fields["id"])
-            answers[name] = answer_to(name, fields[key], puzzles)
-            _check_new(name, line, lines)
+            name, reply = _id_and_reply({key.strip().lower(): row[key] for key in row})
+            if (answer := answer_to(name, reply, puzzles)) is NoAnswer.FAILED:
+                answers.setdefault(name, answer)
+            else:
+                _check_new(name, line, lines)
+                answers[name] = answer
         except (TypeError, ValueError) as error:
             raise ValueError(f"{path}, line {line}: {error}") from None
     return answers
 
 
-def answer_to(name: str, answer: Any, puzzles: Mapping[str, Puzzle]) -> str:
-    """As text, from any value that a program may have saved."""
+def answer_to(name: str, reply: Any, puzzles: Mapping[str, Puzzle]) -> Answer:
     if name not in puzzles:
         raise ValueError(f"no puzzle has the id {name!r:.60}")
-    if answer is None or isinstance(answer, Real):  # a failed call, or a bare action
-        return str(as_typed(answer))
-    match answer:
-        case {"choices": [{"message": message}]} | {"message": {"role": _} as message}:
-            return text_of(message)  # a chat API's whole response
-    if isinstance(answer, Mapping) and not answer.keys() & {"role", "content"}:
-        return json.dumps(answer)  # a model's JSON, saved as it was parsed
-    return text_of(answer)
+    if isinstance(reply, str) and reply.startswith("{"):  # an envelope may be saved as its text
+        with contextlib.suppress(ValueError, RecursionError):
+            if (fields := json.loads(reply)).keys() & _ENVELOPE_KEYS and not names_a_move(fields):
+                reply = fields
+    return reply if isinstance(reply, NoAnswer) else answer_in(reply)
+
+
+def _id_and_reply(fields: Mapping[str, Any]) -> tuple[str, Any]:
+    name = fields.get("custom_id", fields.get("id"))  # a batch has ids of its own
+    key = next((key for key in _ANSWER_KEYS if key in fields), None)
+    if name is None or not (key or fields.get("error")):
+        raise ValueError(
+            'an answer needs "id" and "answer", or as in a batch\'s output "custom_id" and '
+            '"response"'
+        )
+    if fields.get("object") == "response":  # with the puzzle's id put into it
+        return id_of(name), fields
+    if key is None or (fields.get("error") and fields[key] in (None, "")):
+        return id_of(name), NoAnswer.FAILED
+    return id_of(name), NoAnswer.CUT_OFF if was_cut_off(fields) else fields[key]
 
 
 def _text(path: Path) -> str:
     if not path.is_file():
         raise ValueError(f"there is no file {path}")
-    return text_in(path).removeprefix("\ufeff")
+    return text_of(path).removeprefix("\ufeff")
 
 
 def _check_new(name: str, line: int, lines: dict[str, int]) -> None:
@@ -120,7 +131,9 @@ def _csv_rows(text: str, path: Path) -> Iterator[Row]:
             if not any(map(str.strip, cells)):
                 pass
             elif header is None:
-                if "id" not in (header := [cell.strip().lower() for cell in cells]):
+                if not {"id", "custom_id"} & {
+                    *(header := [cell.strip().lower() for cell in cells])
+                }:
                     raise csv.Error("expected lines of JSON, or CSV with columns id and answer")
             elif any(cells[len(header) :]):
                 raise csv.Error("more cells than the header has: put the answer in quotes")

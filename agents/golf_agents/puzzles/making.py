@@ -5,15 +5,15 @@ import itertools
 import json
 import math
 import os
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 
 from golf_agents._support.deal_lists import BENCHMARK_DEALS
 from golf_agents._support.executors import Execution, Progress, in_order
-from golf_agents._support.files import write_atomically
-from golf_agents._support.outputs import PUZZLES, check_output
+from golf_agents._support.files import check_writable, write_atomically
+from golf_agents._support.seeds import seed_for
 from golf_agents.puzzles.choosing import Layout
 from golf_agents.puzzles.files import TEST_FILE, TEST_SIZES, shipped_puzzles
 from golf_agents.puzzles.puzzle import PUZZLE_FORMAT, Puzzle
@@ -37,57 +37,78 @@ def make_puzzles(
     count: int = 1000,
     size: SizeLike = "small",
     rules: str = "strict",
-    seed: int = 0,
+    seed: int | None = None,
     *,
     chat: bool = False,
     workers: int | None = None,
     cluster: str | None = None,
     progress: Progress | None = None,
-) -> None:
+) -> int:
     """Write puzzles for training, as lines of JSON. They come from fresh shuffles.
 
     The same call goes on where it stopped, and a larger `count` adds to the file.
 
     Args:
-        seed: fixes the puzzles. Files of different seeds share no id.
+        out: the `.jsonl` file.
+        count: how many puzzles it is to hold.
+        size: `small`, `medium`, `full` or a `Size`.
+        rules: `strict`, `queens` or `wrap`.
+        seed: fixes the puzzles. By default the file's own or, for a new file, a fresh one, which
+            is printed. Files of different seeds have different layouts and ids.
         chat: write each prompt as a list of chat messages, in place of a string.
         workers: local processes to use.
         cluster: the address of a Dask scheduler to use.
         progress: called with what is being done, how much is done, and how much there is in all.
+
+    Returns:
+        The seed.
     """
     path, count, size = Path(out), integer("count", count, 1), as_size(size)
-    stem = f"{size}-{check_rules(rules)}-{integer('seed', seed, 0)}-".replace(",", "x")
+    game = f"{size}-{check_rules(rules)}-".replace(",", "x")
     execution = Execution(workers, cluster, progress)
-    written, end = _written(path, stem, chat)
-    if (done := len(written)) > count:
-        raise ValueError(f"{path} has {done:,} puzzles already: ask for more, or choose a new name")
-    if path.exists():
-        os.truncate(path, end)  # a torn last line
-    if done == count:
-        return
-    # The last layout is solved again, because some of its puzzles may not have been written.
-    first, taken = max(([*map(int, name.split("-"))] for name in written), default=(1, 0))
-    key = np.random.SeedSequence(seed, spawn_key=(_STREAM,)).generate_state(1, np.uint64)
-    dealer = Dealer(int(key[0]), size=size)
-    layouts = (
-        Layout(f"{stem}{n}", dealer.deal(), size, rules, _MOST_A_LAYOUT) for n in itertools.count(1)
-    )
-    solves = math.ceil((count - done) / _MOST_A_LAYOUT)
-    puzzles = _puzzles_of(itertools.islice(layouts, first - 1, None), solves, size, execution)
-    execution.report("making puzzles", done, count)
-    with contextlib.closing(puzzles):
-        for puzzle in itertools.islice(puzzles, taken, taken + count - done):
-            with path.open("ab") as file:
-                if file.tell() != end:
-                    raise ValueError(f"another program is writing to {path}")
-                end += file.write(_line(puzzle, chat).encode())
-            execution.report("making puzzles", done := done + 1, count)
+    seed = None if seed is None else integer("seed", seed, 0)
+    if (names := _written(path, game, chat)[0]) and seed is None:
+        seed = int(names[0].partition("-")[0])
+    with contextlib.ExitStack() as until_the_file_has_the_seed:
+        seed = until_the_file_has_the_seed.enter_context(seed_for(path, seed))
+        written, end = _written(path, stem := f"{game}{seed}-", chat)
+        if (done := len(written)) > count:
+            raise ValueError(
+                f"{path} has {done:,} puzzles already: ask for more, or choose a new name"
+            )
+        if path.exists():
+            os.truncate(path, end)  # a torn last line
+        if done == count:
+            return seed
+        # The last layout is solved again, because some of its puzzles may not have been written.
+        first, taken = max(([*map(int, name.split("-"))] for name in written), default=(1, 0))
+        layouts = itertools.islice(_fresh_layouts(stem, seed, size, rules), first - 1, None)
+        puzzles = _puzzles_of(layouts, math.ceil((count - done) / _MOST_A_LAYOUT), size, execution)
+        execution.report("making puzzles", done, count)
+        with contextlib.closing(puzzles):
+            for puzzle in itertools.islice(puzzles, taken, taken + count - done):
+                with path.open("ab") as file:
+                    if file.tell() != end:
+                        raise ValueError(f"another program is writing to {path}")
+                    end += file.write(_line(puzzle, chat).encode())
+                until_the_file_has_the_seed.close()
+                execution.report("making puzzles", done := done + 1, count)
+    return seed
 
 
 def write_test_puzzles(
     out: str | os.PathLike[str], size: SizeLike | None = None, *, chat: bool = False
 ) -> int:
-    """Write the fixed test set, 500 puzzles at each named size or at one, and give their count."""
+    """Write the fixed test set, which has 500 puzzles at each named size.
+
+    Args:
+        out: the `.jsonl` file.
+        size: only the puzzles of this size.
+        chat: write each prompt as a list of chat messages, in place of a string.
+
+    Returns:
+        How many puzzles were written.
+    """
     puzzles = shipped_puzzles(size)
     _written(Path(out), "test-", None)
     write_atomically(Path(out), "".join(_line(puzzle, chat) for puzzle in puzzles))
@@ -117,6 +138,13 @@ def save_test_set(execution: Execution) -> None:
     write_atomically(TEST_FILE, "".join(lines))
 
 
+def _fresh_layouts(stem: str, seed: int, size: Size, rules: str) -> Iterator[Layout]:
+    key = np.random.SeedSequence(seed, spawn_key=(_STREAM,)).generate_state(1, np.uint64)
+    dealer = Dealer(int(key[0]), size=size)
+    for number in itertools.count(1):
+        yield Layout(f"{stem}{number}", dealer.deal(), size, rules, _MOST_A_LAYOUT)
+
+
 def _line(puzzle: Puzzle, chat: bool) -> str:
     return json.dumps(puzzle.as_dict(chat=chat)) + "\n"
 
@@ -138,7 +166,7 @@ def _puzzles_of(
 
 def _written(path: Path, stem: str, chat: bool | None) -> tuple[list[str], int]:
     """The ids of the file's whole lines, without the stem that all must have, and their end."""
-    check_output(path, PUZZLES)
+    check_writable(path)
     if not path.exists():
         return [], 0
     if not path.is_file():

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
+from golf_agents.puzzles.replies import Answer, NoAnswer, answer_in
 from golf_env import Game, prompt_for, write_board
 from golf_env.cards import layout_of
 from golf_env.checks import as_typed, check_format
@@ -15,8 +16,6 @@ PUZZLE_FORMAT = 1
 NO_MOVE = -1
 # The least that the second-best move loses, in strokes.
 DIFFICULTIES = {"easy": 1.0, "medium": 0.5, "hard": 0.0}
-
-_MODEL_ROLES = ("assistant", "model", "ai")
 
 Completion = str | Sequence[Mapping[str, Any]]
 
@@ -51,7 +50,7 @@ class Puzzle:
         return cls(name, game, losses, str(size), str(layout))
 
     def as_dict(self, *, chat: bool = False) -> dict[str, Any]:
-        prompt = prompt_for(self.game, self.game.rules)
+        prompt = prompt_for(self.game)
         return {
             "format": PUZZLE_FORMAT,
             "id": self.id,
@@ -73,9 +72,11 @@ class Puzzle:
         margin = self._ranked_losses[:2][-1]
         return next(name for name, least in DIFFICULTIES.items() if margin >= least)
 
-    def move(self, completion: Completion) -> int:
+    def move(self, answer: Answer) -> int:
         """The legal action that an answer names, or `NO_MOVE`."""
-        action, refused = judge(text_of(completion), self.game)
+        if isinstance(answer, NoAnswer):
+            return NO_MOVE
+        action, refused = judge(answer, self.game)
         return NO_MOVE if refused else action
 
     def loss(self, action: int) -> float:
@@ -88,33 +89,17 @@ def id_of(value: Any) -> str:
     return str(as_typed(value) if isinstance(value, float) else value).strip()
 
 
-def text_of(completion: Any) -> str:
-    """Of a string, or of the assistant's last message in a chat."""
-    if isinstance(completion, str):
-        return completion
-    messages = [completion] if isinstance(completion, Mapping) else completion
-    if not isinstance(messages, Sequence) or not all(
-        isinstance(each, Mapping) and each.keys() & {"role", "content"} for each in messages
-    ):
-        raise TypeError(f"an answer must be text or chat messages, not {completion!r:.60}")
-    replies = [each for each in messages if each.get("role", "model") in _MODEL_ROLES]
-    content = replies[-1].get("content") if replies else None
-    if isinstance(content, list):  # parts, of which thinking may be one
-        parts = (part if isinstance(part, Mapping) else {"text": part} for part in content)
-        texts = (part for part in parts if part.get("type", "text") in ("text", "output_text"))
-        return "\n".join(str(part.get("text")) for part in texts)
-    return "" if content is None else str(content)
-
-
 def puzzle_reward(completions: Sequence[Completion], **columns: Any) -> list[float]:
-    """Minus the loss of each answer's move. This is a reward function for TRL, as it is.
-
-    An answer that names no legal move gets minus one more than its puzzle's worst loss.
+    """Pay each answer to a puzzle. This is a reward function for TRL, as it is.
 
     Args:
-        completions: strings, or lists of chat messages.
+        completions: strings, lists of chat messages, or a service's replies.
         columns: a list for each key of the puzzles, in the order of `completions`. It needs
             `position`, `rules` and `losses`, and ignores the rest.
+
+    Returns:
+        Minus the loss of each answer's move. An answer that does not end with a legal move gets
+        one less than its puzzle's worst move.
     """
     if isinstance(completions, str):
         raise TypeError("puzzle_reward takes a list of completions: put this one in a list")
@@ -127,5 +112,5 @@ def puzzle_reward(completions: Sequence[Completion], **columns: Any) -> list[flo
     rewards = []
     for row, completion in enumerate(completions):
         puzzle = Puzzle.parse({"id": row} | {key: columns[key][row] for key in keys})
-        rewards.append(0.0 - puzzle.loss(puzzle.move(completion)))  # never -0.0
+        rewards.append(0.0 - puzzle.loss(puzzle.move(answer_in(completion))))  # never -0.0
     return rewards

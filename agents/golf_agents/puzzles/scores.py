@@ -12,9 +12,12 @@ from golf_agents.benchmark import statistics
 from golf_agents.benchmark.statistics import Estimate
 from golf_agents.display.tables import Table, Tabular
 from golf_agents.puzzles.puzzle import DIFFICULTIES, NO_MOVE, Puzzle
+from golf_agents.puzzles.replies import NoAnswer
 from golf_agents.solvers.hidden.choices import OPTIMAL_LOSS
 
 _FIGURES = ("loss", "optimal", "no move")
+
+Choice = int | Mapping[int, float]  # an action or `NO_MOVE`, or else the chance of each action
 
 
 class Score(NamedTuple):
@@ -24,14 +27,14 @@ class Score(NamedTuple):
     no_move_share: Estimate
 
     @classmethod
-    def of(cls, puzzles: Sequence[Puzzle], moves: Sequence[int]) -> Self:
-        losses = np.array([each.loss(move) for each, move in zip(puzzles, moves, strict=True)])
+    def of(cls, puzzles: Sequence[Puzzle], choices: Sequence[Choice]) -> Self:
+        losses, optimal, no_move = np.array([*map(_expected, puzzles, choices)]).T
         layouts = [puzzle.layout for puzzle in puzzles]
         return cls(
             len(puzzles),
             clustered_mean(losses, layouts).within(0, math.inf),
-            clustered_share(losses < OPTIMAL_LOSS, layouts),
-            clustered_share(np.equal(moves, NO_MOVE), layouts),
+            clustered_share(optimal, layouts),
+            clustered_share(no_move, layouts),
         )
 
     def cells(self) -> list[str]:
@@ -45,6 +48,15 @@ class Score(NamedTuple):
         return fields
 
 
+def _expected(puzzle: Puzzle, choice: Choice) -> NDArray[np.float64]:
+    """Its loss, and the chances that it is optimal and that it is no move."""
+    chances = choice if isinstance(choice, Mapping) else {choice: 1.0}
+    figures = [
+        (loss := puzzle.loss(each), loss < OPTIMAL_LOSS, each == NO_MOVE) for each in chances
+    ]
+    return np.dot([*chances.values()], figures)
+
+
 def clustered_mean(values: ArrayLike, clusters: ArrayLike) -> Estimate:
     """The mean of all the values, with the clusters as the independent samples."""
     values, cluster_of = np.asarray(values, float), np.unique(clusters, return_inverse=True)[1]
@@ -53,8 +65,10 @@ def clustered_mean(values: ArrayLike, clusters: ArrayLike) -> Estimate:
     return Estimate.around(values.mean(), spread.high - spread.mean)
 
 
-def clustered_share(flags: NDArray[np.bool_], clusters: ArrayLike) -> Estimate:
+def clustered_share(flags: NDArray[Any], clusters: ArrayLike) -> Estimate:
     """Wilson's interval, widened by as much as the clusters widen a mean's."""
+    if not np.isin(flags, (0, 1)).all():  # they are chances
+        return clustered_mean(flags, clusters).within(0, 1)
     rate, low, high = statistics.share(flags)
     apart, together = statistics.mean(flags.astype(float)), clustered_mean(flags, clusters)
     widening = 1.0
@@ -72,13 +86,22 @@ class PuzzleScores(Tabular):
 
     puzzles: Sequence[Puzzle]
     moves: Sequence[int]  # the model's, by puzzle; -1 for no move
-    others: Mapping[str, Sequence[int]]  # the same, for each habit and agent
-    missing: int  # the puzzles that had no answer at all
+    others: Mapping[str, Sequence[Choice]]  # the same, for each habit and agent
+    unanswered: Mapping[NoAnswer, int]  # how many of the puzzles had no text to read, and why
 
     def score(
         self, player: str | None = None, size: str | None = None, difficulty: str | None = None
     ) -> Score:
-        """The model's or another player's `loss`, `optimal_share` and `no_move_share`."""
+        """Score one player, on all the puzzles or on some.
+
+        Args:
+            player: a habit's or an agent's name. By default the model.
+            size: only the puzzles of this size.
+            difficulty: only the `easy`, `medium` or `hard` ones.
+
+        Returns:
+            The count of `puzzles`, and the estimates `loss`, `optimal_share` and `no_move_share`.
+        """
         pairs = [
             (puzzle, move)
             for puzzle, move in zip(
@@ -109,8 +132,11 @@ class PuzzleScores(Tabular):
             "group. An answer with no legal move loses one more than the worst move. Brackets are "
             "95% intervals."
         ]
-        if self.missing:
-            notes.append(f"{self.missing:,} of the puzzles had no answer, and count as no move.")
+        notes += [
+            f"{count:,} of the puzzles {why.value}: each counts as no move."
+            for why, count in self.unanswered.items()
+            if count
+        ]
         header = ["player", *_FIGURES, *(name for _, name in groups)]
         return Table(header, rows[:1], rows[1:], "Beside habits and agents", notes)
 
@@ -140,4 +166,5 @@ class PuzzleScores(Tabular):
             return fields
 
         others = [{"name": name, **figures(name)} for name in self.others]
-        return {"format": 1, **figures(None), "missing": self.missing, "others": others}
+        counts = {why.name.lower(): count for why, count in self.unanswered.items()}
+        return {"format": 1, **figures(None), **counts, "others": others}

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +10,15 @@ import numpy as np
 
 from golf_agents._support.executors import Execution, Progress
 from golf_agents._support.extras import MissingExtra, require
-from golf_agents.benchmark.entrants import Policies, enter
-from golf_agents.benchmark.playing import ask
-from golf_agents.policies.answers import Sampler
+from golf_agents.benchmark.entrants import Entrant, Policies, enter
+from golf_agents.benchmark.playing import answer_of
+from golf_agents.policies.answers import as_probabilities
+from golf_agents.policies.protocol import Masks, Policy, Probabilities
+from golf_agents.policies.stochastic import Noisy, Stochastic, mixed
 from golf_agents.puzzles.files import answer_to, read_answers, read_puzzles
 from golf_agents.puzzles.puzzle import NO_MOVE, Puzzle, id_of
-from golf_agents.puzzles.scores import PuzzleScores
+from golf_agents.puzzles.replies import NoAnswer
+from golf_agents.puzzles.scores import Choice, PuzzleScores
 from golf_env.cards import COLUMNS
 from golf_env.rules import DRAW
 
@@ -30,17 +33,23 @@ def score_puzzles(
     answers: str | os.PathLike[str] | Mapping[str, Any],
     against: Policies | None = None,
     *,
+    trust: bool = False,
     progress: Progress | None = None,
 ) -> PuzzleScores:
-    """The loss of a model's answers, and the shares that are optimal and that name no legal move.
+    """Score a model's answers to puzzles.
 
     Args:
         puzzles: a file from `make_puzzles` or `write_test_puzzles`.
         answers: a dict by id, or a file with `id` and `answer`, as lines of JSON, a JSON list or
-            CSV. A missing answer counts as no move.
+            CSV, or a batch's output. A missing answer, a failed request and an answer that was cut
+            off each count as no move.
         against: policies to show after the habits, as `compare` takes them. By default `ppo`,
             `afterstate` and `afterstate-search`, if torch is installed.
+        trust: let an SB3 zip among those run its own pickled code.
         progress: called with what is being done, how much is done, and how much there is in all.
+
+    Returns:
+        Each player's loss, and its shares of answers that are optimal and that name no legal move.
     """
     asked = read_puzzles(Path(puzzles))
     by_id = {puzzle.id: puzzle for puzzle in asked}
@@ -48,11 +57,13 @@ def score_puzzles(
         texts = {id_of(key): answer_to(id_of(key), each, by_id) for key, each in answers.items()}
     else:
         texts = read_answers(Path(answers), by_id)
-    others = dict(_fixed_answers(asked))
+    others = dict[str, Sequence[Choice]](_fixed_answers(asked))
     for policies in (HABITS, _shipped_agents() if against is None else against):
-        others |= _choices(policies, asked, Execution(progress=progress)) if policies else {}
-    moves = [puzzle.move(texts.get(puzzle.id, "")) for puzzle in asked]
-    return PuzzleScores(asked, moves, others, missing=len(asked) - len(texts))
+        if policies:
+            others |= _choices(policies, asked, trust, Execution(progress=progress))
+    given = [texts.get(puzzle.id, NoAnswer.MISSING) for puzzle in asked]
+    moves = [*map(Puzzle.move, asked, given)]
+    return PuzzleScores(asked, moves, others, {why: given.count(why) for why in NoAnswer})
 
 
 def _shipped_agents() -> Sequence[str]:
@@ -78,26 +89,40 @@ def _fixed_answers(puzzles: Sequence[Puzzle]) -> Iterator[tuple[str, list[int]]]
 
 
 def _choices(
-    policies: Policies, puzzles: Sequence[Puzzle], execution: Execution
-) -> dict[str, list[int]]:
-    moves: dict[str, np.ndarray] = {}
+    policies: Policies, puzzles: Sequence[Puzzle], trust: bool, execution: Execution
+) -> dict[str, list[Choice]]:
+    choices: dict[str, list[Choice]] = {}
     for rules in dict.fromkeys(puzzle.game.rules for puzzle in puzzles):
         rows = [row for row, puzzle in enumerate(puzzles) if puzzle.game.rules == rules]
-        for entrant in enter(policies, rules):
+        for entrant in enter(policies, rules, trust=trust):
             if not entrant.can_play:
                 raise ValueError(f"{entrant.label} holds played hands, and cannot answer puzzles")
             label = entrant.label + f" ({entrant.replica + 1})" * bool(entrant.replica)
-            policy, sampler = entrant.build(0), Sampler(0)
-            own = moves.setdefault(label, np.full(len(puzzles), NO_MOVE))
-            for first in range(0, len(rows), _ROWS_AT_ONCE):
-                execution.report(label, first, len(rows))
-                some = [puzzles[row] for row in rows[first : first + _ROWS_AT_ONCE]]
-                own[rows[first : first + _ROWS_AT_ONCE]] = ask(
-                    policy,
-                    np.stack([puzzle.game.observation() for puzzle in some]),
-                    np.stack([puzzle.game.action_mask() for puzzle in some]),
-                    label,
-                    [f"puzzle {puzzle.id}" for puzzle in some].__getitem__,
-                    sampler=sampler,
-                )
-    return {label: own.tolist() for label, own in moves.items()}
+            own = choices.setdefault(label, [NO_MOVE] * len(puzzles))
+            chances = _chances(entrant, [puzzles[row] for row in rows], execution)
+            for row, each in zip(rows, chances, strict=True):
+                own[row] = {int(action): float(each[action]) for action in each.nonzero()[0]}
+    return choices
+
+
+def _chances(entrant: Entrant, puzzles: Sequence[Puzzle], execution: Execution) -> np.ndarray:
+    """Of each action, so that a policy's row is its expectation wherever that can be known."""
+    policy, chances = entrant.build(0), []
+    for first in range(0, len(puzzles), _ROWS_AT_ONCE):
+        execution.report(entrant.label, first, len(puzzles))
+        some = puzzles[first : first + _ROWS_AT_ONCE]
+        observations = np.stack([puzzle.game.observation() for puzzle in some])
+        masks = np.stack([puzzle.game.action_mask() for puzzle in some])
+        name = [f"puzzle {puzzle.id}" for puzzle in some].__getitem__
+        chances.append(_probabilities(policy, observations, masks, entrant.label, name))
+    return np.concatenate(chances)
+
+
+def _probabilities(
+    policy: Policy, observations: np.ndarray, masks: Masks, label: str, name: Callable[[int], str]
+) -> Probabilities:
+    if isinstance(policy, Noisy):
+        own = _probabilities(policy.policy, observations, masks, label, name)
+        return mixed(own, policy.share, masks)
+    ask = policy.probabilities if isinstance(policy, Stochastic) else policy
+    return as_probabilities(answer_of(ask, observations, masks, label, name))

@@ -70,13 +70,40 @@ def test_a_puzzle_has_exact_losses_a_clear_best_move_and_no_stock_order(size, ru
 
 
 def test_it_goes_on_from_wherever_it_stopped_and_workers_change_nothing():
-    make_puzzles("whole.jsonl", 14, workers=2)
+    make_puzzles("whole.jsonl", 14, seed=0, workers=2)
     whole = Path("whole.jsonl").read_bytes()
     first = whole.index(b"\n")
     for kept in (0, 5, 400, first, first + 1, len(whole) // 2, len(whole) - 1, len(whole)):
         Path("p.jsonl").write_bytes(whole[:kept])
-        make_puzzles("p.jsonl", 14)
+        make_puzzles("p.jsonl", 14, seed=None if kept > first else 0)
         assert Path("p.jsonl").read_bytes() == whole
+
+
+def test_with_no_seed_each_file_has_its_own_and_keeps_it_through_an_interruption(caplog):
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        make_puzzles("train.jsonl", 12, progress=stop)
+    printed = int(caplog.text.split()[-1])
+    assert make_puzzles("train.jsonl", 6) == make_puzzles("train.jsonl", 12) == printed
+    assert make_puzzles("val.jsonl", 6) != printed
+    make_puzzles("again.jsonl", 12, seed=printed)
+    train, val, again = (rows_in(f"{name}.jsonl") for name in ("train", "val", "again"))
+    assert train == again
+    assert not {row["position"] for row in train} & {row["position"] for row in val}
+    assert not [*Path().glob(".*.seed")]
+
+
+def test_a_stored_file_goes_on_with_its_own_seed():
+    first = rows_in(STORED)[0]
+    Path("p.jsonl").write_text(lines_of([first]))
+    make_puzzles(
+        "p.jsonl", 2, first["size"], first["rules"], chat=isinstance(first["prompt"], list)
+    )
+    assert [row["position"] for row in rows_in("p.jsonl")] == [
+        row["position"] for row in rows_in(STORED)[:2]
+    ]
 
 
 def test_a_file_of_anything_else_is_left_as_it_is():
@@ -117,7 +144,8 @@ def test_a_game_without_real_choices_is_refused(monkeypatch):
 
 def test_the_test_set_is_fixed_and_comes_from_the_benchmarks_deals(test_set):
     """A change of its prompts or puzzles would make published scores incomparable."""
-    assert hashlib.sha256(test_set.read_bytes()).hexdigest()[:16] == "ab40692d08a55583"
+    assert hashlib.sha256(TEST_FILE.read_bytes()).hexdigest()[:16] == "e4e7e72d93424443"
+    assert hashlib.sha256(test_set.read_bytes()).hexdigest()[:16] == "b3a48587b60cdf52"
     assert TEST_FILE.stat().st_size < 10**6
     rows = rows_in(test_set)
     assert Counter(row["size"] for row in rows) == dict.fromkeys(SIZES, 500)
@@ -138,7 +166,7 @@ def test_the_code_still_makes_the_test_set(test_set, size):
 
 
 def test_fresh_puzzles_do_not_come_from_numbered_deals():
-    make_puzzles("p.jsonl", 12)
+    make_puzzles("p.jsonl", 12, seed=0)
     deals = [layout_of(numbered_deal(deal, "small")) for deal in range(1, 1001)]
     for row in rows_in("p.jsonl")[::3]:
         position = read_board(row["position"])
@@ -164,6 +192,17 @@ def test_no_habit_does_well_and_the_best_moves_lose_nothing(test_set):
         assert scores.score(name).loss.mean == pytest.approx(-np.mean(rewards))
 
 
+def test_a_player_that_leaves_its_move_to_chance_scores_its_expectation():
+    losses = [[x for x in row["losses"] if x is not None] for row in rows_in(STORED)]
+    scores = score_puzzles(STORED, {}, ["deepest+50%random"])
+    random, deepest = scores.score("random"), scores.score("deepest")
+    assert random.loss.mean == pytest.approx(np.mean([np.mean(each) for each in losses]))
+    assert random.optimal_share.mean == pytest.approx(np.mean([1 / len(each) for each in losses]))
+    assert scores.score("deepest+50%random").loss.mean == pytest.approx(
+        (random.loss.mean + deepest.loss.mean) / 2
+    )
+
+
 def test_the_reward_takes_text_or_chats_and_never_favours_silence():
     row = {"position": "Talon: K\nWaste: 5\n4\n6\n9\n:\n:\n:\n:", "rules": "strict"}
     row["losses"] = [0, 1.5, *[None] * 5, 2]
@@ -171,7 +210,14 @@ def test_the_reward_takes_text_or_chats_and_never_favours_silence():
     rewards = {
         0: ["column 0", [{"role": "assistant", "content": "Move: column 0"}]],
         -1.5: [[{"role": "assistant", "content": parts}, {"role": "user", "content": "draw"}]],
-        -3: ["", "column 2", "<think>Move: column 0", [], [{"role": "assistant", "content": None}]],
+        -3: [
+            "",
+            "One idea.\nMove: column 0\nThat keeps the",
+            "column 2",
+            "<think>Move: column 0",
+            [],
+            [{"role": "assistant", "content": None}],
+        ],
     }
     for reward, answers in rewards.items():
         columns = columns_of([row] * len(answers))
@@ -205,19 +251,6 @@ def test_answers_are_read_as_people_save_them():
     ):
         Path("answers").write_bytes(data)
         assert score_puzzles(STORED, "answers", ()).score().optimal_share.mean == 1, data
-
-
-def test_a_reply_is_read_as_chat_libraries_return_it():
-    name, reply = rows_in(STORED)[0]["id"], {"role": "assistant", "content": "Move: draw"}
-    for answer in (
-        {"choices": [{"message": reply}]},
-        {"model": "any", "message": reply},
-        reply | {"role": "model"},
-        reply | {"content": [{"type": "output_text", "text": "Move: draw"}]},
-        reply | {"content": ["Move: draw"]},
-        np.int64(7),
-    ):
-        assert score_puzzles(STORED, {name: answer}, ()).moves[0] == 7, answer
 
 
 @pytest.mark.parametrize(
@@ -254,7 +287,7 @@ def test_the_intervals_cover_the_truth_where_a_layouts_puzzles_are_alike():
 
 
 def test_the_commands_make_and_score_and_a_missing_answer_is_no_move():
-    golf("puzzles", "make", "--out", "p.jsonl", "--count", 4)
+    golf("puzzles", "make", "--out", "p.jsonl", "--count", 4, "--seed", 0)
     *answered, left = rows_in("p.jsonl")
     answers = ({"id": name, "answer": text} for name, text in best_answers(answered).items())
     Path("a.jsonl").write_text(lines_of(answers))
