@@ -9,6 +9,9 @@ import shutil
 import pytest
 from pages import Page
 from selenium import webdriver
+from tables import DEAL
+
+from serving import in_a_thread
 
 os.environ["SE_OFFLINE"] = "true"  # Selenium would otherwise fetch what it cannot find
 
@@ -54,6 +57,12 @@ def browser(request, downloads):
         errors = []
         driver.script.add_javascript_error_handler(errors.append)
         yield driver, errors
+
+
+@pytest.fixture(scope="module")
+def address():
+    with in_a_thread(DEAL) as address:
+        yield address
 
 
 @pytest.fixture

@@ -16,21 +16,28 @@ _MISFITS = """
 const seen = [...document.querySelectorAll("body *")].filter(e => e.checkVisibility());
 const hasText = e => [...e.childNodes].some(node => node.nodeType === 3 && node.data.trim());
 const tiny = seen.filter(e => hasText(e) && parseFloat(getComputedStyle(e).fontSize) < 11);
-const boxes = seen.filter(e => e.matches(".value, .split, .split > *, #verdict, #counts"));
+const boxes = seen.filter(e => e.matches(".value, .split, .split > *, #verdict, #counts, #scores, h2"));
 const burst = boxes.filter(e => e.scrollWidth > e.clientWidth + 1
                                 || (e.id === "verdict" && e.scrollHeight > e.clientHeight + 1));
 const root = document.documentElement;
 return [...tiny, ...burst].map(e => e.outerHTML.slice(0, 120))
   .concat(root.scrollWidth > root.clientWidth ? ["the page is wider than the window"] : []);
 """
+_OUT_OF_REACH = """.filter(e => {
+  const box = e.getBoundingClientRect();
+  const onTop = document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2);
+  return box.top < 0 || box.bottom > innerHeight || !e.contains(onTop);
+}).map(e => e.outerHTML.slice(0, 80))"""
+_REPEAT = """const event = {key: arguments[0], repeat: true, bubbles: true};
+document.activeElement.dispatchEvent(new KeyboardEvent("keydown", event))"""
 
 
 class Page:
     def __init__(self, driver):
         self.driver = driver
 
-    def open(self, address, width=WIDE):
-        size = {"width": width, "height": 800}
+    def open(self, address, width=WIDE, height=800):
+        size = {"width": width, "height": height}
         self.driver.get("about:blank")
         self.driver.browsing_context.set_viewport(self.driver.current_window_handle, size)
         self.driver.get(address)
@@ -52,6 +59,11 @@ class Page:
     def misfits(self):
         return self.run(_MISFITS)
 
+    def out_of_reach(self, selector):
+        """Those that are covered, or lie beyond the window."""
+        assert self.at_rest(selector)
+        return self.run(_SEEN + _OUT_OF_REACH, selector)
+
     def wait(self, condition, seconds=90):
         deadline = time.monotonic() + seconds
         while not (found := condition()):
@@ -64,6 +76,13 @@ class Page:
 
     def press(self, *keys):
         ActionChains(self.driver, 0).send_keys(*map(str, keys)).perform()
+
+    def repeat(self, key):
+        """As a key does while it is held."""
+        self.run(_REPEAT, key)
+
+    def double_click(self, selector):
+        ActionChains(self.driver, 0).double_click(self.at_rest(selector)).perform()
 
     def at_rest(self, selector):
         """A card in flight may lie under another, so a pointer waits for all motion to end."""

@@ -85,7 +85,7 @@ def test_the_list_stays_put_under_a_double_click(page, reviewed, width):
     )
 
 
-def test_a_focused_table_or_menu_keeps_its_keys(page, reviewed):
+def test_a_focused_table_or_menu_keeps_its_keys_until_a_choice(page, reviewed):
     page.open(reviewed[1], PHONE)
     page.run("arguments[0].focus()", table := page.find(".scroll"))
     page.press(Keys.RIGHT)
@@ -93,6 +93,8 @@ def test_a_focused_table_or_menu_keeps_its_keys(page, reviewed):
     page.run("arguments[0].focus()", page.find("#hand"))
     page.press(Keys.END)
     page.wait(lambda: page.run("return location.hash") == "#0/1/0")
+    page.press(Keys.RIGHT)  # the choice is made, so this one is the board's
+    page.wait(lambda: page.run("return location.hash") == "#0/1/1")
 
 
 def test_names_stay_text_and_the_page_loads_nothing(page, reviewed):

@@ -6,48 +6,18 @@ from pathlib import Path
 import pytest
 from pages import PHONE
 from selenium.webdriver.common.keys import Keys
+from tables import DEAL, MOVES, after, pile, shows
 
 from golf_agents import action_values, compare, review, solve
 from golf_env import DRAW, Game, write_board
-from golf_env._views.render import card_face
 from golf_env.sizes import FULL
-from golf_env.starts import board_of
-from serving import MARKUP, HeldSolves, as_a_command, in_a_thread, moves_of, small
+from serving import MARKUP, HeldSolves, in_a_thread, moves_of, small
 from support import trimmed
 
-DEAL = 10001
-MOVES = moves_of("deepest", small(DEAL))
 
-
-@pytest.fixture(scope="module")
-def address():
-    with in_a_thread(DEAL) as address:
-        yield address
-
-
-def pile(action):
-    return "#stock button" if action == DRAW else f".column:nth-child({action + 1}) button"
-
-
-def after(actions, start=None, rules="strict"):
-    game = Game(board_of(start or small(DEAL)), rules)
-    for action in actions:
-        game.step(action)
-    return game
-
-
-def shows(page, game):
-    """Waits for the table to show this position, and checks its counts."""
-    expected = [str(game.strokes), str(game.streak), f"Stock: {game.stock_left or 'none'}"]
-
-    def shown():
-        stock = page.labels("#stock button")[0].partition(" left")[0]
-        return [*page.texts("#left"), *page.texts("#streak"), stock]
-
-    page.wait(lambda: shown() == expected)
-    ranks = [card_face(card)[:-1] for column in game.columns for card in column]
-    assert page.texts("#columns .rank") == ranks
-    assert page.texts("#waste .rank")[-1] == card_face(game.waste)[:-1]
+def exact_values(game):
+    values = action_values([game.observation()], game.rules, masks=[game.action_mask()])
+    return values[0, game.legal_actions()]
 
 
 def test_a_course_by_keyboard_ends_in_a_scorecard_and_records(page, downloads):
@@ -89,7 +59,7 @@ def test_a_hand_by_touch_on_a_phone_with_refusals_hints_and_values(page, address
     page.tap("#show-values")
     for action in MOVES:
         shows(page, game)
-        values = action_values([game.observation()])[0, game.legal_actions()]
+        values = exact_values(game)
         shown = [float(text.split()[0]) for text in page.wait(lambda: page.texts(".value"))]
         assert shown == pytest.approx(values, abs=0.0051)
         assert len(page.texts(".card.playable")) == len(values)
@@ -133,9 +103,7 @@ def test_the_opponent_is_watched_paused_stepped_and_taken_over(page, address):
     page.wait(lambda: page.texts("#left")[0] <= str(after(own[:3]).strokes))
     page.click("#stock button")
     page.sees("#watch", "Watch it play")
-    # One script looks and steps, since a step after the hand's end would open the review.
-    step = "const [result, step] = arguments; return !result.hidden || step.click()"
-    page.wait(lambda: page.run(step, page.find("#result"), page.find("#step")))
+    page.wait(lambda: page.press("s") or page.texts("#result"))
     page.sees("#outcome", f"longest-chain took {after(own).strokes}")
     page.click("#watch")
     page.sees("#title", "The hand of longest-chain")
@@ -156,7 +124,7 @@ def test_a_review_is_played_on_another_way_and_survives_a_reload(page):
         for _ in range(2):
             page.sees("#remark", f"Another way, from move {branch + 1}")
             shows(page, other)
-            best = min(action_values([other.observation()])[0, other.legal_actions()])
+            best = min(exact_values(other))
             assert float(page.texts(".value.best")[0].split()[0]) == pytest.approx(best, abs=0.0051)
             page.driver.refresh()
         page.sees("#verdict", "Your move")
@@ -260,17 +228,3 @@ def test_a_solve_that_does_not_fit_leaves_the_game_to_be_played(page, monkeypatc
         solves.let_go.set()
         page.click("#retry")
         page.sees("#result-split", "par")
-
-
-def test_a_stopped_server_is_named_and_a_restarted_one_deals_again(page):
-    options = "--deal", DEAL, "--size", "small"
-    with as_a_command(*options) as address:
-        page.open(address)
-    page.press("d")
-    page.sees("#stopped", "The server has stopped")
-    with as_a_command(*options, "--port", address.rpartition(":")[2].strip("/")):
-        page.click("#reconnect")
-        page.sees("#remark", "no longer open")
-        page.press("d")
-        shows(page, after([DRAW]))
-        assert page.texts("#stopped") == []

@@ -3,6 +3,7 @@
 import contextlib
 import threading
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
@@ -48,14 +49,19 @@ def play(
     no_browser: Annotated[
         bool, Option("--no-browser", help="For --web: only print the address.")
     ] = False,
+    rounds: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="For --web: keep rounds here, and not in your data folder."),
+    ] = None,
 ) -> None:
     """Play a hand or a course yourself, in the browser or the terminal. Moves can be piped in."""
+    from golf_agents.benchmark.games import warn_of_other_size
     from golf_agents.play.coach import Coach
     from golf_agents.play.players import Players
     from golf_agents.play.round import Round, choose_starts
 
-    if not web and (port is not None or no_browser):
-        raise ValueError("--port and --no-browser are for the browser's table: add --web")
+    if not web and (port is not None or no_browser or rounds):
+        raise ValueError("--port, --no-browser and --rounds are for the browser's table: add --web")
     if board == "-" and not web:
         raise ValueError("standard input is for the moves: give the board as a file")
     first, holes = options.one_start(deal, board), HOLES if course and holes == 1 else holes
@@ -63,12 +69,17 @@ def play(
     with contextlib.closing(Coach()) as coach:
         players = Players(coach)
         with results_only():
-            *opponents, adviser = [players.add(n, rules, starts) for n in [*(against or ()), hint]]
+            named = [players.add(name, rules) for name in [*(against or ()), hint]]
+        for player in named:
+            warn_of_other_size(player.spec, starts)
+        *opponents, adviser = [player.label for player in named]
         if web:
             from golf_agents.play.web.lobby import Lobby, Setup
+            from golf_agents.play.web.shelf import Shelf
 
             usual = Setup(first, holes, rules, as_size(size), [*opponents, _ROLLOUTS][0], adviser)
-            _in_browser(Lobby(players, usual, seed), port, review=review, opens=not no_browser)
+            lobby = Lobby(players, Shelf(rounds), usual, seed)
+            _in_browser(lobby, port, review=review, opens=not no_browser)
         else:
             _in_terminal(Round(starts, rules, players), adviser, opponents, review=review)
 
@@ -104,6 +115,7 @@ def _in_browser(lobby: "Lobby", port: int | None, *, review: bool, opens: bool) 
     ):
         print(address := address_of(listener), flush=True)
         say("The table is at this address until you press Ctrl-C.")
+        say(f"Your rounds are kept in {lobby.shelf.folder}")
         with results_only():
             if opens:  # a browser that runs in the terminal would not return
                 threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()

@@ -10,7 +10,9 @@ from golf_agents.display.words import describe_action, describe_mistake, strokes
 from golf_agents.objectives import FEWEST_STROKES
 from golf_agents.play import remarks
 from golf_agents.play.coach import Solved, SolveFailed
-from golf_agents.play.round import Hole, Round, strokes_of
+from golf_agents.play.hole import Hole
+from golf_agents.play.round import Round
+from golf_agents.policies.specs import Solver
 from golf_agents.report.frames import split_of
 from golf_agents.solvers.hidden.choices import OPTIMAL_LOSS, action_losses
 from golf_env import DRAW, Game, write_board
@@ -81,11 +83,12 @@ class Keyboard:
         return f"{key!r} is not a key here. These are:"
 
     def _hint(self, hole: Hole) -> str:
-        if self._round.players.is_solver(self._adviser):
+        adviser = self._round.player(self._adviser)
+        if isinstance(adviser.spec, Solver):
             heading = f"Hint from {self._adviser}, a solver. Expected strokes after each action:"
             return _lines(heading, self._exactly(_values))
         try:
-            action = self._round.hint(self._adviser, hole.record)
+            action = adviser.suggest(hole.record)
         except PolicyError as error:
             return f"No hint: {error}"
         return f"Hint from {self._adviser}: {describe_action(action)}."
@@ -105,7 +108,7 @@ def scorecard(golf: Round, labels: Sequence[str]) -> Table:
     """The player's strokes beside these policies', on the holes that are finished."""
     holes = golf.finished_holes
     strokes = [
-        [hole.game.strokes, *(strokes_of(golf.rival(label, hole)) for label in labels)]
+        [hole.game.strokes, *(golf.rival(label).strokes(hole) for label in labels)]
         for hole in holes
     ]
     rows = [

@@ -15,6 +15,11 @@ def rule(rules: str) -> str:
     return "Play a card one rank above or below the waste, or draw. " + ends_in_words(rules)
 
 
+def goal_in_a_line(rules: str) -> str:
+    goal = "Clear the columns: play a card one rank above or below the one by the stock, or draw."
+    return f"{goal} {ends_in_words(rules)}"
+
+
 def title(golf: Round) -> str:
     hole = f"Hole {len(golf.holes)} of {len(golf.starts)}: " * (len(golf.starts) > 1)
     return f"{hole}{describe_start(golf.hole.start)}, {golf.rules} rules"

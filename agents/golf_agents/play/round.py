@@ -3,17 +3,19 @@
 It holds what happened and answers in data. Putting that into words is for those two.
 """
 
+import contextlib
 import random
 from collections.abc import Sequence
 
 from golf_agents._support.deal_lists import BENCHMARK_DEALS
+from golf_agents.benchmark.games import trained_on
 from golf_agents.play.coach import Solved
-from golf_agents.play.players import Players
-from golf_env import Game
+from golf_agents.play.hole import Hole
+from golf_agents.play.players import Player, Players
+from golf_agents.play.rival import Rival
 from golf_env.deals import check_deal
-from golf_env.records import Lapses, Record
 from golf_env.sizes import Size
-from golf_env.starts import Start, board_of, sized
+from golf_env.starts import Start, sized
 
 
 def choose_starts(first: Start | None, holes: int, seed: int | None, size: Size) -> list[Start]:
@@ -24,57 +26,11 @@ def choose_starts(first: Start | None, holes: int, seed: int | None, size: Size)
     return [sized(start, size) for start in (first or picked[0], *picked[1:])]
 
 
-class Hole:
-    """The person's hand on one deal, the help that they had, and the policies' hands on it."""
-
-    def __init__(self, start: Start, rules: str) -> None:
-        self.start, self.rules = start, rules
-        self.games = [Game(board_of(start), rules)]  # at the start, and after each action
-        self.actions: tuple[int, ...] = ()
-        self.rivals: dict[str, Record] = {}  # by label, once each has played
-        self.par: float | None = None  # once it has been solved
-        self._helped: set[tuple[int, ...]] = set()  # the actions that led to each such position
-        self._undos = 0
-
-    @property
-    def game(self) -> Game:
-        return self.games[-1]
-
-    @property
-    def record(self) -> Record:
-        lapses = Lapses(int(not self.game.is_over), hints=len(self._helped), undos=self._undos)
-        return Record(self.rules, self.start, self.actions, lapses)
-
-    def move(self, action: int) -> bool:
-        """Whether it was legal. If not, nothing changes."""
-        if action not in self.game.legal_actions():
-            return False
-        game = self.game.copy()
-        game.step(action)
-        self.games.append(game)
-        self.actions += (action,)
-        return True
-
-    def undo(self) -> bool:
-        """Whether there was a move to take back."""
-        if not self.actions:
-            return False
-        self.games.pop()
-        self.actions = self.actions[:-1]
-        self._undos += 1
-        return True
-
-    def note_help(self) -> None:
-        """A hint or the values were shown here, or a policy is about to move."""
-        self._helped.add(self.actions)
-
-
 class Round:
-    """What asks a policy may be slow. It moves no card, so it can run on another thread."""
-
     def __init__(self, starts: Sequence[Start], rules: str, players: Players) -> None:
         self.starts, self.rules, self.players = starts, rules, players
         self.holes = [Hole(starts[0], rules)]  # those that have been reached
+        self.rivals: dict[str, Rival] = {}  # by the name that the scorecard gives each
 
     @property
     def hole(self) -> Hole:
@@ -106,23 +62,14 @@ class Round:
         hole.par = solved.par
         return solved
 
-    def hint(self, label: str, so_far: Record) -> int:
-        return self.players.next_action(label, so_far)
+    def player(self, label: str) -> Player:
+        """A label that is not on offer is a `ValueError`."""
+        return self.players.get(label, self.rules)
 
-    def rival(self, label: str, hole: Hole) -> Record:
-        """That policy's own hand on the same deal."""
-        if label not in hole.rivals:
-            hole.rivals[label] = self.players.hand(label, hole.start, self.rules)
-        return hole.rivals[label]
-
-    def rivals_move(self, label: str, hole: Hole, so_far: Record) -> int:
-        """Its next move in the person's hand. Along its own line, that is the hand it scored."""
-        own, made = self.rival(label, hole).actions, len(so_far.actions)
-        if list(own[:made]) == list(so_far.actions):
-            return own[made]
-        return self.hint(label, so_far)
-
-
-def strokes_of(record: Record) -> int:
-    *_, last = record.games()
-    return last.strokes
+    def rival(self, name: str) -> Rival:
+        if name not in self.rivals:
+            player = self.player(name)
+            self.rivals[name] = Rival(name, player.version, player.spec.is_solver, player)
+            with contextlib.suppress(OSError, ValueError):  # its files may be gone by now
+                self.rivals[name].trained_on = trained_on(player.spec, self.starts)
+        return self.rivals[name]

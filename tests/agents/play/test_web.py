@@ -1,76 +1,20 @@
 """The table's server, as its page uses it and as nothing else may. tests/browser has the page."""
 
-import http.client
 import json
 import socket
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from urllib.parse import urlencode, urlsplit
 
 import pytest
 
 from golf_agents import BASELINES, review, review_policies
 from golf_agents.play import coach
-from golf_agents.play.web import lobby
 from golf_agents.play.web.app import MOST_BODY_BYTES
 from golf_agents.play.web.server import listen
 from golf_env import DRAW, Game, numbered_deal, write_board
-from serving import HeldSolves, as_a_command, in_a_thread, moves_of, small
+from serving import JSON, HeldSolves, Tab, as_a_command, in_a_thread, moves_of, request, small
 from support import DATA, plain_action_values, trimmed, wait_until
-
-JSON = {"Content-Type": "application/json"}
-
-
-def request(address, path, body=None, headers=None):
-    """The status and the text. With a body, it is a POST."""
-    connection = http.client.HTTPConnection(urlsplit(address).netloc, timeout=120)
-    try:
-        if isinstance(body, dict):
-            body, headers = json.dumps(body), JSON | (headers or {})
-        connection.request("GET" if body is None else "POST", path, body, headers or {})
-        response = connection.getresponse()
-        return response.status, response.read().decode()
-    finally:
-        connection.close()
-
-
-class Tab:
-    """What the page does, without a browser."""
-
-    def __init__(self, address, **setup):
-        self.address = address
-        self.view = self._answer("/rounds", setup)
-        self.path = f"/rounds/{self.view['id']}"
-
-    def _answer(self, path, body=None):
-        status, text = request(self.address, path, body)
-        assert status == 200, text
-        return json.loads(text)
-
-    def send(self, command, **body):
-        if command not in ("settings", "retry"):
-            body["revision"] = self.view["revision"]
-        answer = self._answer(f"{self.path}/{command}", body)
-        self.view = self.view if "refused" in answer else answer
-        return answer
-
-    def play(self, actions):
-        return [self.send("move", action=action) for action in actions]
-
-    def look(self):
-        self.view = self._answer(self.path)
-        return self.view
-
-    def settled(self):
-        wait_until(lambda: not self.look()["busy"])
-        return self.view
-
-    def review(self, **query):
-        return self._answer(f"{self.path}/review?{urlencode(query)}")
-
-    def records(self, by="you"):
-        return request(self.address, f"{self.path}/records?by={by}")[1]
 
 
 @pytest.fixture(scope="module")
@@ -179,7 +123,8 @@ def test_the_table_plays_on_during_a_solve_and_one_that_is_left_gives_way(monkey
     with in_a_thread() as address:
         left = Tab(address, deal="1")
         left.play(moves_of("deepest", small(1)))
-        assert (left.view["result"]["split"], left.review(hole=0)) == (None, {"busy": True})
+        assert left.view["result"]["split"] is None
+        assert left.review(hole=0) == {"busy": "this deal is solved"}
         wanted = Tab(address, deal="2")
         wait_until(lambda: wanted.look()["solve"]["done"] == 0.5)
         solves.let_go.set()
@@ -293,18 +238,6 @@ def test_a_body_past_the_limit_is_refused_before_it_is_sent(address):
     assert request(address, "/rounds", "", promised)[0] == 413
 
 
-def test_at_the_limit_a_round_without_moves_closes_before_one_with_them(monkeypatch):
-    monkeypatch.setattr(lobby, "MOST_ROUNDS", 3)
-    with in_a_thread() as address:
-        tabs = [Tab(address)]
-        tabs[0].play([DRAW])
-        tabs += [Tab(address) for _ in range(3)]
-        assert [request(address, tab.path)[0] for tab in tabs] == [200, 404, 200, 200]
-        assert [each["id"] for each in json.loads(request(address, "/rounds")[1])] == [
-            tabs[0].view["id"]
-        ]
-
-
 def test_a_board_with_no_move_is_a_hand_that_is_over(address):
     tab = Tab(address, board="Talon: / Waste: K / 5 / : / : / : / : / : / :")
     assert [figure for _, figure in tab.settled()["result"]["split"]] == [
@@ -322,6 +255,13 @@ def test_it_listens_on_this_machine_alone_and_names_a_port_that_is_in_use():
         assert (host, taken.family) == ("127.0.0.1", socket.AF_INET)
         with pytest.raises(ValueError, match=f"port {port}: it is in use"):
             listen(port)
+
+
+def test_a_connection_does_not_hold_back_small_answers():
+    with listen(0) as listener, socket.create_connection(listener.getsockname()):
+        accepted, _ = listener.accept()
+        with accepted:
+            assert accepted.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
 
 
 def test_the_command_needs_no_torch_takes_its_options_and_ends_although_a_policy_hangs():

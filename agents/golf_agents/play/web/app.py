@@ -1,22 +1,24 @@
 """The server's routes. Each is quick, or waits for a policy without holding up the others."""
 
+import asyncio
+import contextlib
 from pathlib import Path
 from typing import TypeVar
 
 from pydantic import ValidationError
 from starlette.applications import Starlette
-from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
+from golf_agents.display.tables import printable
 from golf_agents.objectives import FEWEST_STROKES
 from golf_agents.play import MOST_HOLES, remarks
 from golf_agents.play.web import forms, views
 from golf_agents.play.web.guard import Guard
-from golf_agents.play.web.lobby import Lobby
+from golf_agents.play.web.lobby import Gone, Lobby, Overtaken
 from golf_agents.play.web.table import Refused, Table
 from golf_agents.report.templates import BOARD_FOLDER, render
 from golf_env.board_text import MAX_BOARD_BYTES
@@ -27,6 +29,8 @@ from golf_env.sizes import SIZES
 MOST_BODY_BYTES = 2 * MAX_BOARD_BYTES  # JSON writes some characters as two
 
 _PAGE_FOLDER = Path(__file__).parent / "page"
+_POLL_SECONDS = 0.05
+_STATUSES = {Gone: 404, Overtaken: 409}
 _Turn = TypeVar("_Turn", bound=forms.Turn)
 
 
@@ -43,7 +47,7 @@ def make_app(lobby: Lobby, *, review: bool) -> ASGIApp:
         value_name=FEWEST_STROKES.value_name,
         review=review,
     )
-    commands = _move, _undo, _advance, _hint, _step, _settings, _retry
+    commands = _move, _undo, _advance, _hint, _think, _step, _settings, _retry, _delete
     app = Starlette(
         routes=[
             Route("/", HTMLResponse(page)),
@@ -67,16 +71,18 @@ def make_app(lobby: Lobby, *, review: bool) -> ASGIApp:
 
 
 async def _played(request: Request) -> Response:
-    return JSONResponse([*map(views.summary, request.app.state.lobby.played)])
+    return JSONResponse(request.app.state.lobby.played())
 
 
 async def _open(request: Request) -> Response:
     lobby, form = request.app.state.lobby, forms.NewRound.model_validate_json(await request.body())
-    return _shown(lobby.open(form.setup(lobby.usual)))
+    return _shown(request, lobby.open(form.setup(lobby.usual)))
 
 
 async def _look(request: Request) -> Response:
-    return _shown(_table(request))
+    while True:
+        with contextlib.suppress(Overtaken):
+            return _shown(request, _table(request))
 
 
 async def _review(request: Request) -> Response:
@@ -87,6 +93,8 @@ async def _review(request: Request) -> Response:
 
 async def _records(request: Request) -> Response:
     whose = forms.Whose.model_validate(dict(request.query_params)).by
+    while whose == "opponent" and _table(request).awaited_holes():
+        await asyncio.sleep(_POLL_SECONDS)
     return Response(
         views.records_text(_table(request), whose == "opponent"),
         media_type="application/jsonl",
@@ -97,62 +105,76 @@ async def _records(request: Request) -> Response:
 async def _move(request: Request) -> Response:
     table, form = await _turn(request, forms.Move)
     table.move(form.action)
-    return _shown(table)
+    return _shown(request, table)
 
 
 async def _undo(request: Request) -> Response:
     table, _ = await _turn(request, forms.Turn)
     table.undo()
-    return _shown(table)
+    return _shown(request, table)
 
 
 async def _advance(request: Request) -> Response:
     table, _ = await _turn(request, forms.Turn)
     table.advance()
-    return _shown(table)
+    return _shown(request, table)
 
 
 async def _hint(request: Request) -> Response:
     table, _ = await _turn(request, forms.Turn)
     await table.hint()
-    return _shown(table)
+    return _shown(request, table)
+
+
+async def _think(request: Request) -> Response:
+    table, _ = await _turn(request, forms.Turn)
+    await table.think()
+    return _shown(request, table)
 
 
 async def _step(request: Request) -> Response:
     table, _ = await _turn(request, forms.Turn)
     await table.step()
-    return _shown(table)
+    return _shown(request, table)
 
 
 async def _settings(request: Request) -> Response:
     form, table = forms.Settings.model_validate_json(await request.body()), _table(request)
-    labels = form.opponent or table.opponent, form.adviser or table.adviser
-    table.opponent, table.adviser = map(table.round.players.offered, labels)
+    table.seat(form.opponent or table.opponent, form.adviser or table.adviser)
     if form.values is not None:
         table.shows_values = form.values
-    return _shown(table)
+    return _shown(request, table)
 
 
 async def _retry(request: Request) -> Response:
     (table := _table(request)).try_again()
-    return _shown(table)
+    return _shown(request, table)
+
+
+async def _delete(request: Request) -> Response:
+    request.app.state.lobby.delete(request.path_params["id"])
+    return JSONResponse({})
 
 
 def _table(request: Request) -> Table:
-    if table := request.app.state.lobby.find(request.path_params["id"]):
-        return table
-    raise HTTPException(404, "That round is no longer open: the server may have been restarted.")
+    return request.app.state.lobby.find(request.path_params["id"])
 
 
 async def _turn(request: Request, kind: type[_Turn]) -> tuple[Table, _Turn]:
     form, table = kind.model_validate_json(await request.body()), _table(request)
     if form.revision != table.revision:
-        raise HTTPException(409, "The cards had moved, perhaps in another tab. Here they are now.")
+        raise Overtaken
     return table, form
 
 
-def _shown(table: Table) -> Response:
-    return JSONResponse(views.round_view(table))
+def _shown(request: Request, table: Table) -> Response:
+    """The round is on disk before the page is told of it."""
+    view = views.round_view(table) | {"unkept": ""}
+    try:
+        request.app.state.lobby.keep(table)
+    except OSError as error:  # the game can go on, and the next request tries again
+        view["unkept"] = printable(f"This round is not being kept: {error}")
+    return JSONResponse(view)
 
 
 async def _refusal(_: Request, refused: Exception) -> Response:
@@ -163,4 +185,4 @@ async def _mistake(_: Request, error: Exception) -> Response:
     if isinstance(error, ValidationError):
         first = error.errors()[0]
         return PlainTextResponse(": ".join(map(str, [*first["loc"], first["msg"]]))[:200], 400)
-    return PlainTextResponse(str(error), 400)
+    return PlainTextResponse(printable(str(error)), _STATUSES.get(type(error), 400))

@@ -19,7 +19,7 @@ _SECONDS_TO_STOP = 2
 def listen(port: int | None) -> socket.socket:
     """With no port named, the usual one, or any that is free if that is taken."""
     try:
-        return socket.create_server((HOST, USUAL_PORT if port is None else port))
+        listener = socket.create_server((HOST, USUAL_PORT if port is None else port))
     except OSError as error:
         if port is None:
             return listen(0)
@@ -27,6 +27,9 @@ def listen(port: int | None) -> socket.socket:
         raise ValueError(
             f"cannot listen on port {port}: {cause}. Name another with --port, or leave that out"
         ) from None
+    # Its connections inherit this. Otherwise an answer's body waits 40 ms behind its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def address_of(listener: socket.socket) -> str:

@@ -1,15 +1,16 @@
 """One round in the browser: the page's commands, and the policies' work in the background."""
 
 import asyncio
-import secrets
+import time
 from collections import defaultdict
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from golf_agents.play import remarks
-from golf_agents.play.round import Hole, Round
-from golf_env.records import Record
+from golf_agents.play.hole import Hole
+from golf_agents.play.rival import Rival
+from golf_agents.play.round import Round
 from golf_env.sizes import Size
 
 _T = TypeVar("_T")
@@ -25,8 +26,11 @@ class Thinkers:
     def __init__(self) -> None:
         self._threads = defaultdict[str, ThreadPoolExecutor](lambda: ThreadPoolExecutor(1))
 
-    def start(self, work: Callable[..., _T], label: str, *arguments: Any) -> Future[_T]:
-        return self._threads[label].submit(work, label, *arguments)
+    async def run(self, label: str, work: Callable[..., _T], *arguments: Any) -> _T:
+        try:
+            return await asyncio.wrap_future(self._threads[label].submit(work, *arguments))
+        except Exception as error:  # a user's policy may fail in any way, and the round goes on
+            raise Refused(f"No move from {label}: {error}") from None
 
     def close(self) -> None:
         for thread in self._threads.values():
@@ -36,16 +40,26 @@ class Thinkers:
 class Table:
     """Only the server's own thread changes it, so it needs no lock."""
 
-    def __init__(
-        self, golf: Round, size: Size, opponent: str, adviser: str, thinkers: Thinkers
-    ) -> None:
-        self.id = secrets.token_hex(6)
-        self.round, self.size, self._thinkers = golf, size, thinkers
-        self.opponent, self.adviser = map(golf.players.offered, (opponent, adviser))
+    def __init__(self, round_id: str, golf: Round, size: Size, thinkers: Thinkers) -> None:
+        self.id, self.round, self.size, self._thinkers = round_id, golf, size, thinkers
+        self.opponent = self.adviser = ""  # until `seat`
         self.shows_values = False
         self.revision = 0  # counts changes of position, so that a tab that is behind cannot move
+        self.moved_at = time.time()
         self.hinted: tuple[str, int] | None = None  # who advised which action, in this position
-        self._rivals: dict[tuple[str, Hole], Future[Record]] = {}
+        self.on_disk: bytes | None = None  # its file, as this table last read or wrote it
+        self._planned: dict[str, int] = {}  # by opponent: its action in this position
+        self._failures: dict[tuple[str, Hole], str] = {}  # why an opponent's hand stopped short
+        self._catching_up: asyncio.Task[None] | None = None
+
+    @property
+    def rival(self) -> Rival:
+        return self.round.rival(self.opponent)
+
+    def seat(self, opponent: str, adviser: str) -> None:
+        """A name that is not on offer is a `ValueError`."""
+        self.round.rival(opponent)
+        self.opponent, self.adviser = opponent, self.round.player(adviser).label
 
     def move(self, action: int) -> None:
         hole = self.round.hole
@@ -58,51 +72,79 @@ class Table:
         self._change(self.round.advance() or "There is no next hole to go to.")
 
     async def hint(self) -> None:
-        hole, adviser = self.round.hole, self.adviser
-        if (action := await self._ask(self.round.hint, adviser, hole.record)) is not None:
-            hole.note_help()
-            self.hinted = adviser, action
+        adviser = self.round.player(self.adviser)
+        if (action := await self._ask(adviser.label, adviser.suggest)) is not None:
+            self.round.hole.note_help()
+            self.hinted = adviser.label, action
+
+    async def think(self) -> int | None:
+        """The opponent chooses its next move in the person's hand, and does not make it yet."""
+        name, rival = self.opponent, self.rival
+        if not rival.player:
+            raise Refused(self._absence())
+        if name in self._planned:
+            return self._planned[name]
+        if (action := await self._ask(name, rival.next_action, self.round.hole)) is not None:
+            self._planned[name] = action
+        return action
 
     async def step(self) -> None:
-        """The opponent makes the next move of the person's hand."""
-        hole = self.round.hole
-        action = await self._ask(self.round.rivals_move, self.opponent, hole, hole.record)
-        if action is not None:
-            hole.note_help()
+        if (action := await self.think()) is not None:
+            self.round.hole.note_help()
             self.move(action)
 
-    def rival(self, hole: Hole) -> Future[Record]:
-        """The opponent's hand, which it begins to play when this is first asked."""
-        if (key := (self.opponent, hole)) not in self._rivals:
-            self._rivals[key] = self._thinkers.start(self.round.rival, *key)
-        return self._rivals[key]
+    def rivals_failure(self, hole: Hole) -> str:
+        """Why the opponent cannot finish its own hand on this hole, if that is so."""
+        if self.rival.hand(hole).game.is_over:
+            return ""
+        if not self.rival.player:
+            return self._absence()
+        return self._failures.get((self.opponent, hole), "")
+
+    def awaited_holes(self) -> list[Hole]:
+        """Those that the person has finished, and the opponent has yet to. It is set going."""
+        holes = [
+            hole
+            for hole in self.round.finished_holes
+            if not self.rival.hand(hole).game.is_over and not self.rivals_failure(hole)
+        ]
+        if holes and (not self._catching_up or self._catching_up.done()):
+            self._catching_up = asyncio.create_task(self._catch_up())
+        return holes
 
     def try_again(self) -> None:
         """Whatever failed: a solve, or an opponent's hand."""
         self.round.players.coach.forget_failures()
-        self._rivals = {key: hand for key, hand in self._rivals.items() if not hand.done()}
+        self._failures.clear()
 
     def close(self) -> None:
-        for hand in self._rivals.values():
-            hand.cancel()
+        if self._catching_up:
+            self._catching_up.cancel()
+
+    async def _catch_up(self) -> None:
+        """A move at a time, so that a hint or a step waits for one at most."""
+        while holes := self.awaited_holes():
+            name, latest = self.opponent, holes[-1]
+            try:
+                await self._thinkers.run(name, self.rival.play_on, latest)
+            except Refused as failure:
+                self._failures[name, latest] = str(failure)
+
+    def _absence(self) -> str:
+        return f"{self.opponent} is no longer on offer: choose another opponent."
 
     def _change(self, done_or_why_not: bool | str) -> None:
         if isinstance(done_or_why_not, str):
             raise Refused(done_or_why_not)
         self.revision += 1
+        self.moved_at = time.time()
         self.hinted = None
+        self._planned.clear()
 
-    async def _ask(self, question: Callable[..., int], label: str, *about: Any) -> int | None:
-        """A policy's action, or `None` if the person has moved while it thought."""
-        if self.round.hole.game.is_over:
+    async def _ask(self, label: str, question: Callable[..., int], *about: Any) -> int | None:
+        """A policy's action in the person's hand, or `None` if they moved while it thought."""
+        if (hole := self.round.hole).game.is_over:
             raise Refused("The hand is over.")
         revision = self.revision
-        try:
-            action = await asyncio.wrap_future(self._thinkers.start(question, label, *about))
-        except Exception as error:  # a user's policy may fail in any way, and the round goes on
-            raise Refused(no_move(label, error)) from None
+        action = await self._thinkers.run(label, question, *about, hole.record)
         return action if revision == self.revision else None
-
-
-def no_move(label: str, error: BaseException) -> str:
-    return f"No move from {label}: {error}"

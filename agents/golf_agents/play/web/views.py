@@ -8,8 +8,9 @@ from golf_agents.display.words import describe_action, describe_lapses, strokes_
 from golf_agents.objectives import FEWEST_STROKES
 from golf_agents.play import remarks
 from golf_agents.play.coach import Solved, SolveFailed
-from golf_agents.play.round import Hole, strokes_of
-from golf_agents.play.web.table import Refused, Table, no_move
+from golf_agents.play.hole import Hole
+from golf_agents.play.web.table import Refused, Table
+from golf_agents.policies.specs import Solver
 from golf_agents.report import frames
 from golf_env.records import Record
 from golf_env.starts import describe_start
@@ -28,6 +29,7 @@ def round_view(table: Table) -> View:
         "id": table.id,
         "revision": table.revision,
         "title": remarks.title(golf),
+        "goal": remarks.goal_in_a_line(golf.rules),
         "rule": remarks.rule(golf.rules),
         "setup": {
             "rules": golf.rules,
@@ -36,6 +38,8 @@ def round_view(table: Table) -> View:
             "opponent": table.opponent,
             "adviser": table.adviser,
         },
+        "absent": [name for name, rival in golf.rivals.items() if not rival.player],
+        "trainedOn": table.rival.trained_on,
         "hole": len(golf.holes) - 1,
         "moves": len(hole.actions),
         "columns": frames.columns_of(hole.games[0]),
@@ -45,7 +49,8 @@ def round_view(table: Table) -> View:
         "solve": solve,
         "result": _result(table, solved, rivals[-1]) if hole.game.is_over else None,
         "scorecard": _scorecard(table, rivals),
-        "busy": bool(solve["busy"] or catching_up or any(each["busy"] for each in rivals)),
+        "rivalFailure": next(filter(None, (each["failure"] for each in rivals)), ""),
+        "busy": any([solve["busy"], catching_up, table.awaited_holes()]),
     }
 
 
@@ -53,39 +58,39 @@ def review_view(table: Table, number: int, by_opponent: bool, line: Sequence[int
     """A finished hand with its values, or another `line` of play on its deal."""
     if not 0 <= number < len(table.round.finished_holes):
         raise Refused("A hand can be reviewed once you have finished it.")
-    hole, rival = table.round.holes[number], {"busy": False, "failure": ""}
+    hole = table.round.holes[number]
+    own = table.rival.hand(hole) if by_opponent else hole
+    stopped = table.rivals_failure(hole) if by_opponent else ""
     solved, solve = _solve(table, hole)
-    if by_opponent:
-        rival = _rival(table, hole)
-    if failure := solve["failure"] or rival["failure"]:
-        raise Refused(failure)
-    if not solved or rival["busy"]:
-        return {"busy": True}
-    played = table.rival(hole).result() if by_opponent else hole.record
+    if solve["failure"] or (stopped and not own.actions):
+        raise Refused(solve["failure"] or stopped)
+    if by_opponent and hole in table.awaited_holes():
+        return {"busy": f"{table.opponent} has finished its hand"}
+    if not solved:
+        return {"busy": "this deal is solved"}
+    played = own.record
     pairs = enumerate(zip(line, played.actions, strict=False))
     branch = next((move for move, (new, old) in pairs if new != old), None)
+    if branch is None and stopped and len(line) > len(played.actions):
+        branch = len(played.actions)
     record = _replayed(hole, line)  # also if it has no branch, to refuse a move after the end
     hand = solved.review(played if branch is None else record)
     shown = (frames.open_frames if hand.record.lapses.unfinished else frames.hand_frames)(hand)
     who = f"The hand of {table.opponent}" if by_opponent else "Your hand"
-    return shown | {"name": f"{who} on {describe_start(hole.start)}", "branch": branch}
+    name = f"{who} on {describe_start(hole.start)}"
+    return shown | {"name": name, "branch": branch, "stopped": stopped}
 
 
 def records_text(table: Table, by_opponent: bool) -> str:
-    """The finished hands, as `golf review` reads them."""
+    """The finished hands, as `golf review` reads them. A failed opponent has none to give."""
     holes, tags = table.round.finished_holes, dict[str, Any](policy="you")
-    records = [hole.record for hole in holes]
     if by_opponent:
-        records = [hole.rivals[table.opponent] for hole in holes if table.opponent in hole.rivals]
-        tags = {"policy": table.opponent, "solver": table.round.players.is_solver(table.opponent)}
-    return "".join(json.dumps(record.as_dict() | tags) + "\n" for record in records)
-
-
-def summary(table: Table) -> View:
-    """For the list of rounds to go back to."""
-    game = table.round.hole.game
-    state = strokes_text(game.strokes) if game.is_over else f"{game.strokes} left"
-    return {"id": table.id, "name": f"{remarks.title(table.round)} · {state}"}
+        failure = next(filter(None, map(table.rivals_failure, holes)), "")
+        holes = [hand for hand in map(table.rival.hand, holes) if hand.game.is_over]
+        if failure and (table.rival.player or not holes):
+            raise ValueError(failure)
+        tags = {"policy": table.opponent, "solver": table.rival.is_solver}
+    return "".join(json.dumps(hole.record.as_dict() | tags) + "\n" for hole in holes)
 
 
 def _solve(table: Table, hole: Hole) -> tuple[Solved | None, View]:
@@ -98,12 +103,11 @@ def _solve(table: Table, hole: Hole) -> tuple[Solved | None, View]:
 
 
 def _rival(table: Table, hole: Hole) -> View:
-    hand = table.rival(hole)
-    if not hand.done():
-        return {"busy": True, "failure": "", "strokes": None}
-    if error := hand.exception():
-        return {"busy": False, "failure": no_move(table.opponent, error), "strokes": None}
-    return {"busy": False, "failure": "", "strokes": strokes_of(hand.result())}
+    game = table.rival.hand(hole).game
+    return {
+        "failure": table.rivals_failure(hole),
+        "strokes": game.strokes if game.is_over else None,
+    }
 
 
 def _frame(table: Table, solved: Solved | None) -> frames.Frame:
@@ -111,7 +115,7 @@ def _frame(table: Table, solved: Solved | None) -> frames.Frame:
     frame = frames.position_frame(hole.game) | {"playable": hole.game.legal_actions()}
     if table.hinted:
         adviser, frame["hinted"] = table.hinted
-        shows_values |= table.round.players.is_solver(adviser)
+        shows_values |= isinstance(table.round.player(adviser).spec, Solver)
     if solved and shows_values and not hole.game.is_over:
         hole.note_help()
         frame["options"] = frames.options_of(solved.values(hole.game), FEWEST_STROKES)

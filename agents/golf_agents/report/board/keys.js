@@ -1,29 +1,43 @@
-// Keys for the whole page. Whatever has the focus keeps those that it uses itself.
+// Keys for the whole page. A control that the keyboard is working keeps those that it uses itself.
 
 import { byId } from "./dom.js";
 
-let cameByPointer = false; // a click leaves the focus on a control that nobody means to type into
+const SPELLING_MILLISECONDS = 1000;
 
-function isTaken(target, key) {
+let isDoneWith = false; // a click or a choice leaves the focus on a control that has done its job
+let speltAt = -Infinity; // when a letter last went to a menu
+
+function isTaken({ target, timeStamp }, key) {
   const focused = (selector) => target.closest?.(selector);
-  if (focused("dialog")) return true;
-  if (/^(arrow|home|end)/.test(key)) return focused("select, .scroll");
-  return !cameByPointer && focused(key === " " ? "select, button, input" : "select");
+  if (focused("dialog[open]")) return true;
+  if (focused(".scroll")) return /^(arrow|home|end)/.test(key);
+  if (!focused("select")) return key === " " && !isDoneWith && focused("button, input");
+  // A name that is being typed changes the choice at its first letter.
+  const isLetter = /^[a-z-]$/.test(key);
+  const isSpelling = isLetter && (!isDoneWith || timeStamp - speltAt < SPELLING_MILLISECONDS);
+  speltAt = isSpelling ? timeStamp : -Infinity;
+  return isSpelling || !isDoneWith;
 }
 
 // From each key's element, by its id, to a command that clicks it.
 export const clicks = (ids) =>
   Object.fromEntries(Object.entries(ids).map(([key, id]) => [key, () => byId(id).click()]));
 
+// The same for what must not flip back and forth while its key is held.
+export const switches = (ids) =>
+  Object.fromEntries(Object.entries(ids).map(([key, id]) => [key, (event) => event.repeat || byId(id).click()]));
+
 // `commands()` gives a function for each key that applies now, by the key's name in lower case.
 export function onKeys(commands) {
-  addEventListener("pointerdown", () => (cameByPointer = true));
+  addEventListener("pointerdown", () => (isDoneWith = true));
+  addEventListener("change", ({ target }) => (isDoneWith ||= target.matches("select")));
   addEventListener("keydown", (event) => {
     const key = event.key.toLowerCase();
-    if (key === "tab") cameByPointer = false;
+    if (key === "tab") isDoneWith = false;
     const command = commands()[key];
-    if (!command || isTaken(event.target, key) || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (isTaken(event, key) || !command || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
-    command();
+    if (event.target.matches?.("select")) byId("felt").focus({ preventScroll: true });
+    command(event);
   });
 }

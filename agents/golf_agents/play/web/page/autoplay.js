@@ -15,6 +15,10 @@ export class Autoplay {
     this.#step = step;
   }
 
+  get isOn() {
+    return Boolean(this.#run);
+  }
+
   async toggle() {
     if (this.#run) return this.pause();
     const run = (this.#run = {});

@@ -1,9 +1,7 @@
 // The form for a new game, and the help.
 
-import { byId, element } from "../board/dom.js";
-import { linkTo, notePlace } from "./place.js";
-import { report } from "./round.js";
-import { get } from "./server.js";
+import { byId } from "../board/dom.js";
+import { listRounds } from "./earlier.js";
 
 const form = byId("new-game").querySelector("form");
 const field = (name) => form.elements.namedItem(name);
@@ -29,19 +27,21 @@ function fillIn(setup) {
   showChoices();
 }
 
-async function listEarlier(current) {
-  const rounds = (await get("/rounds")).filter(({ id }) => id !== current);
-  const link = ({ id, name }) => Object.assign(element("a", "", name), { href: linkTo({ round: id }) });
-  byId("earlier").querySelector("ul").replaceChildren(...rounds.map((each) => element("li", "", link(each))));
-  byId("earlier").hidden = !rounds.length;
+function showProblem(problem) {
+  byId("problem").textContent = problem.message || "The server has stopped.";
 }
 
-// `onDealt()` is called once the form has opened another round.
+// `onDealt()` is called once the dialog has opened another round.
 export function setUpDialogs(round, onDealt) {
+  const replaceIfOnTable = async (id) => {
+    if (id !== round.view.id) return;
+    await round.open(round.setup);
+    onDealt();
+  };
   byId("new").onclick = () => {
     fillIn(round.view.setup);
     byId("new-game").showModal();
-    listEarlier(round.view.id).catch(report);
+    listRounds(round.view.id, replaceIfOnTable, showProblem).catch(showProblem);
   };
   byId("help").onclick = () => {
     byId("rule").textContent = round.view.rule;
@@ -55,14 +55,12 @@ export function setUpDialogs(round, onDealt) {
     event.preventDefault();
     const typed = Object.fromEntries(["deal", "board", "rules"].map((name) => [name, field(name).value]));
     try {
-      await round.open({ ...round.view.setup, ...typed, holes: chosen("holes"), size: chosen("size") });
+      await round.open({ ...round.setup, ...typed, holes: chosen("holes"), size: chosen("size") });
     } catch (problem) {
-      byId("problem").textContent = problem.message || "The server has stopped.";
-      return;
+      return showProblem(problem);
     }
     byId("new-game").close();
     form.reset(); // a pasted board tells the stock's order
-    notePlace({ round: round.view.id }, { isNew: true });
     onDealt();
   };
 }

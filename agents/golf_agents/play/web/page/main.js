@@ -7,6 +7,7 @@ import { setUpDialogs } from "./dialogs.js";
 import { currentPlace, notePlace } from "./place.js";
 import { Playing } from "./playing.js";
 import { keepTheme } from "./preferences.js";
+import { dropStrayClicks } from "./presses.js";
 import { say, sayCovered } from "./remarks.js";
 import { Reviewing } from "./reviewing.js";
 import { Round, report } from "./round.js";
@@ -16,6 +17,7 @@ const main = document.querySelector("main");
 const board = new Board((action, { isCovered }) => (isCovered ? sayCovered() : mode.act(action)));
 const round = new Round((view, before) => {
   main.hidden = false;
+  byId("unkept").textContent = view.unkept;
   if (mode === playing) playing.show(view, before);
 });
 const playing = new Playing(board, round);
@@ -23,13 +25,17 @@ const reviewing = new Reviewing(board);
 let mode = playing;
 let visits = 0;
 
-// What had the focus may be gone, so the board takes it.
 function switchTo(next) {
   if (next === mode) return;
   mode.leave();
   mode = next;
   main.className = next === playing ? "playing" : "analysis";
   if (next === playing) playing.show(round.view);
+  showBoard();
+}
+
+// What had the focus may be gone, so the board takes it.
+function showBoard() {
   byId("felt").focus({ preventScroll: true });
   scrollTo(0, 0);
 }
@@ -74,7 +80,12 @@ const moves = Object.entries(actionKeys).map(([key, action]) => [key, () => mode
 const everywhere = { ...Object.fromEntries(moves), ...clicks({ g: "new", "?": "help" }) };
 
 keepTheme();
-setUpDialogs(round, () => switchTo(playing));
+dropStrayClicks();
+setUpDialogs(round, () => {
+  notePlace({ round: round.view.id }, { isNew: true });
+  switchTo(playing);
+  showBoard();
+});
 onKeys(() => (round.view ? { ...everywhere, ...mode.keys } : {}));
 byId("reconnect").onclick = follow;
 addEventListener("hashchange", follow);

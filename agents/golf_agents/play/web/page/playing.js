@@ -2,25 +2,41 @@
 
 import { showSplit } from "../board/analysis.js";
 import { byId } from "../board/dom.js";
-import { clicks } from "../board/keys.js";
+import { clicks, switches } from "../board/keys.js";
 import { Autoplay } from "./autoplay.js";
 import { goTo, notePlace } from "./place.js";
 import { keepCheckbox } from "./preferences.js";
+import { forgivingly } from "./presses.js";
 import { positionInWords, say } from "./remarks.js";
 import { report } from "./round.js";
 import { showScorecard, standing } from "./scorecard.js";
 
 const SLOW_MILLISECONDS = 400;
 
+// A kept round has the scores of opponents that can play no more.
+function showAbsent(names) {
+  const group = byId("absent");
+  if (`${names}` === `${[...group.children].map((option) => option.value)}`) return;
+  group.replaceChildren(...names.map((name) => new Option(name, name)));
+  group.hidden = !names.length;
+}
+
+function opponentNote({ setup, absent, rivalFailure, result, trainedOn }) {
+  if (absent.includes(setup.opponent)) return "It is no longer on offer: choose another.";
+  const use = result ? "Its own hand on this deal opens as a review." : "It plays from here. Tap a card to take over.";
+  return rivalFailure || (trainedOn ? `It was trained on ${trainedOn}. ${use}` : use);
+}
+
 export class Playing {
-  keys = clicks({
-    u: "undo", h: "hint", v: "show-values", p: "show-playable", c: "show-unseen",
-    w: "watch", s: "step", n: "next", r: "review",
-  });
+  keys = {
+    ...clicks({ u: "undo", h: "hint", s: "step", n: "next" }),
+    ...switches({ v: "show-values", p: "show-playable", c: "show-unseen", w: "watch", r: "review" }),
+  };
   #board;
   #round;
   #watching = new Autoplay(byId("watch"), () => this.#opponentMoves());
   #thinkers = new Set();
+  #interruptions = 0;
   #drawn = "";
 
   constructor(board, round) {
@@ -30,15 +46,18 @@ export class Playing {
     const review = (by, more) => goTo({ round: round.view.id, hole: round.view.hole, by, ...more });
     const actions = {
       undo: () => this.#takeOver("undo").catch(report),
-      hint: () => this.#consult("hint", round.view.setup.adviser),
+      hint: () => this.#consult(round.view.setup.adviser, () => round.consult("hint")),
       "show-values": () => change("settings", { values: !round.view.showsValues }),
-      watch: () => (round.view.result ? review("opponent", { watch: true }) : this.#watching.toggle()),
+      watch: () => {
+        if (this.#watching.isOn) this.#interrupt();
+        else if (round.view.result) review("opponent", { watch: true });
+        else this.#watching.toggle();
+      },
       step: () => {
         this.#watching.pause();
-        if (round.view.result) review("opponent");
-        else this.#opponentMoves();
+        this.#opponentMoves();
       },
-      next: () => round.view.result && this.#next().catch(report),
+      next: () => this.#next().catch(report),
       review: () => round.view.result && review("you"),
       retry: () => change("retry"),
     };
@@ -55,7 +74,7 @@ export class Playing {
   }
 
   leave() {
-    this.#watching.pause();
+    this.#interrupt();
     this.#drawn = "";
     byId("cheer").hidden = true;
   }
@@ -63,8 +82,9 @@ export class Playing {
   // `before` is the view that was on the table, if one was.
   show(view, before) {
     const isNewHand = view.id !== before?.id || view.hole !== before.hole;
-    if (isNewHand) this.#watching.pause();
+    if (isNewHand) this.#interrupt();
     byId("title").textContent = view.title;
+    byId("goal").textContent = view.goal;
     this.#showCards(view);
     if (isNewHand && !view.moves) this.#board.deal();
     if (isNewHand || view.revision !== before.revision || view.remark !== before.remark) this.#comment(view);
@@ -76,33 +96,38 @@ export class Playing {
     if (hasJustEnded && "opensReviews" in document.body.dataset) byId("review").click();
   }
 
-  #takeOver(name, body) {
+  // Whatever the opponent is thinking about, it will not play.
+  #interrupt() {
     this.#watching.pause();
-    return this.#round.command(name, body);
+    this.#interruptions += 1;
+  }
+
+  #takeOver(name, body) {
+    this.#interrupt();
+    return forgivingly(body?.action ?? name, () => this.#round.command(name, body));
   }
 
   async #next() {
-    const { result, setup } = this.#round.view;
-    if (!result.isLast) return this.#round.command("advance");
-    await this.#round.open(setup);
-    notePlace({ round: this.#round.view.id }, { isNew: true });
+    if (await this.#round.next()) notePlace({ round: this.#round.view.id }, { isNew: true });
   }
 
+  // Whether another move can follow.
   async #opponentMoves() {
-    return (await this.#consult("step", this.#round.view.setup.opponent)) && !this.#round.view.result;
+    const [round, interruptions] = [this.#round, this.#interruptions];
+    const { opponent } = round.view.setup;
+    const isWanted = () => interruptions === this.#interruptions && opponent === round.view.setup.opponent;
+    const move = async () => (await round.consult("think")) && isWanted() && round.command("step");
+    return (await this.#consult(opponent, move)) && !round.view.result;
   }
 
-  // Whether nothing went wrong. A policy is asked one thing at a time.
-  async #consult(name, policy) {
+  // Whether `ask()` went well. A policy is asked one thing at a time.
+  async #consult(policy, ask) {
     const thinking = `${policy} is thinking…`;
-    if (this.#thinkers.has(policy)) {
-      say(thinking, "quiet");
-      return true;
-    }
+    if (this.#thinkers.has(policy)) return true;
     this.#thinkers.add(policy);
     const slow = setTimeout(() => say(thinking, "quiet"), SLOW_MILLISECONDS);
     try {
-      await this.#round.consult(name);
+      await ask();
       if (byId("remark").textContent === thinking) this.#comment(this.#round.view);
       return true;
     } catch (problem) {
@@ -124,23 +149,23 @@ export class Playing {
   }
 
   #comment(view) {
-    const aside = view.result ? view.result.ending : view.moves ? "" : view.rule;
+    const aside = view.result?.ending ?? "";
     say(view.remark || aside, view.remark ? "" : "quiet", positionInWords(view, byId("show-playable").checked));
   }
 
-  #showControls({ setup, solve, showsValues, moves, result }) {
+  #showControls(view) {
+    const { setup, absent, solve, showsValues, moves, result, rivalFailure } = view;
+    showAbsent(absent);
     for (const id of ["opponent", "adviser"]) if (byId(id).value !== setup[id]) byId(id).value = setup[id];
     byId("undo").ariaDisabled = !moves;
-    byId("hint").ariaDisabled = Boolean(result);
-    byId("opponent-note").textContent = result
-      ? "Its own hand on this deal opens as a review."
-      : "It plays from here. Tap a card to take over.";
+    byId("hint").ariaDisabled = byId("step").ariaDisabled = Boolean(result);
+    byId("opponent-note").textContent = opponentNote(view);
     byId("show-values").ariaPressed = showsValues;
     byId("show-values").textContent = showsValues && solve.busy ? "Solving…" : "Values";
     byId("solve").textContent = solve.failure || (solve.busy ? "Solving this deal" : "Solved: the exact values are ready.");
     byId("progress").hidden = !solve.busy;
     byId("progress").value = solve.done;
-    byId("retry").hidden = !solve.failure && !result?.rival.failure;
+    byId("retry").hidden = !solve.failure && (!rivalFailure || absent.includes(setup.opponent));
     if (showsValues && solve.failure) say(solve.failure, "refused");
   }
 

@@ -2,9 +2,10 @@
 
 import { Analysis } from "../board/analysis.js";
 import { byId } from "../board/dom.js";
-import { clicks } from "../board/keys.js";
+import { switches } from "../board/keys.js";
 import { Autoplay } from "./autoplay.js";
 import { goTo, notePlace } from "./place.js";
+import { forgivingly } from "./presses.js";
 import { say } from "./remarks.js";
 import { POLL_MILLISECONDS, report } from "./round.js";
 import { get } from "./server.js";
@@ -22,7 +23,7 @@ export class Reviewing {
     byId("leave").onclick = () => goTo({ round: this.#place.round });
     byId("replay").onclick = () => this.#watching.toggle();
     byId("as-played").onclick = () => this.#asPlayed().catch(report);
-    this.keys = { ...this.#analysis.keys, ...clicks({ escape: "leave", r: "leave", w: "replay", u: "as-played" }) };
+    this.keys = { ...this.#analysis.keys, ...switches({ escape: "leave", r: "leave", w: "replay", u: "as-played" }) };
   }
 
   // The hand at that place, once it is solved. It is `null` if `isWanted()` has turned false.
@@ -31,7 +32,7 @@ export class Reviewing {
       const hand = await get(`/rounds/${round}/review`, { hole, by, line });
       if (!isWanted()) return null;
       if (!hand.busy) return hand;
-      say("The review opens once this deal is solved…", "quiet");
+      say(`The review opens once ${hand.busy}…`, "quiet");
       await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
     }
   }
@@ -42,7 +43,8 @@ export class Reviewing {
     this.#analysis.show(hand, Number(move), hand.branch ?? Infinity);
     byId("title").textContent = hand.name;
     byId("as-played").ariaDisabled = isAsPlayed;
-    if (isAsPlayed) say("Tap a card or the stock to play on another way.", "quiet");
+    if (isAsPlayed && hand.stopped) say(hand.stopped, "refused");
+    else if (isAsPlayed) say("Tap a card or the stock to play on another way.", "quiet");
     else say(`Another way, from move ${hand.branch + 1}.`);
     this.#watching.pause();
     if (watch) this.#watching.toggle();
@@ -55,7 +57,8 @@ export class Reviewing {
 
   act(action) {
     this.#watching.pause();
-    this.#taps = this.#taps.then(() => this.#play(action)).catch((problem) => {
+    const earlier = this.#taps;
+    this.#taps = forgivingly(action, () => earlier.then(() => this.#play(action))).catch((problem) => {
       report(problem);
       this.#board.refuse(action);
     });

@@ -24,12 +24,28 @@ export class Round {
     return `/rounds/${this.view.id}`;
   }
 
+  // For another round like this one.
+  get setup() {
+    const { setup, absent } = this.view;
+    return { ...setup, opponent: absent.includes(setup.opponent) ? "" : setup.opponent };
+  }
+
   open(setup) {
     return this.#inTurn(async () => this.#adopt(await post("/rounds", setup)));
   }
 
+  // To the next hole or round, if the hand is over by its turn. It says whether the round is new.
+  next() {
+    return this.#inTurn(async () => {
+      const { result } = this.view;
+      if (result?.isLast) this.#adopt(await post("/rounds", this.setup));
+      else if (result) await this.#play("advance");
+      return result?.isLast;
+    });
+  }
+
   join(id) {
-    return this.#inTurn(async () => this.#adopt(await get(`/rounds/${encodeURIComponent(id)}`)));
+    return this.#inTurn(async () => this.#take(await get(`/rounds/${encodeURIComponent(id)}`)));
   }
 
   refresh() {
@@ -39,17 +55,27 @@ export class Round {
   // Quick keys wait their turn. Those that were meant for a position that is no more are dropped.
   command(name, body = {}) {
     const setbacks = this.#setbacks;
-    return this.#inTurn(() => setbacks === this.#setbacks && this.#send(name, { ...body, revision: this.view.revision }));
+    return this.#inTurn(() => setbacks === this.#setbacks && this.#play(name, body));
   }
 
   change(name, body = {}) {
     return this.#inTurn(() => this.#send(name, body));
   }
 
-  // For a command that waits on a policy. The player can go on meanwhile.
+  // For a command that waits on a policy. The player can go on meanwhile, so it says whether the
+  // position is still the one that was asked about.
   async consult(name) {
     await this.#queue;
-    await this.#send(name, { revision: this.view.revision });
+    const { id, revision, result } = this.view;
+    if (result) return false;
+    try {
+      await this.#send(name, { revision });
+    } catch (problem) {
+      if (problem.status !== BEHIND) throw problem;
+      await this.refresh();
+    }
+    await this.#queue;
+    return id === this.view.id && revision === this.view.revision;
   }
 
   #inTurn(work) {
@@ -58,24 +84,32 @@ export class Round {
     return done;
   }
 
-  async #send(name, body) {
-    const { id } = this.view;
+  async #play(name, body) {
     try {
-      const view = await post(`${this.path}/${name}`, body);
-      if (id === this.view.id) this.#adopt(view);
-      this.#otherTabs.postMessage(id);
+      await this.#send(name, { ...body, revision: this.view.revision });
     } catch (problem) {
-      if (problem.status === BEHIND && id === this.view.id) {
+      if (problem.status === BEHIND) {
         this.#setbacks += 1;
-        this.#adopt(await get(this.path));
+        this.#take(await get(this.path));
       }
       throw problem;
     }
   }
 
+  async #send(name, body) {
+    const { id } = this.view;
+    const view = await post(`${this.path}/${name}`, body);
+    if (id === this.view.id) this.#adopt(view);
+    this.#otherTabs.postMessage(id);
+  }
+
+  // A slow answer may arrive after a later one.
   #adopt(view) {
+    if (view.id !== this.view?.id || view.revision >= this.view.revision) this.#take(view);
+  }
+
+  #take(view) {
     const before = this.view;
-    if (view.id === before?.id && view.revision < before.revision) return;
     this.view = view;
     clearTimeout(this.#poll);
     if (view.busy) this.#poll = setTimeout(() => this.refresh(), POLL_MILLISECONDS);

@@ -4,6 +4,7 @@ import { byId, element, spokenAs } from "../board/dom.js";
 import { goTo } from "./place.js";
 
 const MOST_WIDE_COLUMNS = 4;
+const HOLES_IN_A_ROW = 9;
 
 let drawn = "";
 
@@ -27,30 +28,39 @@ function score(view, by, number) {
   return spokenAs(button, `${button.title}: review it`);
 }
 
-export function showScorecard(view) {
-  const { id, scorecard, setup, busy } = view;
-  const content = JSON.stringify([id, scorecard, setup, busy]);
-  if (content === drawn) return; // or a button would lose the focus
-  drawn = content;
-
-  const numbers = Array.from({ length: setup.holes }, (_, number) => number);
-  const hasTotal = setup.holes > 1;
+// Up to nine holes. The round's last nine also has the totals.
+function part(view, first) {
+  const { scorecard, setup } = view;
+  const numbers = Array.from({ length: Math.min(setup.holes, HOLES_IN_A_ROW) }, (_, index) => first + index);
+  const isCourse = setup.holes > 1;
+  const isLast = first + HOLES_IN_A_ROW >= setup.holes;
   const row = (className, name, cell, sum) =>
     element("tr", className, heading("row", name), ...numbers.map((number) => element("td", "", cell(number))),
-      hasTotal ? element("td", "total", sum ?? "") : "");
-  const holes = numbers.map((number) => heading("col", number + 1));
-  holes[view.hole].ariaCurrent = "step";
-  const par = (value) => value?.toFixed(hasTotal ? 1 : 2) ?? "";
+      isCourse ? element("td", "total", isLast ? sum ?? "" : "") : "");
+  const hole = (number) =>
+    Object.assign(heading("col", number < setup.holes ? number + 1 : ""), { ariaCurrent: number === view.hole ? "step" : null });
+  const par = (value) => value?.toFixed(isCourse ? 1 : 2) ?? "";
   const isLong = setup.holes > MOST_WIDE_COLUMNS;
   const opponent = isLong ? Object.assign(element("abbr", "", "Opp."), { title: setup.opponent }) : setup.opponent;
-  byId("scores").className = isLong ? "long" : "";
-  byId("scores").replaceChildren(
-    element("thead", "", element("tr", "", heading("col", "Hole"), ...holes, hasTotal ? heading("col", "All") : "")),
+  return element("table", isLong ? "long" : "",
+    element("thead", "", element("tr", "", heading("col", "Hole"), ...numbers.map(hole),
+      isCourse ? heading("col", isLast ? "All" : "") : "")),
     element("tbody", "",
       row("par", "Par", (number) => par(scorecard[number]?.par), par(total(scorecard, "par"))),
       row("", "You", (number) => score(view, "you", number), total(scorecard, "you")),
-      row("", opponent, (number) => score(view, "opponent", number), total(scorecard, "opponent"))),
-  );
+      row("", opponent, (number) => score(view, "opponent", number), total(scorecard, "opponent"))));
+}
+
+export function showScorecard(view) {
+  const { id, scorecard, setup, busy, absent, rivalFailure } = view;
+  const content = JSON.stringify([id, scorecard, setup, busy, rivalFailure]);
+  if (content === drawn) return; // or a button would lose the focus
+  drawn = content;
+
+  const parts = Math.ceil(setup.holes / HOLES_IN_A_ROW);
+  byId("scores").replaceChildren(...Array.from({ length: parts }, (_, index) => part(view, index * HOLES_IN_A_ROW)));
+  const hasScores = scorecard.some((hole) => Number.isInteger(hole.opponent));
+  byId("its-download").hidden = absent.includes(setup.opponent) ? !hasScores : Boolean(rivalFailure);
   byId("downloads").hidden = total(scorecard, "you") === null;
   byId("helped").hidden = !scorecard.some((hole) => hole.help);
   byId("your-records").href = `/rounds/${id}/records?by=you`;

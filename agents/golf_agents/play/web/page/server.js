@@ -12,6 +12,10 @@ export class Problem extends Error {
     super(message);
     this.status = status;
   }
+
+  get isRefusal() {
+    return Boolean(this.message) && !this.status;
+  }
 }
 
 async function request(path, options) {
