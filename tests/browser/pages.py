@@ -16,7 +16,8 @@ _MISFITS = """
 const seen = [...document.querySelectorAll("body *")].filter(e => e.checkVisibility());
 const hasText = e => [...e.childNodes].some(node => node.nodeType === 3 && node.data.trim());
 const tiny = seen.filter(e => hasText(e) && parseFloat(getComputedStyle(e).fontSize) < 11);
-const boxes = seen.filter(e => e.matches(".value, .split, .split > *, #verdict, #counts, #scores, h2"));
+const BOXES = ".value, .split, .split > *, #verdict, #counts, #scores, h2";
+const boxes = seen.filter(e => e.matches(BOXES));
 const burst = boxes.filter(e => e.scrollWidth > e.clientWidth + 1
                                 || (e.id === "verdict" && e.scrollHeight > e.clientHeight + 1));
 const root = document.documentElement;
