@@ -23,8 +23,8 @@ from golf_agents.learners.folder import TrainingFolder, starting_folder
 from golf_agents.learners.trainer import (
     RUNS,
     check_same_training,
+    refuse_validation_deals,
     train_in,
-    warn_of_validation_deals,
 )
 from golf_agents.objectives import FEWEST_STROKES
 from golf_agents.policies.registry import load_policy
@@ -92,9 +92,10 @@ def sweep(
         )
     waiting = [training for training in trainings if not _is_finished(training)]
     for training in waiting:
-        warn_of_validation_deals(training.config)
-        if training.config.start_from and not training.path.exists():
-            starting_folder(training.config)
+        if not training.path.exists():
+            refuse_validation_deals(training.config)
+            if training.config.start_from:
+                starting_folder(training.config)
     if waiting:
         execution.report("trainings", 0, len(waiting))
     failures = {}

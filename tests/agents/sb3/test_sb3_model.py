@@ -1,18 +1,13 @@
 """`sb3_model`: every algorithm trains, saves and loads, and never chooses an illegal action."""
 
-import gymnasium as gym
-import numpy as np
 import pytest
-import torch
 from sb3_contrib import QRDQN, TRPO, MaskablePPO, RecurrentPPO
-from stable_baselines3 import A2C, DQN, PPO, SAC
-from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3 import A2C, DQN, PPO
 from stable_baselines3.common.evaluation import evaluate_policy
-from stable_baselines3.common.vec_env import VecFrameStack, VecMonitor, VecNormalize
+from stable_baselines3.common.vec_env import VecMonitor
 
 from golf_agents import sb3_vec_env
 from golf_agents.sb3 import sb3_model
-from golf_env import HideCounts
 
 ALGORITHMS = [PPO, A2C, DQN, MaskablePPO, QRDQN, TRPO, RecurrentPPO]
 
