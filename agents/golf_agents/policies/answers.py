@@ -26,6 +26,11 @@ class BadAnswer(ValueError):
         super().__init__(fault, detail, row)
         self.row = row
 
+    def among(self, rows: Actions) -> "BadAnswer":
+        """The same fault in a larger batch, of which the policy was shown these rows."""
+        fault, detail, row = self.args
+        return BadAnswer(fault, detail, None if row is None else int(rows[row]))
+
     def on(self, place: str) -> str:
         return f"{self.args[0]} on {place}{self.args[1]}"
 

@@ -113,7 +113,7 @@ def _spec_of(text: str, asked: _Asked, *, is_path: bool = False) -> PolicySpec:
     if found := _last_suffix(text):
         rest, suffix, match = found
         base = _spec_of(rest, asked, is_path=is_path)
-        return suffix.make(f"{base.name}+{match[0]}", base, *match.groups())
+        return suffix.make(f"{base.name}+{match[0]}", base, asked.objective, *match.groups())
     exists = os.path.exists(text)
     is_own = is_path or (exists and text not in BUILT_IN)
     if is_own or not (spec := _built_in(text.lower(), asked)):

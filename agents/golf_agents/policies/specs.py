@@ -295,6 +295,10 @@ class _Packed(PolicySpec):
     game: TrainedFor
 
     @property
+    def is_solver(self) -> bool:
+        return self.original.is_solver
+
+    @property
     def trained_for(self) -> TrainedFor:
         return self.game
 

@@ -4,7 +4,11 @@ from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
+import numpy as np
+
 from golf_agents.policies.protocol import Masks, Observations, Policy
+from golf_env._native.positions import Bytes, Flags, legal_actions
+from golf_env.rules import adjacency
 from golf_env.wrappers import without_counts
 
 
@@ -28,6 +32,14 @@ class Stateful:
             raise TypeError(f"Stateful takes a function begin(n), not {self.begin!r:.60}")
 
     def for_hands(self, count: int) -> Policy:
+        """Begin some hands, to play them in a loop of your own.
+
+        Args:
+            count: how many hands are played side by side.
+
+        Returns:
+            A function `act(observations, masks)`, to call once for each of their moves.
+        """
         begun: list[Policy] = []  # on the first call, so that a fault is reported like any other
 
         def act(observations: Observations, masks: Masks) -> Any:
@@ -40,3 +52,8 @@ class Stateful:
 
     def __call__(self, observations: Observations, masks: Masks) -> Any:
         raise ValueError("an agent that keeps state plays whole hands, and no single positions")
+
+
+def finished(positions: Bytes, rules: str) -> Flags:
+    """The hands that are over, for which such an agent may answer anything."""
+    return ~np.asarray(legal_actions(positions, adjacency(rules)).any(axis=1))

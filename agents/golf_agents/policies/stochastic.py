@@ -18,9 +18,8 @@ from golf_agents.policies.protocol import (
     Probabilities,
     check_masks,
 )
-from golf_agents.policies.stateful import Stateful
-from golf_env._native.positions import from_observations, legal_actions
-from golf_env.rules import adjacency
+from golf_agents.policies.stateful import Stateful, finished
+from golf_env._native.positions import from_observations
 
 
 class Stochastic:
@@ -69,8 +68,8 @@ def noisy_agent(agent: Stateful, share: float, rules: str) -> Stateful:
         own = agent.for_hands(count)
 
         def act(observations: Observations, masks: Masks) -> Probabilities:
-            over = ~legal_actions(from_observations(observations), adjacency(rules)).any(axis=1)
-            answer = checked(own(observations, masks.copy()), masks, np.asarray(over))
+            over = finished(from_observations(observations), rules)
+            answer = checked(own(observations, masks.copy()), masks, over)
             return mixed(as_probabilities(answer), share, masks)
 
         return act

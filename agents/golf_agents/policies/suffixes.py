@@ -8,6 +8,8 @@ from typing import NamedTuple, Self
 
 from golf_agents.learners.folder import TrainingFolder
 from golf_agents.policies.answers import Sampler
+from golf_agents.policies.endings import with_exact_ending
+from golf_agents.policies.optimal import Optimal
 from golf_agents.policies.protocol import Policy, TrainedFor
 from golf_agents.policies.simple import Random
 from golf_agents.policies.specs import (
@@ -21,6 +23,7 @@ from golf_agents.policies.specs import (
 from golf_agents.policies.stateful import Stateful
 from golf_agents.policies.stochastic import Noisy, Sampled, noisy_agent
 from golf_agents.pretrained.searches import BY_DEPTH, DEPTHS
+from golf_env.cards import STOCK
 
 _PERCENTAGE = re.compile(r"(\d+\.?\d*|\.\d+)%", re.ASCII)
 
@@ -94,6 +97,8 @@ class WithSampling(Suffixed):
                 f"{self.name}: leave out +sampled. Your own policy is sampled from whenever it "
                 "returns probabilities"
             )
+        if isinstance(self.base, WithExactEnding):
+            raise ValueError(f"cannot read {self.name!r}: +sampled goes before +exact")
         policy = self.base.load(seed)
         if isinstance(policy, Random | Sampled | Noisy):  # it samples already
             return policy
@@ -117,7 +122,7 @@ class WithNoise(Suffixed):
     share: float  # from 0 to 1
 
     @classmethod
-    def of(cls, name: str, base: PolicySpec, percentage: str) -> Self:
+    def of(cls, name: str, base: PolicySpec, objective: str, percentage: str) -> Self:
         if not _PERCENTAGE.fullmatch(percentage) or (share := float(percentage[:-1]) / 100) > 1:
             raise ValueError(
                 f"cannot read {name!r}: the share of random moves goes from 0% to 100%, "
@@ -143,7 +148,7 @@ class WithDepth(Suffixed):
     depth: int
 
     @classmethod
-    def of(cls, name: str, base: PolicySpec, depth: str) -> Self:
+    def of(cls, name: str, base: PolicySpec, objective: str, depth: str) -> Self:
         if not isinstance(base, Trained) or base.folder.config().learner != "afterstate":
             raise ValueError(
                 f"cannot read {name!r}: +depth goes straight after an afterstate agent, "
@@ -160,15 +165,45 @@ class WithDepth(Suffixed):
         return short_hash(f"{self.base.objective} {self.depth}", self.base.folder.weights_file)
 
 
+@dataclass(frozen=True)
+class WithExactEnding(Suffixed):
+    """`POLICY+exact12`."""
+
+    objective: str
+    cards: int
+
+    @classmethod
+    def of(cls, name: str, base: PolicySpec, objective: str, cards: str) -> Self:
+        if cards not in map(str, range(STOCK + 1)):
+            raise ValueError(
+                f"cannot read {name!r}: perfect play starts at a stock of 0 to {STOCK} cards, "
+                f"as in {base.name}+exact12"
+            )
+        return cls(name, base.rules, base, objective, int(cards))
+
+    @property
+    def is_solver(self) -> bool:
+        return True
+
+    def load(self, seed: int = 0) -> Policy:
+        solver = Optimal(self.rules, seed, self.objective)
+        return with_exact_ending(self.base.load(seed), self.cards, solver)
+
+    def fingerprint(self) -> str:
+        return short_hash(f"{self.base.fingerprint()} exact {self.cards} {self.objective}")
+
+
 class Suffix(NamedTuple):
     example: str
     pattern: str  # of what follows the +, in lower case
-    make: Callable[..., PolicySpec]  # from the whole name, the base's spec and the pattern's groups
+    # From the whole name, the base's spec, the command's objective and the pattern's groups.
+    make: Callable[..., PolicySpec]
 
 
 SUFFIXES = (
-    Suffix("+sampled", "sampled", lambda name, base: WithSampling(name, base.rules, base)),
+    Suffix("+sampled", "sampled", lambda name, base, _: WithSampling(name, base.rules, base)),
     Suffix("+10%random", r"([^:/\\]*)random", WithNoise.of),
-    Suffix("+masked", "masked", lambda name, base: WithMask(name, base.rules, base)),
+    Suffix("+masked", "masked", lambda name, base, _: WithMask(name, base.rules, base)),
     Suffix("+depth2", r"depth([^:/\\]*)", WithDepth.of),
+    Suffix("+exact12", r"exact([^:/\\]*)", WithExactEnding.of),
 )

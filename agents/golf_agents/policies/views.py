@@ -1,8 +1,8 @@
 """The ways in which training can show the stock's counts, which are an observation's last row."""
 
 from golf_agents.policies.protocol import Observations
-from golf_env.cards import RANKS
 from golf_env.checks import one_of
+from golf_env.wrappers import without_counts
 
 SHOWN, ZEROS, ONES = COUNTS = "shown", "zeros", "ones"
 
@@ -11,7 +11,4 @@ def shown(observations: Observations, counts: str) -> Observations:
     """With the counts as they are, as `zeros`, or as `ones` while the stock has a card."""
     if one_of("counts", counts, COUNTS) == SHOWN:
         return observations
-    hidden = observations.copy()
-    row = hidden[..., -RANKS:]
-    row[:] = row.any(axis=-1, keepdims=True) if counts == ONES else 0
-    return hidden
+    return without_counts(observations, show_stock=counts == ONES)

@@ -65,7 +65,7 @@ def plays_by_the_stocks_order(actions_on):
     return False
 
 
-@pytest.mark.parametrize("name", BUILT_IN)
+@pytest.mark.parametrize("name", [*BUILT_IN, "deepest+exact4"])
 def test_no_policy_learns_the_stocks_order_from_the_benchmark(name):
     """Here the whole deal is in the process, and could reach a policy or its seed."""
     assert not plays_by_the_stocks_order(

@@ -21,17 +21,19 @@ def uniform(observations, masks):
 def seen():
     """Observations and masks from all through a hand."""
     observations = golf_agents.evaluate("greedy", 10_001, size="small").observations[::40]
-    return observations.astype(np.float32), action_masks(observations)
+    return observations.astype(np.float32), action_masks(observations, "strict")
 
 
 def test_the_baselines_have_exact_probabilities(seen):
     observations, masks = seen
-    assert action_probabilities("random", observations) == pytest.approx(uniform(*seen))
+    assert action_probabilities("random", observations, "strict") == pytest.approx(uniform(*seen))
     plays = masks & ((np.arange(8) < 7) | ~masks[:, :7].any(axis=1, keepdims=True))
-    assert action_probabilities("greedy", observations) == pytest.approx(uniform(None, plays))
+    assert action_probabilities("greedy", observations, "strict") == pytest.approx(
+        uniform(None, plays)
+    )
     for name in ("deepest", "longest-chain", "tips", "ppo", "afterstate", "optimal"):
         chosen = np.eye(8)[load_policy(name)(*seen)]
-        assert (action_probabilities(name, observations) == chosen).all()
+        assert (action_probabilities(name, observations, "strict") == chosen).all()
 
 
 def test_masks_catch_the_wrong_rules(seen):
@@ -39,12 +41,12 @@ def test_masks_catch_the_wrong_rules(seen):
     found = action_probabilities("random", observations, "wrap", masks=masks)
     assert found == pytest.approx(uniform(None, masks))
     with pytest.raises(ValueError, match='rules="wrap"'):
-        action_probabilities("random", observations, masks=masks)
+        action_probabilities("random", observations, "strict", masks=masks)
 
 
 def test_a_finished_hand_has_none():
     over = Game(numbered_deal(1)._replace(columns=((),) * 7)).observation()
-    assert not action_probabilities(uniform, [over]).any()
+    assert not action_probabilities(uniform, [over], "strict").any()
 
 
 @pytest.mark.parametrize(
@@ -52,18 +54,20 @@ def test_a_finished_hand_has_none():
     [("+10%random", 0.1), ("+0%random", 0), ("+100%RANDOM", 1), ("+50%random+2.5%random", 0.5125)],
 )
 def test_noise_is_mixed_in_by_its_share(seen, suffix, share):
-    expected = (1 - share) * action_probabilities("greedy", seen[0]) + share * uniform(*seen)
-    assert action_probabilities("greedy" + suffix, seen[0]) == pytest.approx(expected)
+    expected = (1 - share) * action_probabilities("greedy", seen[0], "strict") + share * uniform(
+        *seen
+    )
+    assert action_probabilities("greedy" + suffix, seen[0], "strict") == pytest.approx(expected)
 
 
 def test_a_sampled_agent_has_its_networks_probabilities(seen):
     priors = load_policy("ppo").priors_and_values(seen[0]).priors
-    assert action_probabilities("ppo+sampled", seen[0]) == pytest.approx(priors, abs=1e-5)
+    assert action_probabilities("ppo+sampled", seen[0], "strict") == pytest.approx(priors, abs=1e-5)
     folder = DATA / "format-1" / "ppo"
     network = MaskablePPO.load(folder / "model.zip").policy
     own = network.get_distribution(network.obs_to_tensor(seen[0])[0], seen[1]).distribution.probs
     for name in (folder, folder / "model.zip"):
-        found = action_probabilities(f"{name}+sampled", seen[0])
+        found = action_probabilities(f"{name}+sampled", seen[0], "strict")
         assert found == pytest.approx(own.detach().numpy(), abs=1e-5)
 
 
@@ -72,7 +76,9 @@ def test_a_name_samples_by_the_probabilities_that_it_tells(seen, name):
     row = seen[1].sum(axis=1).argmax()
     observations, masks = (np.repeat(each[row, None], 2000, axis=0) for each in seen)
     shares = np.bincount(load_policy(name)(observations, masks), minlength=8) / 2000
-    assert shares == pytest.approx(action_probabilities(name, observations[:1])[0], abs=0.04)
+    assert shares == pytest.approx(
+        action_probabilities(name, observations[:1], "strict")[0], abs=0.04
+    )
 
 
 @pytest.mark.parametrize("policy", [uniform, Stateful(lambda n: uniform), "deepest+50%random"])
@@ -102,11 +108,11 @@ def test_what_is_no_probabilities_is_a_policy_error(seen, answer, cause):
     with pytest.raises(PolicyError, match=cause):
         compare(policy, deals=1)
     with pytest.raises(PolicyError, match=cause):
-        action_probabilities(policy, seen[0])
+        action_probabilities(policy, seen[0], "strict")
 
 
 def test_a_sum_within_the_tolerance_is_made_exact(seen):
-    found = action_probabilities(lambda *both: uniform(*both) * 1.00009, seen[0])
+    found = action_probabilities(lambda *both: uniform(*both) * 1.00009, seen[0], "strict")
     assert found == pytest.approx(uniform(*seen), abs=1e-12)
 
 
@@ -135,7 +141,7 @@ class BySeed:
 )
 def test_probabilities_that_cannot_be_known_are_refused(seen, policy, cause):
     with pytest.raises(ValueError, match=cause):
-        action_probabilities(policy, seen[0])
+        action_probabilities(policy, seen[0], "strict")
     with pytest.raises(ValueError, match=cause):
         golf_agents.evaluate(policy, 10_001, size="small")
 

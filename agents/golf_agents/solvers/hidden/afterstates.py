@@ -25,6 +25,8 @@ Costs = NDArray[np.float64]
 Lookup = Callable[[Bytes], Costs]  # the cost of each afterstate; NaN where it was not kept
 
 NO_AFTERSTATES, NO_STOCKS = np.empty((0, ROW), np.uint8), np.empty((0, RANKS), np.uint8)
+_BY_HEIGHT = (DEPTH + 1) ** np.arange(COLUMNS)
+_BY_COUNT = (DEPTH + 1) ** COLUMNS * (SUITS + 1) ** np.arange(RANKS)
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,10 @@ class CostList:
     @classmethod
     def of(cls, afterstates: Bytes, costs: Costs) -> "CostList":
         return cls(afterstate_keys(afterstates), costs).merged()
+
+    @property
+    def nbytes(self) -> int:
+        return self.keys.nbytes + self.costs.nbytes
 
     def merged(self, *others: "CostList") -> "CostList":
         lists = (self, *others)
@@ -70,6 +76,17 @@ class CostTable:
         orderings = self.plan.lattice.orderings(unseen(held))
         costs[found] = self.totals[self.plan.states(held), places] / orderings
         return costs
+
+    def listed(self, stocks: Bytes) -> CostList:
+        """Only the afterstates that play can reach with these stocks, which are among its own."""
+        plan = self.plan
+        places = self.multisets.searchsorted(plan.lattice.indices(stocks))
+        states = np.flatnonzero(~np.isnan(self.totals).all(axis=1))
+        totals = self.totals[states][:, places]
+        rows, which = np.nonzero(~np.isnan(totals))
+        by_heights = (states[:, None] // plan.windows % (plan.heights + 1)) @ _BY_HEIGHT[plan.order]
+        keys = by_heights[rows] + (stocks @ _BY_COUNT)[which]
+        return CostList(keys, totals[rows, which] / plan.lattice.orderings(stocks)[which]).merged()
 
 
 def solve_afterstates(
@@ -127,9 +144,7 @@ def bytes_a_stock(root: Bytes) -> int:
 
 def afterstate_keys(afterstates: Bytes) -> Ints:
     """Within a layout, heights and stock tell afterstates apart. Kept solves store these keys."""
-    by_heights = heights(afterstates) @ (DEPTH + 1) ** np.arange(COLUMNS)
-    by_stock = unseen(afterstates) @ (SUITS + 1) ** np.arange(RANKS)
-    return by_stock * (DEPTH + 1) ** COLUMNS + by_heights
+    return heights(afterstates) @ _BY_HEIGHT + unseen(afterstates) @ _BY_COUNT
 
 
 def _find(wanted: Ints, keys: Ints) -> tuple[Ints, NDArray[np.bool_]]:

@@ -5,7 +5,7 @@ stock is a part of the root's stock. Every later position of a hand is covered b
 """
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -26,10 +26,23 @@ from golf_env._native.positions import (
 from golf_env.cards import COLUMNS, DEPTH, RANKS, STOCK
 
 _SOME_COLUMNS = np.array([*itertools.product((0, 1), repeat=COLUMNS)])
+_ROWS_WORTH_AN_INDEX = 2000
 
 
 def covers(root: Bytes, positions: Bytes) -> Flags:
     return _compare(root, positions, np.arange(len(positions)))[0]
+
+
+def covered_among(positions: Bytes) -> Callable[[Bytes], Ints]:
+    """A function from a root to the rows that it covers, for asking about many roots."""
+    everything = np.arange(len(positions))
+    index = _ByBottomCards(positions) if len(positions) >= _ROWS_WORTH_AN_INDEX else None
+
+    def covered(root: Bytes) -> Ints:
+        rows = index.like(root) if index else everything
+        return rows[_compare(root, positions, rows)[0]]
+
+    return covered
 
 
 def group_by_root(positions: Bytes) -> Iterator[tuple[Bytes, Ints]]:
@@ -44,7 +57,7 @@ def group_by_root(positions: Bytes) -> Iterator[tuple[Bytes, Ints]]:
     for first in range(len(positions)):
         if not is_left[first]:
             continue
-        root, left = positions[first], index.like(first)
+        root, left = positions[first], index.like(positions[first])
         left = left[is_left[left]]
         related = strangers = left[_compare(root, positions, left)[1]]
         while len(strangers):
@@ -61,18 +74,22 @@ class _ByBottomCards:
     """A column's bottom card stays until it is empty, so those cards all but tell a layout."""
 
     def __init__(self, positions: Bytes) -> None:
-        tall = heights(positions)
-        bottoms = np.take_along_axis(tableau(positions), tall[..., None].clip(1) - 1, axis=2)
-        self._digits = (bottoms[..., 0] + 1) * (tall > 0) * (RANKS + 1) ** np.arange(COLUMNS)
-        self._rows = self._digits.sum(axis=1).argsort()
-        self._keys = self._digits.sum(axis=1)[self._rows]
+        keys = _bottom_digits(positions).sum(axis=1)
+        self._rows = keys.argsort()
+        self._keys = keys[self._rows]
 
-    def like(self, row: int) -> Ints:
-        """In rising order, the rows that have that row's bottom card wherever they have one."""
-        keys = np.unique(_SOME_COLUMNS @ self._digits[row])
+    def like(self, root: Bytes) -> Ints:
+        """In rising order, the rows that have the root's bottom card wherever they have one."""
+        keys = np.unique(_SOME_COLUMNS @ _bottom_digits(root[None])[0])
         firsts, stops = self._keys.searchsorted([keys, keys + 1])
         found = [self._rows[firsts[k] : stops[k]] for k in np.flatnonzero(firsts < stops)]
-        return np.sort(np.concatenate(found))
+        return np.sort(np.concatenate([self._rows[:0], *found]))
+
+
+def _bottom_digits(positions: Bytes) -> Ints:
+    tall = heights(positions)
+    bottoms = np.take_along_axis(tableau(positions), tall[..., None].clip(1) - 1, axis=2)
+    return (bottoms[..., 0] + 1) * (tall > 0) * (RANKS + 1) ** np.arange(COLUMNS)
 
 
 def _apart(positions: Bytes, rows: Ints, budget: float) -> list[tuple[Bytes, Ints]]:
