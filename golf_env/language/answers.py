@@ -22,7 +22,7 @@ _BOX = "\x01"  # stands before what a box, a tag or a JSON object enclosed
 # Not NFKC, which takes quadratic time on a run of accents.
 _PLAIN = str.maketrans(
     {chr(0xFEE0 + code): chr(code) for code in range(ord("!"), ord("~") + 1)}  # wide forms
-    | dict.fromkeys(f"*`$\u200b\u200c\u200d\u2060\ufe0f\ufeff{_BOX}", "")
+    | dict.fromkeys(f"*`$\x00\u200b\u200c\u200d\u2060\ufe0f\ufeff{_BOX}", "")
     | {"\u2018": "'", "\u2019": "'", "\u201c": "'", "\u201d": "'", "\u3002": "."}
     | {"\u2013": "-", "\u2014": " - ", "\u2212": "-", "\u2026": ".", "\r": "\n"}
     | {"\u2581": " ", "\u25c1": "<", "\u25b7": ">"}  # in some models' special tokens

@@ -42,7 +42,7 @@ def answer_in(reply: Any) -> Answer:
             return str(as_typed(reply)) if reply == reply else NoAnswer.FAILED
         case {"error": error} if error:
             return NoAnswer.FAILED
-        case {"status_code": code} if code != 200:
+        case {"status_code": code} if code not in (200, "200"):
             return NoAnswer.FAILED
         case {"status_code": _, "body": body}:
             return answer_in(body)

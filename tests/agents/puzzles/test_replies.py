@@ -91,6 +91,7 @@ def test_what_stands_beside_an_answer_counts():
 
 def test_a_batchs_failures_are_counted_and_may_be_tried_again():
     assert outcome({}) == "missing"
+    assert outcome(saved(batch(chat(), "200"))) == "best"
     assert outcome(saved(EXPIRED)) == outcome(saved(batch({"detail": "Bad"}, 400))) == "failed"
     assert outcome(saved(EXPIRED, batch(chat()), EXPIRED)) == "best"
     assert "1 of the puzzles had a request that failed" in str(

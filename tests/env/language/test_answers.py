@@ -36,6 +36,7 @@ READ = {
         "7 from column 3", "play the seven", "column 3's 7", "Move: the 7 (column 3)",
         "**Move:** `column 3`", "Move: 7 of hearts", "Move: 7♥", "Move: play 7", "Move: <column 3>",
         "### Final Answer\n\ncolumn 3", "- Move: column 3<|im_end|>", "Move: column 3\r\n",
+        "Move: column 3\x00",
         "Column 1 or draw? No.\n\nFinal answer:\ncolumn 3", 'Move: "column 3".', "(Move: column 3)",
         "The 7 fits. Move: column 3", "A draw wastes it, so the best move is column 3.",
         r"$\boxed{3}$", r"\[ \boxed{\text{column 3}} \]", r"So I play the $\boxed{7}$.",
