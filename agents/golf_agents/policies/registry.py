@@ -39,7 +39,6 @@ OPTIMAL = "optimal"
 BUILT_IN = (*BASELINES, *LATEST, OPTIMAL)
 
 _TIPS_WITHOUT = "tips-without-"  # and terms joined by +
-_SEARCH = "+search"  # after an afterstate training folder
 
 
 class _Asked(NamedTuple):
@@ -101,7 +100,7 @@ def parse_policy(
         if _built_in(_without_suffixes(text), asked):
             label = os.path.join(os.curdir, text)
         return label, _spec_of(label, asked, is_path=True)
-    if "=" in text and not os.path.exists(_without_suffixes(text).removesuffix(_SEARCH)):
+    if "=" in text and not os.path.exists(_without_suffixes(text)):
         label, _, text = text.partition("=")
         if not label or not text:
             raise ValueError(f"cannot read {name!r}: write label=POLICY")
@@ -152,12 +151,9 @@ def _built_in(name: str, asked: _Asked) -> PolicySpec | None:
 
 def _users_own(name: str, asked: _Asked) -> PolicySpec:
     """Its paths are absolute, since a policy that has loaded may change the working folder."""
-    rules = asked.rules
-    suffix = name[-len(_SEARCH) :]
-    for folder in (name, name.removesuffix(suffix) if suffix.lower() == _SEARCH else name):
-        if os.path.isdir(folder):
-            return Trained(name, rules, Path(folder).absolute(), searches=folder != name)
-    path = Path(name).absolute()
+    rules, path = asked.rules, Path(name).absolute()
+    if os.path.isdir(name):
+        return Trained(name, rules, path)
     if name.lower().endswith(".zip"):
         return SavedModel(name, rules, path, asked.trust)
     if name.lower().endswith((".jsonl", ".json")) or RECORDS.matches(path):

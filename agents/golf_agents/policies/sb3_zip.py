@@ -9,7 +9,6 @@ import torch
 
 from golf_agents.policies.pickles import NeedsTrust
 from golf_agents.policies.sb3_agents import ModelAgent
-from golf_agents.policies.sb3_agents import as_policy as ZipAgent  # noqa: F401
 from golf_agents.policies.sb3_files import ModelFile
 from golf_agents.policies.sb3_inputs import Traces, check_spaces
 from golf_agents.policies.user_code import import_from_here

@@ -22,7 +22,7 @@ from golf_agents.policies.protocol import Policy, TrainedFor
 from golf_agents.policies.user_code import import_policy, instantiate, is_sb3, source_file
 from golf_agents.policies.views import SHOWN
 from golf_agents.pretrained import SHIPPED, without_version
-from golf_agents.pretrained.searches import BY_DEPTH, Search
+from golf_agents.pretrained.searches import Search
 
 if TYPE_CHECKING:
     from golf_agents.policies.sb3_agents import ModelAgent
@@ -117,7 +117,6 @@ class Trained(PolicySpec):
     """The agent in a user's training folder."""
 
     path: Path
-    searches: bool = False
 
     @property
     def folder(self) -> TrainingFolder:
@@ -138,7 +137,7 @@ class Trained(PolicySpec):
 
     @property
     def search(self) -> Search | None:
-        return BY_DEPTH[self.objective][self.searches]
+        return None
 
     def load(self, seed: int = 0) -> Policy:
         return self.load_with(self.search)
@@ -153,7 +152,7 @@ class Trained(PolicySpec):
         return policy
 
     def fingerprint(self) -> str:
-        return short_hash(str(self.searches), self.folder.weights_file)
+        return short_hash("False", self.folder.weights_file)  # as stored records have it
 
     def moved_to(self, folder: Path) -> Self:
         return replace(self, path=folder)

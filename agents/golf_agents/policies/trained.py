@@ -5,7 +5,6 @@ import torch
 
 from golf_agents.learners.config import PPOConfig
 from golf_agents.learners.folder import TrainingFolder
-from golf_agents.learners.learner import precision_of
 from golf_agents.networks import actor, afterstate_value
 from golf_agents.networks.card_network import CardNetwork, in_cache_sized_parts
 from golf_agents.networks.weights import fill, load_tensors
@@ -79,8 +78,6 @@ def load_agent(
         if search:
             raise ValueError(f"only an afterstate agent can look ahead, and {folder.path} is PPO")
         return PPOAgent(network, rules)
-    # It values a hundred positions a hand, so it keeps the speed of the precision it trained in.
-    network.precision = precision_of(config, torch.device("cpu"))
     if search:
         return LookaheadAgent(network, objective, rules, search)
     return AfterstateAgent(network, objective, rules)

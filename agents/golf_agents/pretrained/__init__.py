@@ -1,4 +1,4 @@
-"""The agents that ship with the package. Each network is an ordinary training folder.
+"""The agents that ship with the package. Each network is a training folder, with its own config.
 
 A versioned name never changes its play, so that published figures can be checked. A better agent
 is one more row of `VERSIONS`, and a bare name means its last row.
@@ -14,41 +14,36 @@ from golf_agents.pretrained import searches
 from golf_env.rules import RULES
 
 
-class Network(NamedTuple):
-    folder: str  # beside this file
-    config: str  # the shipped config that trains it
-
-
 class Shipped(NamedTuple):
-    networks: Mapping[str, Network]  # by rules
+    folders: Mapping[str, str]  # beside this file, by rules
     search: searches.Search | None = None
     objective: Objective = FEWEST_STROKES  # the network for wrap rules can play for either
     mark: str = ""  # for its fingerprint, if it differs from an earlier row only in its search
 
 
 _PPO_V0 = {
-    "strict": Network("ppo-strict-v0", "ppo-v0"),
-    "queens": Network("ppo-queens-v0", "ppo-queens-v0"),
-    "wrap": Network("ppo-wrap-v0", "ppo-wrap-v0"),
+    "strict": "ppo-strict-v0",
+    "queens": "ppo-queens-v0",
+    "wrap": "ppo-wrap-v0",
 }
 _PPO_V1 = _PPO_V0 | {
-    "queens": Network("ppo-queens-v1", "ppo-queens-v1"),
-    "wrap": Network("ppo-wrap-v1", "ppo-wrap-v1"),
+    "queens": "ppo-queens-v1",
+    "wrap": "ppo-wrap-v1",
 }
 _PPO_V2 = _PPO_V1 | {
-    "strict": Network("ppo-strict", "ppo"),
-    "queens": Network("ppo-queens", "ppo-queens"),
-    "wrap": Network("ppo-wrap", "ppo-wrap"),
+    "strict": "ppo-strict",
+    "queens": "ppo-queens",
+    "wrap": "ppo-wrap",
 }
 _AFTERSTATE_V0 = {
-    "strict": Network("afterstate-strict-v0", "afterstate-v0"),
-    "queens": Network("afterstate-queens-v0", "afterstate-queens-v0"),
-    "wrap": Network("afterstate-wrap", "afterstate-win"),
+    "strict": "afterstate-strict-v0",
+    "queens": "afterstate-queens-v0",
+    "wrap": "afterstate-wrap",
 }
-_AFTERSTATE_V1 = _AFTERSTATE_V0 | {"strict": Network("afterstate-strict-v1", "afterstate-v1")}
+_AFTERSTATE_V1 = _AFTERSTATE_V0 | {"strict": "afterstate-strict-v1"}
 _AFTERSTATE_V2 = _AFTERSTATE_V1 | {
-    "strict": Network("afterstate-strict", "afterstate"),
-    "queens": Network("afterstate-queens", "afterstate-queens"),
+    "strict": "afterstate-strict",
+    "queens": "afterstate-queens",
 }
 _WIN_V0 = dict.fromkeys(RULES, _AFTERSTATE_V0["wrap"])
 
@@ -78,4 +73,4 @@ SHIPPED = LATEST | VERSIONS
 
 
 def shipped_folder(name: str, rules: str) -> Path:
-    return Path(__file__).parent / SHIPPED[name].networks[rules].folder
+    return Path(__file__).parent / SHIPPED[name].folders[rules]

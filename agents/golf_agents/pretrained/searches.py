@@ -44,7 +44,7 @@ def _by_depth(one_draw: Search, three_draws: Search) -> tuple[Search | None, ...
     return None, one_draw, three_draws._replace(passes=three_draws.passes[:2]), three_draws
 
 
-# For `+depth0` to `+depth3`. `FOLDER+search` is depth 1.
+# For `+depth0` to `+depth3`.
 BY_DEPTH = {
     FEWEST_STROKES: _by_depth(ONE_DRAW_V0, THREE_DRAWS_V1),
     HOLING_OUT: _by_depth(ONE_DRAW_TO_WIN_V0, THREE_DRAWS_TO_WIN_V1),

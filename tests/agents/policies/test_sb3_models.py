@@ -337,7 +337,7 @@ def test_a_harmless_class_cannot_be_called_and_its_neighbours_are_not_harmless()
 
 
 def test_each_harmless_name_is_a_layer_as_pickle_would_name_it():
-    for name in (each for each in CLASSES if "sb3.policies" not in each):
+    for name in CLASSES:
         found = pkgutil.resolve_name(name)
         assert issubclass(found, torch.nn.Module)
         assert f"{found.__module__}:{found.__qualname__}" == name
