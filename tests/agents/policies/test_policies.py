@@ -199,6 +199,7 @@ def test_a_users_class_is_built_with_rules_and_seed(tmp_path):
         ("math:pi", "not callable"),
         ("absent.zip", "no file"),
         (".", "not a training folder"),
+        (".+search", r"may end in .*\+depth"),
         ("tips-without-luck", "a term of tips"),
     ],
 )

@@ -29,6 +29,7 @@ from golf_agents import (
     Stateful,
     compare,
     load_policy,
+    sb3_model,
     sb3_vec_env,
 )
 from golf_agents.policies.pickles import CLASSES
@@ -161,6 +162,37 @@ def test_a_recurrent_model_remembers_each_hand(seen):
         act = agent.for_hands(10)
         assert np.array_equal([act(observations, anything) for observations, _ in turns], own)
     assert len(compare("model.zip+masked", **SMALL).best().strokes) == 20
+
+
+@pytest.mark.parametrize("algorithm", [PPO, A2C, DQN, MaskablePPO, QRDQN, TRPO, RecurrentPPO])
+def test_a_model_that_masks_itself_is_the_same_policy_live_and_from_an_untrusted_zip(algorithm):
+    env = HideCounts(
+        gym.make("GolfSmall-v0", rules="wrap"), show_stock=algorithm is not MaskablePPO
+    )
+    is_off_policy = algorithm in (DQN, QRDQN)
+    settings = {"buffer_size": 99, "learning_starts": 8} if is_off_policy else {"n_steps": 16}
+    settings |= {} if algorithm is A2C else {"batch_size": 16}
+    model = sb3_model(algorithm, env, "mlp" if is_off_policy else "card", seed=0, **settings)
+    model.learn(16).save("model.zip")
+    algorithm.load("model.zip", env).save("again.zip")
+    policies = {
+        "live": model,
+        "zip": "model.zip",
+        "again": "again.zip",
+        "masked": "model.zip+masked",
+    }
+    found = compare(policies | {"exact": "model.zip+exact3"}, "wrap", **SMALL)
+    assert parse_policy("model.zip")[1].trained_for == ("wrap", SIZES["small"])
+    actions = found["live"].runs[0].actions
+    assert all((found[label].runs[0].actions == actions).all() for label in policies)
+    assert found["exact"].strokes.sum() < found["zip"].strokes.sum()
+
+
+@pytest.mark.slow
+def test_a_trained_model_goes_to_workers():
+    model, many = tiny(MaskablePPO).learn(32), SMALL | {"deals": "10001-10300"}
+    here, there = (compare(model, **many | {"workers": n}).best().strokes for n in (1, 2))
+    assert (here == there).all()
 
 
 def without_its_note(env):
