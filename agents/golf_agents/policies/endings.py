@@ -21,7 +21,7 @@ class ExactEnding:
     def __call__(self, observations: Observations, masks: Masks) -> Answer:
         legal, positions = check_masks(observations, masks), from_observations(observations)
         early = np.flatnonzero(~self.takes_over(positions))
-        answer: Answer = np.zeros(len(legal), np.int64)
+        answer: np.ndarray = np.zeros(len(legal), np.int64)
         if len(early):
             try:
                 own = self.policy(np.asarray(observations)[early], legal[early])

@@ -89,6 +89,6 @@ def _outgrew(file: ModelFile, size: Size) -> bool:
     """SB3 keeps the first environment's space when a loaded model trains on in a larger game."""
     try:
         tableaus = file.attribute("_last_obs")[:, : TABLEAU * RANKS]
-    except (ValueError, TypeError, IndexError):  # it kept no observations that can be read
+    except (ValueError, TypeError, LookupError):  # it kept no observations that can be read
         return False
     return bool((tableaus.sum(axis=1) > size.tableau).any())

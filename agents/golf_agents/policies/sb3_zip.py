@@ -5,6 +5,7 @@ import pickle
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 
 from golf_agents.policies.pickles import NeedsTrust
@@ -13,6 +14,7 @@ from golf_agents.policies.sb3_files import ModelFile
 from golf_agents.policies.sb3_inputs import Traces, check_spaces
 from golf_agents.policies.user_code import import_from_here
 from golf_agents.policies.views import SHOWN
+from golf_env.observation import CELLS
 
 
 def load_zip(path: Path, *, trust: bool) -> ModelAgent:
@@ -28,7 +30,8 @@ def load_zip(path: Path, *, trust: bool) -> ModelAgent:
         weights = _tensors(file, "policy.pth")
         # Only VecNormalize sets this in an on-policy model. One with a replay buffer always has it.
         is_suspect = file.data.get("_last_original_obs") and "buffer_size" not in file.data
-        traces = Traces(last, bool(is_suspect), _averages(file))
+        rows = None if last is None else np.reshape(last, (-1, CELLS))
+        traces = Traces(rows, bool(is_suspect), _averages(file))
     traces.check_raw(path)
     with file.reading():
         counts = traces.counts(getattr(seen, "game", {}).get("counts", SHOWN))
