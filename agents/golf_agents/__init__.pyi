@@ -2,8 +2,8 @@ from .benchmark.comparison import compare as compare
 from .benchmark.curve_files import CurveFile as CurveFile
 from .benchmark.hands import PolicyError as PolicyError
 from .benchmark.policy_result import PolicyResult as PolicyResult
+from .benchmark.regrets import regret_boards as regret_boards
 from .benchmark.results import Comparison as Comparison
-from .benchmark.starts import regret_boards as regret_boards
 from .benchmark.statistics import Estimate as Estimate
 from .evaluation.exact import Evaluation as Evaluation
 from .evaluation.exact import evaluate as evaluate
@@ -12,7 +12,6 @@ from .evaluation.many import Evaluations as Evaluations
 from .evaluation.many import PolicyEvaluation as PolicyEvaluation
 from .evaluation.many import evaluate_policies as evaluate_policies
 from .evaluation.probabilities import action_probabilities as action_probabilities
-from .evaluation.regret import regret as regret
 from .evaluation.rewards import ExactRewards as ExactRewards
 from .experiments.sweep import sweep as sweep
 from .experiments.training import train as train
@@ -26,7 +25,8 @@ from .puzzles.making import write_test_puzzles as write_test_puzzles
 from .puzzles.puzzle import puzzle_reward as puzzle_reward
 from .puzzles.scores import PuzzleScores as PuzzleScores
 from .puzzles.scoring import score_puzzles as score_puzzles
-from .report.loading import load_comparison as load_comparison
+from .report.saving import load_comparison as load_comparison
+from .report.saving import load_results as load_results
 from .report.saving import save_csv as save_csv
 from .report.saving import save_html as save_html
 from .report.saving import save_json as save_json
@@ -36,8 +36,9 @@ from .reviews.labels import grade as grade
 from .reviews.labels import labelled_positions as labelled_positions
 from .reviews.minari import to_minari as to_minari
 from .reviews.policies import review_policies as review_policies
+from .reviews.policy_review import PolicyReview as PolicyReview
 from .reviews.pricing import review as review
-from .reviews.results import PolicyReview as PolicyReview
+from .reviews.regret import regret as regret
 from .reviews.results import Review as Review
 from .reviews.stored_dataset import Dataset as Dataset
 from .reviews.stored_dataset import load_dataset as load_dataset

@@ -22,6 +22,7 @@ class Objective(str):
     unit: str  # of losses and regret
     value_name: str
     value_key: str  # the same in JSON
+    metric: str  # the mean outcome, in results
     outcome_name: str
     better: str  # which way is good, in words
 
@@ -44,7 +45,7 @@ class Objective(str):
 class _Strokes(Objective):
     sign, most, is_share, reward = 1, TABLEAU, False, "cards"
     unit, value_name, value_key = "strokes", "expected strokes", "expected_strokes"
-    outcome_name, better = "strokes", "fewer is better"
+    outcome_name, better, metric = "strokes", "fewer is better", "mean_strokes"
 
     def outcomes(self, strokes: ArrayLike) -> NDArray[np.int64]:
         return np.asarray(strokes, np.int64)
@@ -53,7 +54,7 @@ class _Strokes(Objective):
 class _Win(Objective):
     sign, most, is_share, reward = -1, 1, True, "win"
     unit, value_name, value_key = "chance of holing out", "chance of holing out", "win_probability"
-    outcome_name, better = "result", "more is better"
+    outcome_name, better, metric = "result", "more is better", "win_rate"
 
     def outcomes(self, strokes: ArrayLike) -> NDArray[np.int64]:
         return np.asarray(np.equal(strokes, 0), np.int64)

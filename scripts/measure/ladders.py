@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import golf_agents
-from golf_agents import Comparison, Review, compare
+from golf_agents import Comparison, PolicyResult, Review, compare
 from golf_agents._support.executors import Execution
 from golf_agents.benchmark.ceilings import (
     Anchor,
@@ -58,16 +58,20 @@ def with_ceilings(
     ceilings = measure_ceilings(
         comparison.starts, comparison.rules, Execution(WORKERS), comparison.objective
     )
-    if show_regret:
-        regrets = {n: replace(each, regret=reviewed[n].regret) for n, each in comparison.items()}
-        shuffles = len(reviewed.starts) // len(reviewed[anchor].regret_by_layout)
-        comparison = replace(comparison, policies=regrets, shuffles=shuffles)
-    return replace(comparison, ceilings=ceilings)
+    shown = {name: _with_regret(each, reviewed) for name, each in comparison.items()}
+    return replace(
+        comparison, policies=shown if show_regret else dict(comparison), ceilings=ceilings
+    )
+
+
+def _with_regret(result: PolicyResult, reviewed: Review) -> PolicyResult:
+    return replace(
+        result, measured=reviewed[result.name].samples if result.name in reviewed else {}
+    )
 
 
 def _note(name: str, key: str, comparison: Comparison, reviewed: Review) -> None:
-    regret = reviewed[name].regret if name in reviewed else None
-    figures = headline(replace(comparison[name], regret=regret), comparison.objective)
+    figures = headline(_with_regret(comparison[name], reviewed), comparison.objective)
     TrainingFolder(shipped_folder(name, comparison.rules)).note(**{key: figures})
 
 
@@ -76,9 +80,8 @@ def tips() -> str:
     columns = []
     for rules in ("strict", "wrap"):
         result = compare({"all": "tips", "chain": "longest-chain", **names}, rules, workers=WORKERS)
-        columns.append(
-            [result.difference(off, "all").text(3, signed=True) for off in [*names, "chain"]]
-        )
+        gaps = (result.difference(off, "all") for off in [*names, "chain"])
+        columns.append([gap.text(3, signed=True) for gap in gaps if gap])
     labels = [*(f"`{term}`" for term in TERMS), "all of it, against the policy `longest-chain`"]
     return markdown(["term", "worth, strict", "worth, wrap"], zip(labels, *columns, strict=True))
 

@@ -33,7 +33,12 @@ def table_picture() -> None:
     """The table in the middle of a course, where `tips` stands in for the person."""
     options = f"--course --deal {VALIDATION_DEALS[0]} --against afterstate --port 0 --no-browser"
     command = [sys.executable, "-m", "golf_agents", "play", "--web", *options.split()]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+    with (
+        tempfile.TemporaryDirectory() as rounds,
+        subprocess.Popen(
+            [*command, "--rounds", rounds], stdout=subprocess.PIPE, text=True
+        ) as server,
+    ):
         try:
             address = next(iter(server.stdout or ())).strip()
             link = f"{address}#round={_play_into_a_course(address)}"

@@ -3,12 +3,11 @@
 import itertools
 import tempfile
 import time
-import warnings
 from pathlib import Path
 
 import numpy as np
 
-from golf_agents import BASELINES, RulesWarning, compare, train
+from golf_agents import BASELINES, compare, train
 from golf_agents.benchmark import statistics
 from golf_agents.display import plots
 from golf_agents.learners.config import load_config
@@ -41,8 +40,7 @@ def carrying_over() -> str:
         config = load_config("small", size=size, hands=hands, seed=seed)
         agents[name].append(train(config, tempfile.mkdtemp(prefix="sizes-", dir=RUNS), deals=None))
     players = agents | {name: name for name in ("longest-chain", "random")}
-    with warnings.catch_warnings(action="ignore", category=RulesWarning):
-        played = [compare(players, deals="1-2000", size=size) for size in _NAMED_SIZES]
+    played = [compare(players, deals="1-2000", size=size) for size in _NAMED_SIZES]
 
     def row(name: str) -> list[str]:
         strokes = [each[name].mean_strokes.text() for each in played]

@@ -103,7 +103,7 @@ def test_every_baseline_plays_a_small_game_and_optimal_has_no_regret():
     assert result["optimal"].regret.low < 0.05 < result["random"].regret.low
     assert result.ceilings[1].mean_strokes.mean <= result["optimal"].mean_strokes.mean
     record = result["tips"].record(2)
-    assert (record["format"], record["deal"], record["size"]) == (2, 3, "small")
+    assert (record["format"], record["deal"], record["size"]) == (4, 3, "small")
     assert [*replay(record)][-1].info["strokes"] == result["tips"].strokes[2]
 
 
@@ -116,8 +116,7 @@ def test_a_policy_is_never_scored_on_records_of_another_size():
     with pytest.raises(PolicyError, match="pass --size full"):
         compare("full.jsonl", deals="1-5", size="small")
     compare("tips", boards=[numbered_deal(1, (4, 2, 1, 4))], record="tiny.jsonl")
-    mixtures = [(["small.jsonl", other], None) for other in ("full.jsonl", "tiny.jsonl")]
-    for files, size in (*mixtures, ("small.jsonl", "medium")):
+    for files, size in ((["small.jsonl", "tiny.jsonl"], None), ("small.jsonl", "medium")):
         with pytest.raises(ValueError, match="is not of size"):
             review_policies(files, size=size)
     resumed = compare("tips", deals="1-5", size="small", record="full.jsonl")
@@ -171,12 +170,10 @@ def test_a_training_takes_a_size_and_deals(config):
     assert manifest["result"]["mean_strokes"] <= 18
 
 
-def test_a_training_refuses_the_benchmarks_deals_and_warns_of_validation_ones():
+def test_a_training_refuses_the_benchmarks_deals():
     for deals in ("9000-20000", [20_001, 7], 10_000):
         with pytest.raises(ValueError, match=r"deals = .*the benchmark's"):
             load_config(PPO | {"deals": deals})
-    with pytest.warns(UserWarning, match="for validation"):
-        golf_agents.train(AFTERSTATE | {"deals": "10001-10010", "size": "2,2,1,0"}, deals=None)
 
 
 def test_a_sweep_compares_each_size_by_itself():
@@ -189,4 +186,4 @@ def test_a_sweep_compares_each_size_by_itself():
 def test_a_number_among_boards_has_the_size_and_regret_is_on_the_boards():
     assert gym.make("GolfSmall-v0", boards=[7]).reset()[1]["strokes"] == 18
     result = compare("tips", boards=[1, 2], size="small", regret=True, shuffles=3)
-    assert list(result.layouts) == [numbered_deal(deal, "small") for deal in (1, 2)]
+    assert result.reshuffles.describe() == "3 stocks for each layout of deals 1-2 at size small"

@@ -18,7 +18,6 @@ from golf_agents import (
     save_csv,
     save_json,
 )
-from golf_agents.report.saving import as_dict
 from golf_env import RecordHands, Size, TextInterface, numbered_deal, replay
 from golf_env.records import Fallback, Lapses, Record
 from support import DATA, random_legal
@@ -169,7 +168,7 @@ def test_a_player_that_gives_up_is_scored_on_every_hand(objective):
         assert [each.lapses for each in result.values()] == [expected, Lapses()]
         assert result.table().header[-2:] == ["unfinished", "illegal moves"]
         assert result.table().rows[0][-2:] == ["4", "200"]
-        assert as_dict(result)["policies"][0]["unfinished"] == result.rows()[0]["unfinished"] == 4
+        assert result.as_dict()["policies"][0]["unfinished"] == result.rows()[0]["unfinished"] == 4
         save_json(result, saved := f"{type(result).__name__}.json")
         assert review_policies(saved)[f"{saved}:hands.jsonl"].lapses == expected
     assert str(load_comparison("Comparison.json")) == str(compared)

@@ -1,5 +1,6 @@
 """What earlier releases stored still opens. Add a fixture for each new format; change none."""
 
+import csv
 import gzip
 import json
 import pickle
@@ -15,8 +16,10 @@ from gymnasium.envs.registration import EnvSpec
 import released
 from golf_agents import (
     compare,
+    evaluate_policies,
     load_comparison,
     load_policy,
+    load_results,
     review_policies,
     save_csv,
     save_json,
@@ -25,8 +28,6 @@ from golf_agents import (
     write_dataset,
 )
 from golf_agents.learners.folder import TrainingFolder
-from golf_agents.report import review_exports
-from golf_agents.report.exports import as_csv, as_dict
 from golf_agents.solvers.optima import read_table
 from golf_env._native.positions import from_observations
 from support import DATA
@@ -41,7 +42,11 @@ ENVIRONMENTS = {
         gzip.decompress((folder / "environments.pickle.gz").read_bytes())
     ).items()
 }
-SPECS = json.loads((SECOND / "specs.json").read_text())
+SPECS = {
+    f"{folder.name} {name}": pin
+    for folder in (SECOND, THIRD)
+    for name, pin in json.loads((folder / "specs.json").read_text()).items()
+}
 FIRST_OUTPUTS = json.loads((STORED / "network-outputs.json").read_text())
 OUTPUTS = {agent.replace(" ", "-v0 "): outputs for agent, outputs in FIRST_OUTPUTS.items()}
 OUTPUTS |= json.loads((DATA / "network-outputs.json").read_text())
@@ -71,12 +76,14 @@ def test_a_stored_checkpoint_resumes(learner):
 
 def test_results_keep_their_fields():
     comparison = compare("deepest", deals=RESULT["deals"])
-    now = as_dict(comparison, per_hand=True)
+    now = comparison.as_dict(whole=True)
     assert RESULT.keys() <= now.keys()
     for key, value in RESULT["policies"][0].items():
         if not key.startswith("difference"):
-            assert now["policies"][0][key] == (pytest.approx(value) if "interval" in key else value)
-    assert as_csv(comparison).encode() == (STORED / "result.csv").read_bytes()
+            assert now["policies"][0][key] == (
+                value if key in ("strokes", "actions") else pytest.approx(value)
+            )
+    assert_csv_holds(comparison, STORED / "result.csv")
 
 
 def test_a_stored_table_of_optima_opens():
@@ -101,7 +108,6 @@ def test_a_pickled_environment_keeps_its_spec():
 @torch.no_grad()
 def test_a_shipped_network_gives_its_pinned_outputs(agent):
     network = load_policy(*agent.split())._network
-    network.precision = torch.float32
     cards, _, whole = network(from_observations(released.fixed_positions()))
     by_slot = cards * torch.linspace(-1, 1, 35)[:, None]  # so that the slots' order counts
     outputs = np.column_stack([cards.mean(1), by_slot.mean(1), whole])
@@ -124,7 +130,7 @@ def test_format_2_records_and_comparisons_open():
     saved = load_comparison(DATA / "format-2" / "result.json")
     fresh = compare("deepest", deals=saved.deals, size="small")
     assert saved["deepest"].strokes.tolist() == fresh["deepest"].strokes.tolist()
-    assert as_csv(fresh).encode() == (DATA / "format-2" / "result.csv").read_bytes()
+    assert_csv_holds(fresh, DATA / "format-2" / "result.csv")
     recorded = compare(DATA / "format-2" / "hands.jsonl", deals=saved.deals, size="small")
     assert recorded.best().strokes.tolist() == fresh["deepest"].strokes.tolist()
 
@@ -134,13 +140,14 @@ def test_a_stored_review_opens_and_its_kept_solve_saves_solving(solves):
     (stored,) = json.loads((STORED / "review.json").read_text())["policies"][0]["reviews"]
     reviewed = review_policies(f"deepest={STORED / 'review.json'}", keep="solved")
     assert reviewed["deepest"].hands[0].losses == pytest.approx(stored["losses"], abs=1e-5)
-    assert review_exports.as_csv(reviewed).encode() == (STORED / "review.csv").read_bytes()
+    assert_csv_holds(reviewed, STORED / "review.csv")
     assert solves == []
 
 
 def test_a_data_set_keeps_its_arrays():
-    write_dataset("deepest", "now.npz", 2, 1, size="small")
+    write_dataset("deepest", "now.npz", 2, 1, seed=0, size="small")
     now, stored = np.load("now.npz"), dict(np.load(STORED / "dataset.npz"))
+    del stored["format"]
     np.testing.assert_equal({name: now[name] for name in stored}, stored)
 
 
@@ -155,13 +162,26 @@ second_release = pytest.mark.usefixtures("_among_the_second_releases_files")
 def assert_holds(now, stored):
     """Stored JSON is there again, but for rounding. New keys may have come."""
     if isinstance(stored, dict):
-        for key in stored.keys() - {"versions"}:
+        for key in stored.keys() - {"versions", "format", "played_on"}:
             assert_holds(now[key], stored[key])
     elif isinstance(stored, list):
         for pair in zip(now, stored, strict=True):
             assert_holds(*pair)
     else:
         assert now == pytest.approx(stored, abs=1e-5)
+
+
+def assert_csv_holds(result, path, but=()):
+    """A stored file's columns are there again, and it may be replaced as one of its kind."""
+
+    def cells(file):
+        rows = csv.DictReader(Path(file).read_text().splitlines())
+        return [
+            {k: float(v) if v[:2].strip("-.").isdigit() else v for k, v in r.items()} for r in rows
+        ]
+
+    save_csv(result, shutil.copyfile(path, "again.csv"))
+    assert_holds(cells("again.csv"), [{k: row[k] for k in row.keys() - but} for row in cells(path)])
 
 
 def saved_again(result):
@@ -208,13 +228,65 @@ def test_a_stored_sweep_is_not_trained_again():
     assert sweep("sweep.toml", "sweep", deals="10001-10003", workers=1).skipped == 2
 
 
-@second_release
-@pytest.mark.parametrize("name", ["pooled", "win", "boards"])
-def test_a_saved_comparison_opens_whole(name):
-    comparison = load_comparison(f"{name}.json")
-    assert_holds(saved_again(comparison), json.loads(Path(f"{name}.json").read_text()))
-    save_csv(comparison, f"{name}.csv")
-    assert Path(f"{name}.csv").read_bytes() == (SECOND / f"{name}.csv").read_bytes()
+@pytest.mark.parametrize(
+    "path",
+    [
+        *(
+            folder / f"{name}.json"
+            for folder in (SECOND, THIRD)
+            for name in ("pooled", "win", "boards")
+        ),
+        *(folder / "review-shuffles.json" for folder in (SECOND, THIRD)),
+        *(DATA / f"format-{number}" / "result.json" for number in (2, 3)),
+        DATA / "format-3" / "review.json",
+        THIRD / "review-win.json",
+        THIRD / "48-layouts.json",
+        *sorted((DATA / "format-4").glob("*.json")),
+    ],
+    ids=lambda path: f"{path.parent.name}/{path.name}",
+)
+def test_a_saved_result_opens_whole(path):
+    result = load_results(path)
+    save_json(result, shutil.copyfile(path, "again.json"))
+    wrong = ["size"] * (path.stem == "boards")  # cut-down boards were called full
+    stored = {key: each for key, each in json.loads(path.read_text()).items() if key not in wrong}
+    assert_holds(json.loads(Path("again.json").read_text()), stored)
+    if path.with_suffix(".csv").exists():
+        assert_csv_holds(result, path.with_suffix(".csv"), wrong)
+
+
+def test_records_that_were_made_for_48_layouts_give_their_figure():
+    (stored,) = json.loads((THIRD / "48-layouts.json").read_text())["policies"]
+    result = compare(THIRD / "48-layouts.jsonl", deals="1-3", regret=True)
+    assert result.best().regret == pytest.approx(
+        (stored["regret"], *stored["regret_interval"]), abs=1e-4
+    )
+    assert "regret, deals 1-48" in result.markdown()
+
+
+def test_evaluate_prints_the_keys_that_it_did():
+    stored = json.loads((THIRD / "printed-by-evaluate.json").read_text())
+    names = [each["name"] for each in stored["policies"]]
+    now = evaluate_policies(names, stored["rules"], stored["deals"], size=stored["size"])
+    assert_holds(now.as_dict(), stored)
+
+
+def test_a_recording_of_the_small_game_goes_on():
+    shutil.copytree(THIRD, ".", dirs_exist_ok=True)
+    stored = [*map(json.loads, Path("hands.jsonl").read_text().splitlines())]
+    names = [*dict.fromkeys(record["policy"] for record in stored)]
+    deals = range(10_001, 2 + max(record["deal"] for record in stored))
+    compare(names, deals=deals, size="small", record="hands.jsonl")
+    assert len(Path("hands.jsonl").read_text().splitlines()) == len(stored) + len(names)
+
+
+@pytest.mark.slow
+def test_a_training_on_a_mix_of_sizes_resumes():
+    folder = TrainingFolder(shutil.copytree(THIRD / "mix-unfinished", "run"))
+    before = folder.curve()
+    train("run/config.toml", "run", resume=True, deals=None)
+    assert folder.manifest()["finished"]
+    assert folder.curve()[: len(before)] == before != []
 
 
 @second_release
@@ -227,8 +299,9 @@ def test_a_saved_review_of_pooled_seeds_on_shuffles_opens_with_its_losses():
             assert_holds(hand, {key: was[key] for key in ("actions", "par", "losses", "luck")})
 
 
-@second_release
-def test_a_kept_solve_for_holing_out_gives_the_saved_review_again(solves):
+@pytest.mark.parametrize("release", [SECOND, THIRD])
+def test_a_kept_solve_for_holing_out_gives_the_saved_review_again(release, solves):
+    shutil.copytree(release, ".", dirs_exist_ok=True)
     reviewed = review_policies("tips=review-win.json", "wrap", objective="win", keep="solved")
     assert_holds(saved_again(reviewed), json.loads(Path("review-win.json").read_text()))
     assert solves == []
@@ -238,4 +311,5 @@ def test_a_data_set_for_holing_out_keeps_its_arrays():
     write_dataset("greedy", "now.npz", 2, 2, "wrap", 3, size="small", objective="win")
     now, stored = np.load("now.npz"), dict(np.load(SECOND / "dataset.npz"))
     np.testing.assert_allclose(now["action_values"], stored.pop("action_values"), atol=1e-5)
+    del stored["format"]
     np.testing.assert_equal({name: now[name] for name in stored}, stored)

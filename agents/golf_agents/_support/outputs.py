@@ -3,11 +3,10 @@
 import os
 import re
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from golf_agents._support.files import check_writable, write_atomically
 from golf_env.encodings import decode
-from golf_env.records import parse_line
 
 _OPENING_BYTES = 4096
 _LARGEST_FILE = 2**32
@@ -26,41 +25,12 @@ class Kind(NamedTuple):
             return bool(re.match(self.opening, file.read(_OPENING_BYTES), re.DOTALL))
 
 
-_PAGE = rb"\s*<!doctype html>.*<title>Golf "
-_RESULT = rb'\{\s*"format": \d+,\s*"rules": "\w+",\s*'
-
-COMPARISON_JSON = Kind("a saved comparison", _RESULT + rb'"deals": ')
-COMPARISON_CSV = Kind("a comparison's CSV", rb"policy,run,rules,deal,strokes,longest_streak,")
-COMPARISON_PAGE = Kind("a comparison's page", _PAGE + rb"benchmark: ")
-REVIEW_JSON = Kind("a saved review", _RESULT + rb'"objective": "\w+",\s*"seed": ')
-REVIEW_CSV = Kind("a review's CSV", rb"policy,solver,seed,hand,start,")
-REVIEW_PAGE = Kind("a review's page", _PAGE + rb"review: ")
 # Records are never replaced. They are added to, and only after every line has been read.
 RECORDS = Kind("a file of records", rb"\W*\{")
 PUZZLES = Kind("a file of puzzles", rb'[^\n]*"losses": ?\[[^\n]*"position"')
 OPTIMA = Kind("a table of optima", rb"(?i)\W*format\W+deal\W")
 DATASET = Kind("a data set", rb"PK.*format\.npy.*observations\.npy")
 ANIMATION = Kind("an animation", rb"GIF89a\x80\x02\xb0\x01")  # of 640 by 432 pixels
-
-
-class Saved(NamedTuple):
-    """What `--save` wrote."""
-
-    kind: Kind
-    fields: dict[str, Any]
-
-
-def saved_in(text: str) -> Saved | None:
-    """The saved comparison or review that a text is, if it is one."""
-    if '"policies"' not in text:
-        return None
-    try:
-        fields = parse_line(text)
-    except ValueError:
-        return None
-    if not isinstance(fields, dict) or "policies" not in fields or "actions" in fields:
-        return None
-    return Saved(COMPARISON_JSON if "deals" in fields else REVIEW_JSON, fields)
 
 
 def text_of(path: Path) -> str:

@@ -13,10 +13,10 @@ from golf_agents._support.deal_lists import BENCHMARK_DEALS
 from golf_agents._support.executors import Execution
 from golf_agents._support.files import write_atomically
 from golf_agents.benchmark import statistics
-from golf_agents.benchmark.chunks import play_all
+from golf_agents.benchmark.chunks import play_entrants
 from golf_agents.benchmark.entrants import enter
 from golf_agents.benchmark.hands import PolicyError
-from golf_agents.benchmark.policy_result import Ceiling, PolicyResult
+from golf_agents.benchmark.policy_result import PolicyResult
 from golf_agents.benchmark.starts import Deals
 from golf_agents.benchmark.statistics import Estimate
 from golf_agents.display.tables import marked
@@ -32,6 +32,23 @@ ANCHORS_FILE = Path(__file__).with_name("anchors.json")
 
 _HIDDEN = "best possible, stock hidden"
 _SOLVING_SECONDS = 60  # of one core
+
+
+class Ceiling(NamedTuple):
+    """The best possible result. It is no policy, and is never ranked among them."""
+
+    name: str
+    measured_on: str
+    mean_strokes: Estimate | None
+    win_rate: Estimate | None
+
+    def score(self, objective: Objective) -> Estimate | None:
+        return self.win_rate if objective.is_share else self.mean_strokes
+
+    def is_for(self, deals: Deals) -> bool:
+        """A saved comparison may hold one that is for other hands."""
+        hands = self.measured_on.partition(", as ")[0]
+        return hands.replace("deals", "deal") == deals.describe().replace("deals", "deal")
 
 
 class Anchor(NamedTuple):
@@ -86,18 +103,28 @@ def measure_ceilings(
 
     `perfect` is the strokes of `optimal` for this objective, if it has played them already.
     """
-    known, best = _known_ceiling(deals, rules, execution), _anchored(deals, rules)
-    for goal in dict.fromkeys([objective, FEWEST_STROKES]):
+    known, anchors = _known_ceiling(deals, rules, execution), read_anchors()
+    is_anchored = deals.numbers and all(deal in BENCHMARK_DEALS for deal in deals.numbers)
+    best: dict[Objective, Estimate] = {}
+    methods: dict[str, None] = {}
+    for goal in sorted(OBJECTIVES, key=lambda goal: goal != objective):
+        anchor = anchors.get(anchor_key(rules, goal, deals.size)) if is_anchored else None
         strokes = perfect if goal == objective else None
-        if strokes is None and goal not in best:
+        if strokes is None and not anchor and goal in (objective, FEWEST_STROKES):
             strokes = _play_perfectly(deals, rules, goal, execution)
         if strokes is not None:
-            best[goal] = _Best(statistics.outcome(strokes, goal), "the score of optimal")
-    for goal, (estimate, method) in best.items():
+            best[goal], method = statistics.outcome(strokes, goal), "the score of optimal"
+        elif anchor and deals.numbers:
+            best[goal] = anchor.optimum(deals.numbers, goal)
+            method = f"the score of {anchor.policy} less its exact regret"
+        else:
+            continue
         # On a few deals an anchor's mean regret can be more than it had to lose.
-        if (bound := known.score(goal)) and goal.sign * estimate.mean < goal.sign * bound.mean:
-            best[goal] = _Best(bound, f"{method}, limited to what a known stock allows")
-    return [_hidden_ceiling(deals, best, objective), known] if best else [known]
+        if (bound := known.score(goal)) and goal.sign * best[goal].mean < goal.sign * bound.mean:
+            best[goal], method = bound, f"{method}, limited to what a known stock allows"
+        methods[method] = None
+    words = f"{deals.describe()}, as " + "; its other score as ".join(methods)
+    return [Ceiling(_HIDDEN, words, *map(best.get, OBJECTIVES)), known] if best else [known]
 
 
 def ceiling_notes(ceilings: Sequence[Ceiling], objective: Objective) -> list[str]:
@@ -114,42 +141,6 @@ def ceiling_notes(ceilings: Sequence[Ceiling], objective: Objective) -> list[str
     return notes
 
 
-def on_these_hands(ceilings: Sequence[Ceiling], deals: Deals) -> list[Ceiling]:
-    """A saved comparison from an earlier release may hold a ceiling that is for other hands."""
-    hands = deals.describe()
-    return [each for each in ceilings if each.measured_on.partition(", as ")[0] == hands]
-
-
-class _Best(NamedTuple):
-    estimate: Estimate
-    method: str
-
-
-def _hidden_ceiling(deals: Deals, best: Mapping[Objective, _Best], first: Objective) -> Ceiling:
-    main, *others = sorted(best, key=lambda goal: goal != first)
-    words = f"{deals.describe()}, as {best[main].method}" + "".join(
-        f"; its {goal.value_name} as {best[goal].method}"
-        for goal in others
-        if best[goal].method != best[main].method
-    )
-    strokes, wins = (best[goal].estimate if goal in best else None for goal in OBJECTIVES)
-    return Ceiling(_HIDDEN, words, strokes, wins)
-
-
-def _anchored(deals: Deals, rules: str) -> dict[Objective, _Best]:
-    """For each objective that has an anchor, if these deals are among the benchmark's."""
-    anchors, numbers = read_anchors(), deals.numbers
-    if numbers is None or not all(deal in BENCHMARK_DEALS for deal in numbers):
-        return {}
-    return {
-        goal: _Best(
-            anchor.optimum(numbers, goal), f"the score of {anchor.policy} less its exact regret"
-        )
-        for goal in OBJECTIVES
-        if (anchor := anchors.get(anchor_key(rules, goal, deals.size)))
-    }
-
-
 def _play_perfectly(
     deals: Deals, rules: str, objective: Objective, execution: Execution
 ) -> Bytes | None:
@@ -161,10 +152,9 @@ def _play_perfectly(
     times = accumulate(seconds(root, rules)[0] for root in roots)
     if any(time > _SOLVING_SECONDS for time in times):
         return None
-    (solver,) = enter({_HIDDEN: "optimal"}, rules, objective)
+    solver = enter({_HIDDEN: "optimal"}, rules, objective)
     try:
-        with execution.pool() as pool:
-            hands = play_all(solver, deals, [None] * len(deals), 0, pool, None, execution.report)
+        ((hands,),) = play_entrants(solver, [deals], 0, None, execution)
     except PolicyError as error:
         if MemoryError.__name__ not in str(error):  # a worker's error comes without its cause
             raise

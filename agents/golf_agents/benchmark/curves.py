@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from golf_agents.benchmark.curve_files import CurveFile
+from golf_agents.learners.folder import CurvePoint
 from golf_env.cards import TABLEAU
 
 
@@ -32,6 +33,8 @@ class Curve(NamedTuple):
         return {"points": self.points.tolist(), "holds_returns": self.holds_returns}
 
 
+Training = tuple[list[CurvePoint], str]  # a training's curve, and its game if that is another
+
 _Source = ArrayLike | os.PathLike[str] | CurveFile | Curve
 Curves = Mapping[str, _Source | Sequence[_Source]]
 CurvesByLabel = Mapping[str, Sequence[Curve]]  # those that share a label are its seeds
@@ -54,6 +57,16 @@ def saved_curves(saved: Mapping[str, Any]) -> CurvesByLabel:
     """From the fields of a saved comparison."""
     stored = dict(saved.get("own_curves", {}))
     return as_curves({label: [Curve(**each) for each in seeds] for label, seeds in stored.items()})
+
+
+def saved_trainings(policy: Mapping[str, Any]) -> list[Training]:
+    """From the fields of one of its policies."""
+    curves = [
+        [CurvePoint(int(a), int(b), *map(float, rest)) for a, b, *rest in curve]
+        for curve in policy.get("curves", ())
+    ]
+    games = policy.get("curve_games") or [""] * len(curves)
+    return list(zip(curves, map(str, games), strict=True))
 
 
 def pooled(*groups: CurvesByLabel) -> CurvesByLabel:

@@ -10,6 +10,7 @@ from golf_agents.benchmark.entrants import Entrant
 from golf_agents.benchmark.playing import play
 from golf_agents.benchmark.starts import Starts
 from golf_agents.policies.protocol import Masks, Observations, Policy
+from golf_agents.policies.specs import Solver
 from golf_agents.policies.stateful import Stateful
 from golf_agents.solvers.hidden import plan
 from golf_agents.solvers.hidden.jobs import say_how_long
@@ -42,7 +43,7 @@ class Forecast:
         """Time our own policies on a few hands. A user's may cost money or keep state, so waits."""
         starts, solvers = self._sets[0], []
         for index, (entrant, hands) in enumerate(zip(self._entrants, self._hands, strict=True)):
-            if entrant.is_solver and hands:
+            if isinstance(entrant.spec, Solver) and hands:
                 root = position_of(starts.start(0))[None]
                 self._seconds[index] = hands * plan.seconds(root, entrant.spec.rules)[0]
                 solvers.append(index)
@@ -54,7 +55,7 @@ class Forecast:
     def hear(self, index: int, hands: float, seconds: float) -> None:
         """An entrant has played so many hands' worth. Its first try may include warming up."""
         paces = self._paces[index]
-        if hands and len(paces) < 2 and not self._entrants[index].is_solver:
+        if hands and len(paces) < 2 and not isinstance(self._entrants[index].spec, Solver):
             paces.append(seconds / hands)
             if len(paces) == 2:
                 self._seconds[index] = min(paces) * self._hands[index]

@@ -52,8 +52,10 @@ def known_by(positions: Any) -> Iterator[Known]:
     if isinstance(positions, list | tuple):
         for number, each in enumerate(positions, start=1):
             if isinstance(each, Board | Game | str | bytes | os.PathLike):
-                rules = each.rules if isinstance(each, Game) else None
-                yield f"board {number}", TrainedFor(rules, dealt_size(as_board(each)))
+                board = each if isinstance(each, Board) else as_board(each)
+                yield f"board {number}", TrainedFor(None, dealt_size(board))
+            if isinstance(each, Game):
+                yield "a Game", TrainedFor(each.rules)
 
 
 def dealt_size(start: Start) -> Size | None:

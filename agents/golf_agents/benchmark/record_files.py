@@ -14,11 +14,10 @@ from typing import Any, NamedTuple
 from filelock import FileLock, Timeout
 
 from golf_agents._support.files import real_path, write_atomically
-from golf_agents._support.outputs import COMPARISON_JSON, RECORDS, check_output, saved_in, text_of
+from golf_agents._support.outputs import RECORDS, check_output, text_of
 from golf_agents.benchmark.saved import saved_records, saved_result
 from golf_agents.benchmark.starts import Reshuffles, Starts
 from golf_env.records import LONGEST_RECORD, Record, append_records, launch_in, parse_line, untorn
-from golf_env.starts import describe_start
 
 Parsed = tuple[Record, dict[str, Any]]  # and its raw fields
 
@@ -98,27 +97,10 @@ def parsed_record(source: Any, place: str) -> Parsed:
         raise ValueError(f"{place}{deal}: {error}") from None
 
 
-def saved_comparison(path: Path) -> dict[str, Any] | None:
-    """Its fields, if that is what the file is."""
-    saved = saved_in(text_of(path))
-    return saved.fields if saved and saved.kind == COMPARISON_JSON else None
-
-
 def player_of(fields: Mapping[str, Any]) -> Player:
     replica = fields.get("run", 0)
     marks = (fields.get(key) is True for key in ("solver", "baseline"))
     return Player(str(fields.get("policy", "")), replica if isinstance(replica, int) else 0, *marks)
-
-
-def read_records(path: Path, rules: str) -> dict[Player, list[Record]]:
-    players = read_played(path).players
-    for record in (record for records in players.values() for record in records):
-        if record.rules != rules:
-            raise ValueError(
-                f"{path}: {describe_start(record.start)} was played under {record.rules} rules, "
-                f"not {rules}: pass --rules {record.rules}"
-            )
-    return players
 
 
 class Recorder(NamedTuple):

@@ -8,9 +8,13 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 from golf_agents._support.versions import library_versions
 from golf_agents.benchmark.samples import Entry, Metric
+from golf_agents.benchmark.starts import Deals
 from golf_agents.benchmark.statistics import Estimate, flat_fields, json_fields
 from golf_agents.display.charts import Bar, Bars
 from golf_agents.display.tables import NOTHING, SOLVER_NOTE, Table, Tabular
+from golf_agents.objectives import Objective, as_objective
+from golf_env.rules import check_rules
+from golf_env.sizes import Size
 
 # Format 2 adds sizes and boards, and format 3 lapses. Format 4 adds the kind and the samples, what
 # each agent was trained on, and a review's action values.
@@ -175,3 +179,41 @@ class Result(Mapping[str, E], Tabular, Generic[E]):
         """Those that make it again, from what any release `saved`."""
         entries = [cls.entry_type(**cls.entry_type.keywords(each)) for each in saved["policies"]]
         return {"policies": {each.name: each for each in entries}}
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class OnDeals(Result[E]):
+    """A result on some deals or boards of one game."""
+
+    rules: str
+    objective: Objective
+    starts: Deals
+
+    @property
+    def size(self) -> Size:
+        """That of the numbered deals."""
+        return self.starts.size
+
+    def caption(self) -> str:
+        size = f"size {self.starts.size_name}, " * bool(self.starts.size_name)
+        return f"{self.rules} rules, {size}{self.starts.span}"
+
+    def setting(self) -> dict[str, Any]:
+        return {"rules": self.rules, "size": self.starts.size_name, "objective": self.objective}
+
+    def as_dict(self, *, whole: bool = False) -> dict[str, Any]:
+        return super().as_dict(whole=whole) | ({"deals": self.starts.listing()} if whole else {})
+
+    @classmethod
+    def keywords(cls, saved: Mapping[str, Any]) -> dict[str, Any]:
+        return cls.game_in(saved) | super().keywords(saved)
+
+    @staticmethod
+    def game_in(saved: Mapping[str, Any]) -> dict[str, Any]:
+        """The `rules`, `objective` and `starts` of what any release `saved`."""
+        game = {"rules": check_rules(saved["rules"]), "objective": as_objective(saved["objective"])}
+        return game | {"starts": saved_deals(saved)}
+
+
+def saved_deals(saved: Mapping[str, Any], key: str = "deals") -> Deals:
+    return Deals.of(saved[key], saved.get("size") or "full")

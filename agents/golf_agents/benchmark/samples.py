@@ -1,7 +1,6 @@
 """What was measured of one label: for each metric, a value by seed and unit."""
 
 import functools
-import math
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 
 from golf_agents.benchmark import statistics
 from golf_agents.benchmark.statistics import Estimate
-from golf_agents.display.tables import marked
+from golf_agents.display.tables import marked, printable
 from golf_agents.objectives import Objective
 from golf_env.cards import TABLEAU
 
@@ -94,13 +93,12 @@ class Sample:
         return statistics.paired_difference(first, second, clusters).within(-span, span)
 
     def as_dict(self) -> dict[str, Any]:
-        stated = self.stated and [self.stated.mean, *(self.stated.interval or ())]
         own = {"values": self.values.tolist(), "units": self.units and list(self.units)}
-        return own | {"metric": self.metric._asdict(), "stated": stated}
+        return own | {"metric": self.metric._asdict(), **statistics.json_fields(stated=self.stated)}
 
     @classmethod
     def from_dict(cls, saved: Mapping[str, Any]) -> Self:
-        stated = saved["stated"] and Estimate(*[*saved["stated"], math.nan, math.nan][:3])
+        stated = statistics.estimate_in(saved, "stated")
         return cls(Metric(**saved["metric"]), np.array(saved["values"]), saved["units"], stated)
 
 
@@ -112,6 +110,7 @@ class Entry:
     measured: Mapping[str, Sample] = field(default_factory=dict, repr=False)  # saved as they are
     is_solver: bool = False
     trained_on: str = ""  # its own game in words, if it was measured on another
+    seed_names: Sequence[str] = field(default=(), repr=False)  # such as each one's folder
 
     @property
     def samples(self) -> Mapping[str, Sample]:
@@ -128,6 +127,14 @@ class Entry:
         """How many policies share the label."""
         return max(len(sample.values) for sample in self.samples.values())
 
+    def player(self, seed: int) -> str:
+        """Words that tell its `seed`-th policy from the others, if it has others."""
+        if self.seeds == 1:
+            return ""
+        if len(set(self.seed_names)) == self.seeds:
+            return f", by {printable(self.seed_names[seed])}"
+        return f", by number {seed + 1} of its {self.seeds} policies"
+
     def estimate(self, metric: str) -> Estimate:
         """The mean and the 95% interval of the `metric` that has this name in `rows()`."""
         return self.samples[metric].estimate
@@ -136,7 +143,10 @@ class Entry:
         """Its row of the table, by column."""
         shown = [each for each in self.samples.values() if each.metric.title]
         cells = {each.metric.title: each.metric.text(each.estimate) for each in shown}
-        about = {"seeds": str(self.seeds) * (self.seeds > 1), "trained on": self.trained_on}
+        about = {
+            "seeds": str(self.seeds) * (self.seeds > 1),
+            "trained on": printable(self.trained_on),
+        }
         return cells | {title: text for title, text in about.items() if text}
 
     def facts(self) -> dict[str, Any]:
@@ -148,6 +158,7 @@ class Entry:
         estimates = {name: sample.estimate for name, sample in self.samples.items()}
         fields = {"name": self.name, **self.facts(), **statistics.json_fields(**estimates)}
         if whole:
+            fields["seed_names"] = list(self.seed_names)
             fields["samples"] = {name: sample.as_dict() for name, sample in self.measured.items()}
         return fields
 
@@ -160,4 +171,5 @@ class Entry:
             "measured": {name: Sample.from_dict(each) for name, each in samples.items()},
             "is_solver": bool(saved.get("solver")),
             "trained_on": str(saved.get("trained_on", "")),
+            "seed_names": [*map(str, saved.get("seed_names", ()))],
         }

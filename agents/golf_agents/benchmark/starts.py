@@ -9,16 +9,22 @@ from typing import Any, Self, cast
 
 import numpy as np
 
-from golf_agents._support.deal_lists import MOST_DEALS, DealList, format_deals, parse_deals
-from golf_agents.solvers.optima import LAYOUTS
-from golf_env.boards import BoardLike, as_boards
+from golf_agents._support.deal_lists import (
+    MOST_DEALS,
+    DealList,
+    format_deals,
+    layouts_of,
+    parse_deals,
+)
+from golf_agents.benchmark.games import dealt_size, fits
+from golf_agents.display.words import counted
+from golf_env.boards import BoardLike, as_boards, write_board
 from golf_env.cards import Board, without_suits
 from golf_env.checks import integer
 from golf_env.game import Game
 from golf_env.sizes import FULL, Size, SizeLike, as_size
 from golf_env.starts import Start, board_of, describe_start, name_start, size_of, sized
 
-DEFAULT_SHUFFLES = 500
 MOST_SHUFFLES = 100_000
 
 StartList = DealList | Board | Sequence[BoardLike]
@@ -38,20 +44,15 @@ class Deals:
     @classmethod
     def of(cls, deals: StartList, size: SizeLike = FULL) -> Self:
         """From what a user gives: deal numbers in any form, or a list that has boards in it."""
-        if isinstance(deals, Board | Game):
-            deals = [deals]
-        listed: Any = deals if isinstance(deals, list | tuple) else ()
-        if not any(isinstance(each, Board | Game | str | bytes | os.PathLike) for each in listed):
-            return cls(parse_deals(cast(DealList, deals)), as_size(size))
-        starts = [
-            int(each) if isinstance(each, int | np.integer) else board
-            for each, board in zip(listed, as_boards(listed), strict=True)
-        ]
-        chosen, seen = cls(starts, as_size(size)), dict[Board, int]()
-        for index in range(len(chosen)):
-            if (earlier := seen.setdefault(hand_key(chosen.start(index)), index)) != index:
-                raise ValueError(f"{chosen.name(index)} is the same as {chosen.name(earlier)}")
-        return chosen
+        return cls(starts_in(deals), as_size(size)).distinct()
+
+    def distinct(self) -> Self:
+        """Itself, unless it has a hand twice."""
+        seen: dict[Board, int] = {}
+        for index in range(len(self)) if self.numbers is None else ():
+            if (earlier := seen.setdefault(hand_key(self.start(index)), index)) != index:
+                raise ValueError(f"{self.name(index)} is the same as {self.name(earlier)}")
+        return self
 
     def __len__(self) -> int:
         return len(self.deals)
@@ -79,11 +80,37 @@ class Deals:
             return cast(Sequence[int], self.deals)
         return None
 
-    def describe(self) -> str:
+    @property
+    def shapes(self) -> list[Start]:
+        """Its boards, and one deal for all the numbered ones, which are alike."""
+        deals = self.deals[:1] if self.numbers else self.deals
+        return [sized(each, self.size) for each in {1 if type(d) is int else d for d in deals}]
+
+    @functools.cached_property
+    def size_name(self) -> str | None:
+        """That of its numbered deals or, if it has none, one that all its boards share."""
+        if any(isinstance(deal, int) for deal in self.deals):
+            return str(self.size)
+        sizes = {dealt_size(each) or (fits(each, self.size) and self.size) for each in self.shapes}
+        return str(size) if len(sizes) == 1 and (size := sizes.pop()) else None
+
+    @property
+    def span(self) -> str:
         if self.numbers is None:
-            return f"{len(self):,} board" + "s" * (len(self) > 1)
+            return counted(len(self), "board")
         text = textwrap.shorten(format_deals(self.numbers).replace(",", ", "), 60)
-        return f"deals {text}" + f" at size {self.size}" * (self.size != FULL)
+        return f"deal{'s' * (len(self) > 1)} {text}"
+
+    def describe(self) -> str:
+        return self.span + f" at size {self.size}" * bool(self.numbers and self.size != FULL)
+
+    def listing(self) -> str | list[int | str]:
+        """For JSON: numbers as `--deals` takes them or, with a board among them, a list."""
+        if self.numbers is not None:
+            return format_deals(self.numbers)
+        return [
+            deal if isinstance(deal, int) else write_board(cast(Board, deal)) for deal in self.deals
+        ]
 
     def fewer(self, share: float) -> str:
         """How to ask for about this share of the hands."""
@@ -136,12 +163,15 @@ class Reshuffles:
         layout = self.layouts.name(self.indices[index] % len(self.layouts))
         return f"{layout} with reshuffled stock {self.shuffle(index)}"
 
+    @property
+    def stocks(self) -> int:
+        return len(self) // len(self.layouts)
+
     def describe(self) -> str:
-        stocks = len(self) // len(self.layouts)
-        return f"{stocks:,} stocks for each layout of {self.layouts.describe()}"
+        return f"{counted(self.stocks, 'stock')} for each layout of {self.layouts.describe()}"
 
     def fewer(self, share: float) -> str:
-        if (stocks := share * len(self) / len(self.layouts)) >= 1:
+        if (stocks := share * self.stocks) >= 1:
             return f"--shuffles {_round_down(stocks)}"
         return f"--shuffles 1 on {_round_down(share * len(self)):,} of the layouts"
 
@@ -154,6 +184,20 @@ class Reshuffles:
 
 
 Starts = Deals | Reshuffles
+
+
+def starts_in(deals: StartList) -> Sequence[Start]:
+    listed: Any = [deals] if isinstance(deals, Board | Game) else deals
+    kinds = Board, Game, str, bytes, os.PathLike
+    if not isinstance(listed, list | tuple) or not any(isinstance(each, kinds) for each in listed):
+        return parse_deals(listed)
+    pairs = zip(listed, as_boards(listed), strict=True)
+    return [int(each) if isinstance(each, int | np.integer) else board for each, board in pairs]
+
+
+def as_layouts(deals: Any) -> Any:
+    """A named set stands for those of its deals that regret is measured on."""
+    return layouts_of(deals) if isinstance(deals, str) else deals
 
 
 def _round_down(count: float) -> int:
@@ -176,11 +220,3 @@ def reshuffled(start: Start, shuffle: int) -> Board:
 def hand_key(start: Start) -> Board:
     """What makes two starts the same hand: the ranks, since an observation shows no suits."""
     return without_suits(board_of(start))
-
-
-def regret_boards(
-    shuffles: int = DEFAULT_SHUFFLES, *, layouts: StartList = LAYOUTS, size: SizeLike = "full"
-) -> list[Board]:
-    """The boards on which regret is measured, for agents that are benchmarked through records."""
-    starts = Reshuffles.of(Deals.of(layouts, size), shuffles)
-    return [starts.start(index) for index in range(len(starts))]

@@ -6,13 +6,14 @@ so their half-widths add in quadrature.
 """
 
 import math
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtri, stdtrit
 
-from golf_agents.objectives import Objective, as_objective
+from golf_agents.objectives import Objective
 
 _QUANTILE = 0.975
 
@@ -57,11 +58,6 @@ class Estimate(NamedTuple):
         mean, low, high = (f"{scale * v:{'+' * signed}z.{decimals}f}" for v in self)
         return f"{mean}{unit}" + (f" [{low}, {high}]" if self.interval else "")
 
-    def in_units(self, objective: str, *, signed: bool = False) -> str:
-        """As strokes, or as a percentage of hands holed out."""
-        win = as_objective(objective).is_share
-        return self.text(1 if win else 2, signed=signed, percent=win)
-
 
 def flat_fields(**estimates: Estimate | None) -> dict[str, float]:
     """Each estimate as three columns: `name`, `name_low` and `name_high`."""
@@ -79,6 +75,13 @@ def json_fields(**estimates: Estimate | None) -> dict[str, Any]:
         if estimate:
             fields |= {name: estimate.mean, f"{name}_interval": estimate.interval}
     return fields
+
+
+def estimate_in(fields: Mapping[str, Any], name: str) -> Estimate | None:
+    """What `json_fields` wrote."""
+    if name not in fields:
+        return None
+    return Estimate(fields[name], *fields[f"{name}_interval"] or (math.nan, math.nan))
 
 
 def _half_width(values: np.ndarray, clusters: Clusters = None) -> float:

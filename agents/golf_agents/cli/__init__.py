@@ -9,11 +9,7 @@ import sys
 import warnings
 from typing import Any
 
-import lazy_loader
-
 from golf_agents.cli.errors import MISTAKES, cause_of
-
-__getattr__, _, _ = lazy_loader.attach(__name__, submod_attrs={"commands": ["app"]})
 
 _INTERRUPTED = 130
 

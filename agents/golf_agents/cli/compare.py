@@ -4,11 +4,9 @@ import os
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Context, Option
+from typer import Option
 
 import golf_agents
-from golf_agents._support import outputs
-from golf_agents._support.deal_lists import BENCHMARK_DEALS
 from golf_agents.cli import options
 from golf_agents.cli.output import Meter, results_only, say
 from golf_agents.cli.results import deliver
@@ -19,10 +17,11 @@ def _column(help: str) -> Any:
 
 
 def compare(
-    context: Context,
     policies: options.Policies,
-    rules: options.Rules = "strict",
-    deals: options.Deals = "1-10000",
+    rules: options.RulesIfGiven = None,
+    deals: Annotated[
+        str | None, Option(help="test (1-10000, the default), validation, or such as 1-10,42.")
+    ] = None,
     boards: options.BoardFiles = None,
     size: options.SizeIfGiven = None,
     seed: options.Seed = 0,
@@ -30,13 +29,13 @@ def compare(
     regret: Annotated[
         bool, Option("--regret", help="Measure the distance from best play with the stock hidden.")
     ] = False,
-    shuffles: Annotated[int, options.number("Stocks for each layout, for --regret.", 1)] = 500,
+    shuffles: Annotated[
+        int | None, options.number("Stocks for each layout of --regret.", 1)
+    ] = None,
     layouts: Annotated[
-        str | None, Option(help="The deals whose layouts --regret uses; by default 1-48.")
+        str | None, Option(help="The deals whose layouts --regret uses; by default the first 500.")
     ] = None,
-    table: Annotated[
-        Path | None, Option(help="Optima from `golf table`, for layouts that are not shipped.")
-    ] = None,
+    table: options.Table = None,
     ceilings: Annotated[
         bool, Option("--ceilings", help="Show the solvers' best results too.")
     ] = False,
@@ -56,7 +55,8 @@ def compare(
         str | None, _column("Or their column of returns, such as SB3's rollout/ep_rew_mean.")
     ] = None,
     csv: Annotated[Path | None, Option(help="Write a row for each hand.")] = None,
-    save: Annotated[Path | None, Option(help="Write everything as JSON, each hand too.")] = None,
+    save: options.Save = None,
+    trust: options.Trust = False,
     workers: options.Workers = None,
     cluster: options.Cluster = None,
     json: options.Json = False,
@@ -76,23 +76,16 @@ def compare(
             CurveFile(file, steps=curve_steps, strokes=curve_strokes, returns=curve_returns)
         )
     curves = as_curves(curve_files)
-    options.check_outputs(
-        [
-            (record, outputs.RECORDS),
-            (html, outputs.COMPARISON_PAGE),
-            (csv, outputs.COMPARISON_CSV),
-            (save, outputs.COMPARISON_JSON),
-        ],
-        [*options.files_of(policies, rules), table, *(boards or ()), *(f for _, f in labelled)],
-    )
-    starts = options.deals_or_boards(deals if options.was_given(context, "deals") else None, boards)
+    inputs = [*options.files_of(policies), table, *(boards or ()), *(file for _, file in labelled)]
+    options.check_results("comparison", inputs, record=record, html=html, csv=csv, save=save)
     if record and record.is_file() and record.stat().st_size:
         say(f"{record} exists: hands that it holds are checked, and not played again")
     with results_only(), Meter() as meter:
         comparison = golf_agents.compare(
-            policies, rules, BENCHMARK_DEALS if starts is None else starts, seed, size=size,
+            policies, rules, options.deals_or_boards(deals, boards), seed, size=size,
             objective=objective, regret=regret, shuffles=shuffles, layouts=layouts, table=table,
-            ceilings=ceilings, record=record, workers=workers, cluster=cluster, progress=meter,
+            ceilings=ceilings, record=record, trust=trust, workers=workers, cluster=cluster,
+            progress=meter,
         )  # fmt: skip
     comparison = comparison.with_curves(curves)
     deliver(comparison, json, html=html, csv=csv, save=save, workers=workers, cluster=cluster)

@@ -22,7 +22,7 @@ def dataset(
     ] = None,
     boards: options.BoardFiles = None,
     shuffles: Annotated[int, options.number("Hands on each layout.", 1)] = 20,
-    rules: Annotated[str | None, options.name("strict, queens or wrap.")] = None,
+    rules: options.RulesIfGiven = None,
     size: options.SizeIfGiven = None,
     seed: Annotated[
         int | None, options.number("Fixes layouts, stocks and sampled moves; fresh by default.", 0)
@@ -30,12 +30,13 @@ def dataset(
     objective: options.Objective = "strokes",
     solve: Annotated[bool, Option(help="Write the exact value of every action.")] = True,
     keep: options.Keep = options.KEEP,
+    trust: options.Trust = False,
     workers: options.Workers = None,
     cluster: options.Cluster = None,
     json: options.Json = False,
 ) -> None:
     """Write hands with their probabilities and exact action values, for learning offline."""
-    inputs = [*options.files_of([policy], "strict"), *(boards or ())]
+    inputs = [*options.files_of([policy]), *(boards or ())]
     options.check_outputs([(out, outputs.DATASET)], inputs)
     chosen = options.deals_or_boards(deals, boards)
     if chosen is not None and options.was_given(context, "count"):
@@ -43,7 +44,7 @@ def dataset(
     with results_only(), Meter() as meter:
         written = golf_agents.write_dataset(
             policy, out, count, shuffles, rules, seed, deals=chosen, solve=solve, size=size,
-            objective=objective, keep=keep, workers=workers, cluster=cluster,
+            objective=objective, keep=keep, trust=trust, workers=workers, cluster=cluster,
             progress=meter,
         )  # fmt: skip
     if json:

@@ -3,31 +3,32 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Context, Option
+from typer import Option
 
 import golf_agents
 from golf_agents.cli import options
-from golf_agents.cli.output import Meter, print_json, results_only, terminal_width
+from golf_agents.cli.output import Meter, results_only
+from golf_agents.cli.results import deliver
 
 
 def evaluate(
-    context: Context,
     policies: options.PlayingPolicies,
-    rules: options.Rules = "strict",
-    deals: options.Deals = "10001-10020",
+    rules: options.RulesIfGiven = None,
+    deals: options.Layouts = None,
     boards: options.BoardFiles = None,
-    size: options.Size = "full",
+    size: options.SizeIfGiven = None,
     objective: options.Objective = "strokes",
     regret: Annotated[
         bool, Option(help="It takes a solve for each layout whose optimum is not known.")
     ] = True,
-    table: Annotated[
-        Path | None, Option(help="Optima from `golf table`, for layouts that are not shipped.")
-    ] = None,
+    table: options.Table = None,
     most_states: Annotated[
         int | None,
         options.number("The most that a policy may reach; 5e7 by default.", 1),
     ] = None,
+    csv: Annotated[Path | None, Option(help="Write a row for each layout and figure.")] = None,
+    save: options.Save = None,
+    trust: options.Trust = False,
     workers: options.Workers = None,
     cluster: options.Cluster = None,
     json: options.Json = False,
@@ -35,14 +36,12 @@ def evaluate(
     """Give policies' exact scores and regret, over every order of the stock: no sampling."""
     from golf_agents.evaluation.passes import MOST_STATES
 
-    starts = options.deals_or_boards(deals if options.was_given(context, "deals") else None, boards)
+    inputs = [*options.files_of(policies), table, *(boards or ())]
+    options.check_results("evaluation", inputs, csv=csv, save=save)
     with results_only(), Meter() as meter:
         result = golf_agents.evaluate_policies(
-            policies, rules, deals if starts is None else starts, size=size, objective=objective,
-            regret=regret, table=table, most_states=most_states or MOST_STATES, workers=workers,
-            cluster=cluster, progress=meter,
+            policies, rules, options.deals_or_boards(deals, boards), size=size, objective=objective,
+            regret=regret, table=table, most_states=most_states or MOST_STATES, trust=trust,
+            workers=workers, cluster=cluster, progress=meter,
         )  # fmt: skip
-    if json:
-        print_json(result.as_dict())
-    else:
-        print(result.text(terminal_width()), flush=True)
+    deliver(result, json, csv=csv, save=save)

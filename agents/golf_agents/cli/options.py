@@ -10,7 +10,7 @@ from typer import Argument, BadParameter, Context, Option
 
 from golf_agents._support.deal_lists import parse_deals, whole_number
 from golf_agents._support.files import real_path
-from golf_agents._support.outputs import Kind, check_output
+from golf_agents._support.outputs import RECORDS, Kind, check_output
 from golf_agents.display.words import INLINE_BREAK
 from golf_env import Board, load_board, read_board
 from golf_env.board_text import MAX_BOARD_BYTES
@@ -37,9 +37,13 @@ def number(help: str, least: int, most: int | None = None, *flags: str, metavar:
 
 
 Rules = Annotated[str, name("strict, queens or wrap.")]
+RulesIfGiven = Annotated[
+    str | None, name("strict, queens or wrap. By default the inputs' own, or else strict.")
+]
 Objective = Annotated[str, name("strokes, or win for the chance of holing out.")]
 _SIZE = Option(
-    help="full (default), medium, small, or columns,depth,suits,stock such as 6,3,2,7.",
+    help="full, medium, small, or columns,depth,suits,stock such as 6,3,2,7. By default the "
+    "inputs' own, or else full.",
     parser=as_typed,
     metavar="SIZE",
     show_default=False,
@@ -48,9 +52,17 @@ Size = Annotated[str, _SIZE]
 SizeIfGiven = Annotated[str | None, _SIZE]
 BoardFiles = Annotated[
     list[str] | None,
-    Option("--board", "--boards", metavar="FILE", help="A board, in place of --deals. Repeat it."),
+    Option("--board", metavar="FILE", help="A board, in place of --deals. Repeat it."),
 ]
-Deals = Annotated[str, Option(help="Numbered deals, such as 7, 1-1000 or 1-10,42.")]
+_DEALS = "test (1-10000), validation (10001-12000), or numbers such as 7 or 1-10,42."
+Deals = Annotated[str, Option(help=_DEALS)]
+Layouts = Annotated[
+    str | None,
+    Option(
+        help=f"{_DEALS} Of a named set, the first 500. By default a file's own hands, or else "
+        "validation in the small game, and its first 20 in larger ones."
+    ),
+]
 Deal = Annotated[int | None, number("A numbered deal.", 0, None, "--deal", "--deals")]
 BoardFile = Annotated[
     str | None,
@@ -58,6 +70,11 @@ BoardFile = Annotated[
 ]
 Seed = Annotated[int, number("For stochastic policies.", 0)]
 Json = Annotated[bool, Option("--json", help="Print JSON alone on standard output.")]
+Trust = Annotated[bool, Option("--trust", help="Let a .zip run its own pickled code.")]
+Save = Annotated[Path | None, Option(help="Write everything as JSON, for load_results.")]
+Table = Annotated[
+    Path | None, Option(help="Optima from `golf table`, for layouts that are not shipped.")
+]
 Workers = Annotated[int | None, number("Local processes to use.", 1)]
 Cluster = Annotated[
     str | None, Option(metavar="ADDRESS", help="A Dask scheduler, such as tcp://127.0.0.1:8786.")
@@ -93,7 +110,7 @@ Keep = Annotated[
 KEEP = "runs/solved"
 
 
-def files_of(policies: Sequence[str], rules: str) -> list[Path]:
+def files_of(policies: Sequence[str], rules: str | None = "strict") -> list[Path]:
     from golf_agents.policies.registry import parse_policy
 
     return [file for name in policies for file in parse_policy(name, rules)[1].files]
@@ -110,6 +127,16 @@ def check_outputs(
                 raise ValueError(f"{path} is named twice: each output needs a file of its own")
             check_output(path, kind)
             taken.add(real_path(path))
+
+
+def check_results(
+    kind: str, inputs: Sequence[str | Path | None] = (), **outputs: Path | None
+) -> None:
+    """The same for a result's `save`, `csv` and `html`, and its `record`."""
+    from golf_agents.report.saving import output_kinds
+
+    kinds = output_kinds(kind) | {"record": RECORDS}
+    check_outputs([(path, kinds[flag]) for flag, path in outputs.items()], inputs)
 
 
 def board_from(source: str) -> Board:

@@ -1,33 +1,37 @@
-"""Handing a comparison or a review to the user: its files, and then its table."""
+"""Handing a result to the user: its files, and then its table."""
 
 import contextlib
 import shlex
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import golf_agents
 from golf_agents.cli.errors import MISTAKES, cause_of
 from golf_agents.cli.output import Meter, print_json, say, terminal_width
 
 if TYPE_CHECKING:
-    from golf_agents import Comparison, Review
+    from golf_agents.benchmark.result import Result
 
 
 def deliver(
-    result: "Comparison | Review",
+    result: "Result[Any]",
     json: bool,
     *,
-    html: Path | None,
-    csv: Path | None,
-    save: Path | None,
+    html: Path | None = None,
+    csv: Path | None = None,
+    save: Path | None = None,
+    text: str | None = None,
     workers: int | None = None,
     cluster: str | None = None,
 ) -> None:
-    """Every output is tried, and the files come first: the table's reader may have gone."""
+    """Every output is tried, and the files come first: the table's reader may have gone.
+
+    `text` is printed in place of the table.
+    """
     from golf_agents._support.executors import Execution
-    from golf_agents.benchmark.comparison import with_ceilings
+    from golf_agents.benchmark.comparison import with_scale
 
     failures: list[str] = []
 
@@ -41,31 +45,26 @@ def deliver(
     try:
         try:
             if html and isinstance(result, golf_agents.Comparison):
-                with attempt(), Meter() as meter:  # the page shows them, so every output does
-                    result = with_ceilings(result, Execution(workers, cluster, meter))
-        finally:  # also after Ctrl-C, since ceilings and a page can take a while
+                with attempt(), Meter() as meter:  # every output then has the ceilings
+                    result = with_scale(result, Execution(workers, cluster, meter))
+        finally:  # also after Ctrl-C, since those can take a while
             for write, path in ((golf_agents.save_csv, csv), (golf_agents.save_json, save)):
                 if path:
                     with attempt():
                         write(result, path)
         if html:
-            with attempt(), Meter() as meter:
-                command = shlex.join(["golf", *sys.argv[1:]])
-                golf_agents.save_html(
-                    result, html, command=command, workers=workers, cluster=cluster, progress=meter
-                )
+            with attempt():
+                golf_agents.save_html(result, html, command=shlex.join(["golf", *sys.argv[1:]]))
                 say(f"The page is in {html}")
     finally:
         with contextlib.suppress(*[OSError] * bool(failures)):
-            show(result, json)
+            show(result, json, text)
     if failures:
         raise OSError("; ".join(dict.fromkeys(failures)))
 
 
-def show(result: "Comparison | Review", json: bool, **more: object) -> None:
-    from golf_agents.report.saving import as_dict
-
+def show(result: "Result[Any]", json: bool, text: str | None = None, **more: object) -> None:
     if json:
-        print_json(as_dict(result) | more)
+        print_json(result.as_dict() | more)
     else:
-        print(result.text(terminal_width()), flush=True)
+        print(text or result.text(terminal_width()), flush=True)

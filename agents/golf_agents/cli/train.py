@@ -78,8 +78,6 @@ def sweep(
 
     Run again, it skips what is finished. It exits with 1 if a training failed.
     """
-    from golf_agents.report.exports import as_dict
-
     with results_only(), Meter() as meter:
         result = golf_agents.sweep(
             config, out, seeds=list(range(seeds)) if seeds else None, deals=deals, size=size,
@@ -87,7 +85,7 @@ def sweep(
         )  # fmt: skip
     say(f"The trainings are in {result.folder}; {result.skipped} were finished already.")
     if json:
-        comparisons = [as_dict(comparison) for comparison in result.comparisons]
+        comparisons = [comparison.as_dict() for comparison in result.comparisons]
         fields = {"folder": str(result.folder), "comparisons": comparisons}
         print_json({"format": 1, **result._asdict(), **fields})
     else:

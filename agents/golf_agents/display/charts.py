@@ -68,8 +68,9 @@ class Lines(NamedTuple):
         return self.figure + f", {self.game}" * bool(self.game)
 
     def legend(self) -> list[str]:
+        """Empty for a label with no curve, which only keeps its colour."""
         return [
-            label + f" ({len(seeds)} seeds)" * (len(seeds) > 1)
+            label * bool(seeds) + f" ({len(seeds)} seeds)" * (len(seeds) > 1)
             for label, seeds in self.seeds.items()
         ]
 

@@ -15,7 +15,7 @@ from golf_agents.display.charts import Bars, Chart, Histograms, Lines
 from golf_agents.display.tables import printable
 
 INK, MUTED, GREEN, GOLD = "#1f2a26", "#7b8782", "#1b7a57", "#b9801a"
-_SERIES = (GREEN, "#2f6fb3", "#c2453d", GOLD, "#7a52a8", "#2a9aa6", "#555f5a")
+SERIES = (GREEN, "#2f6fb3", "#c2453d", GOLD, "#7a52a8", "#2a9aa6", "#555f5a")
 _LINE_OF_A_LABEL, _LONGEST_LABEL = 32, 192
 _CJK_FONTS = (
     "Noto Sans CJK SC", "Noto Sans CJK JP", "PingFang SC", "Hiragino Sans GB", "Microsoft YaHei",
@@ -58,24 +58,26 @@ def _lines(chart: Lines) -> Figure:
     figure, axes = canvas(7.0, 4.0)
     keys = []
     for index, seeds in enumerate(chart.seeds.values()):
-        dashes, colour = divmod(index, len(_SERIES))
+        dashes, colour = divmod(index, len(SERIES))
         for points in seeds:
             (line,) = axes.plot(
-                *points.T, color=_SERIES[colour], linestyle="--" if dashes else "-",
+                *points.T, color=SERIES[colour], linestyle="--" if dashes else "-",
                 marker="o" if len(points) < 5 else "",
             )  # fmt: skip
-        keys.append(line)
+        keys += [line] if seeds else []
     for level in chart.levels.values():
         axes.axhline(level, color=MUTED, linestyle=":", linewidth=1)
     low, high = axes.get_ylim()
     for label, place in chart.level_labels(0.04 * (high - low)).items():
         axes.text(
-            1.01, place, _literal(label), transform=axes.get_yaxis_transform(), va="center",
-            color=MUTED, fontsize=9, family=_fonts(),
+            1.01, place, literal(label), transform=axes.get_yaxis_transform(), va="center",
+            color=MUTED, fontsize=9, family=fonts(),
         )  # fmt: skip
     axes.set(xlabel="training steps", ylabel=chart.axis.replace(", ", "\n", 1), xlim=(0, None))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    axes.legend(keys, [*map(_literal, chart.legend())], frameon=False, prop={"family": _fonts()})
+    axes.legend(
+        keys, [*map(literal, filter(None, chart.legend()))], frameon=False, prop={"family": fonts()}
+    )
     return figure
 
 
@@ -92,10 +94,10 @@ def _histograms(chart: Histograms) -> Figure:
 
 def _labelled_rows(names: Iterable[str], inches: float, offset: float) -> tuple[Figure, Axes]:
     """Rows from the bottom up, each tall enough for the longest name."""
-    labels = [*map(_literal, names)]
+    labels = [*map(literal, names)]
     tallest = 0.2 * max(label.count("\n") + 1 for label in labels)
     figure, axes = canvas(7.0, 0.9 + max(inches, tallest) * len(labels))
-    axes.set_yticks(np.arange(len(labels)) + offset, labels, family=_fonts())
+    axes.set_yticks(np.arange(len(labels)) + offset, labels, family=fonts())
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)
     return figure, axes
@@ -117,12 +119,12 @@ def canvas(width: float, height: float) -> tuple[Figure, Axes]:
 
 
 @functools.cache
-def _fonts() -> list[str]:
+def fonts() -> list[str]:
     """Matplotlib takes each character from the first of these that has it."""
     return ["sans-serif", *(name for name in _CJK_FONTS if name in get_font_names())]
 
 
-def _literal(label: str) -> str:
+def literal(label: str) -> str:
     """A user's name as plain text: Matplotlib would read what lies between dollars as maths."""
     text, half = printable(label), _LONGEST_LABEL // 2
     if len(text) > _LONGEST_LABEL:

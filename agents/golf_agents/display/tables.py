@@ -7,6 +7,7 @@ import textwrap
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
 import rich.table
 from rich import box
 from rich.console import Console
@@ -16,6 +17,7 @@ SOLVER_MARK = "†"
 SOLVER_NOTE = f"{SOLVER_MARK} marks a solver, which works its moves out exactly and is no agent."
 NOTHING = "–"
 
+_MOST_COLUMNS = 7  # beside the names
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufffe\uffff]")
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
@@ -35,6 +37,15 @@ class Table(NamedTuple):
     footer: Rows = ()  # rows that are set apart, such as totals
     title: str = ""
     notes: Sequence[str] = ()
+
+    def in_parts(self) -> list["Table"]:
+        """Of about one width, each with the names, so that a wide table fits on paper."""
+        columns, parts = np.arange(1, len(self.header)), []
+        for some in np.array_split(columns, -(-len(columns) // _MOST_COLUMNS)):
+            lines = (self.header, *self.rows, *self.footer)
+            header, *rows = ([row[0], *(row[column] for column in some)] for row in lines)
+            parts.append(Table(header, [row for row in rows if any(row[1:])]))
+        return parts
 
     def text(self, width: int = 10_000) -> str:
         """In a narrow terminal, each interval goes under its mean. Nothing is ever cut off."""
@@ -83,6 +94,7 @@ class Tabular:
         raise NotImplementedError
 
     def markdown(self) -> str:
+        """The table as Markdown."""
         return self.table().markdown()
 
     def latex(self) -> str:

@@ -15,8 +15,12 @@ INLINE_BREAK = " / "  # for board text on the command line
 GIVE_UP = -1  # in a review, the last move of an unfinished hand
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + "s" * (count != 1)
+
+
 def strokes_text(strokes: int) -> str:
-    return f"{strokes} stroke" + "s" * (strokes != 1)
+    return counted(strokes, "stroke")
 
 
 def describe_action(action: int) -> str:
@@ -29,8 +33,13 @@ def describe_lapses(lapses: Lapses) -> str:
     """Of one hand, such as "unfinished, 3 illegal moves". Empty if it had none."""
     words = ["unfinished"] * lapses.unfinished
     for kind, count in lapses._replace(unfinished=0).as_fields().items():
-        words.append(f"{count:,} {kind.replace('_', ' ').removesuffix('s' * (count == 1))}")
+        words.append(counted(count, kind.replace("_", " ").removesuffix("s")))
     return ", ".join(words)
+
+
+def lapse_cells(lapses: Lapses) -> dict[str, str]:
+    """Of many hands, by column: those kinds that there were."""
+    return {kind.replace("_", " "): f"{n:,}" for kind, n in lapses._asdict().items() if n}
 
 
 def inline_board(position: BoardLike) -> str:

@@ -9,18 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from golf_agents._support.deal_lists import VALIDATION_DEALS, format_deals
 from golf_agents._support.executors import Execution, Progress, one_thread
-from golf_agents._support.versions import library_versions
-from golf_agents.benchmark.by_label import ByLabel
-from golf_agents.benchmark.entrants import Entrant, Policies, by_label, enter
-from golf_agents.benchmark.games import warn_of_other_size
-from golf_agents.benchmark.starts import Deals, StartList
-from golf_agents.display.tables import NOTHING, SOLVER_NOTE, Table, marked
+from golf_agents.benchmark.contest import Contest
+from golf_agents.benchmark.entrants import Entrant, Policies
+from golf_agents.benchmark.result import OnDeals
+from golf_agents.benchmark.samples import Entry, Metric, Sample
+from golf_agents.benchmark.starts import StartList, as_layouts
 from golf_agents.evaluation.passes import MOST_STATES, Explorer, LevelProgress
 from golf_agents.evaluation.probabilities import ExactPolicy
 from golf_agents.evaluation.states import Floats
-from golf_agents.objectives import Objective, as_objective
 from golf_agents.solvers.optima import optima_of, read_tables
 from golf_env._native.positions import position_of
 from golf_env.cards import TABLEAU
@@ -28,110 +25,94 @@ from golf_env.checks import integer
 from golf_env.sizes import SizeLike
 from golf_env.starts import Start, name_start
 
-EVALUATIONS_FORMAT = 1
-DEFAULT_DEALS = VALIDATION_DEALS[:20]
 _MOST_LAYOUTS = 100_000
 _STROKES = np.arange(TABLEAU + 1)
+_MEAN = Metric("mean strokes", decimals=4)
+_WINS = Metric.share("holed out", is_event=False)._replace(decimals=3)
 
 
-@dataclass(frozen=True, eq=False)
-class PolicyEvaluation:
-    """One label's exact results, with a row for each layout. Pooled seeds are averaged."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PolicyEvaluation(Entry):
+    """One label's figures in `Evaluations`. They are exact; `estimate` gives intervals."""
 
-    name: str
-    distributions: Floats = field(repr=False)  # (layouts, 36): chances, by final strokes
-    regret_by_layout: Floats | None = field(repr=False)
-    is_solver: bool = field(repr=False)
+    distribution: Sequence[float] = field(repr=False)  # 36 chances, by final strokes
 
     @property
     def strokes_by_layout(self) -> Floats:
         """The expected strokes."""
-        return self.distributions @ _STROKES
+        return self.samples["mean_strokes"].by_unit()
+
+    @property
+    def regret_by_layout(self) -> Floats | None:
+        """In the objective's unit, if it was measured."""
+        return self.samples["regret"].by_unit() if "regret" in self.samples else None
 
     @property
     def mean_strokes(self) -> float:
         """Over the layouts."""
-        return float(self.strokes_by_layout.mean())
+        return self.estimate("mean_strokes").mean
 
     @property
     def win_rate(self) -> float:
         """The chance of holing out, over the layouts."""
-        return float(self.distributions[:, 0].mean())
+        return self.estimate("win_rate").mean
 
     @property
     def regret(self) -> float | None:
-        """How far it falls short of perfect play, in the objective's unit."""
-        return None if self.regret_by_layout is None else float(self.regret_by_layout.mean())
+        """How far it falls short of perfect play, if that was measured."""
+        return self.estimate("regret").mean if "regret" in self.samples else None
+
+    def as_dict(self, *, whole: bool = False) -> dict[str, Any]:
+        by_layout = {
+            f"{name.removeprefix('mean_')}_by_layout": sample.by_unit().tolist()
+            for name, sample in self.samples.items()
+        }
+        own = {"regret": self.regret, "regret_by_layout": None, "distribution": self.distribution}
+        return super().as_dict(whole=whole) | own | by_layout
+
+    @classmethod
+    def keywords(cls, saved: Mapping[str, Any]) -> dict[str, Any]:
+        return super().keywords(saved) | {"distribution": saved["distribution"]}
 
 
-@dataclass(frozen=True, eq=False)
-class Evaluations(ByLabel[PolicyEvaluation]):
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Evaluations(OnDeals[PolicyEvaluation]):
     """What `evaluate_policies` found: a `PolicyEvaluation` for each label."""
 
-    rules: str
-    objective: Objective
-    layouts: Deals
-    policies: Mapping[str, PolicyEvaluation]
+    kind, entry_type = "evaluation", PolicyEvaluation
 
-    def table(self) -> Table:
-        """A row for each label."""
-        regret = "z.3%" if self.objective.is_share else "z.4f"
-        rows = [
-            [
-                marked(label, each.is_solver),
-                f"{each.mean_strokes:.4f}",
-                f"{each.win_rate:.3%}",
-                NOTHING if each.regret is None else format(each.regret, regret),
-            ]
-            for label, each in self.items()
+    @property
+    def main_metric(self) -> str:
+        return "regret" if "regret" in next(iter(self.values())).samples else self.objective.metric
+
+    def notes(self) -> list[str]:
+        return [
+            "Each figure is exact for these layouts, over every order of their stocks. Brackets "
+            "are 95% intervals for layouts like them.",
+            f"Differences are in {self.main_metric.replace('_', ' ')}, paired by layout.",
         ]
-        notes = ["Each figure is exact for these layouts, over every order of their stocks."]
-        notes += [SOLVER_NOTE] * any(each.is_solver for each in self.values())
-        header = ["policy", "mean strokes", "holed out", f"regret, in {self.objective.unit}"]
-        return Table(header, rows, (), f"{self.rules} rules, {self.layouts.describe()}", notes)
 
-    def as_dict(self) -> dict[str, Any]:
-        """What `golf evaluate --json` prints."""
-        numbers, size = self.layouts.numbers, str(self.layouts.size)
-        return {
-            "format": EVALUATIONS_FORMAT,
-            "rules": self.rules,
-            "objective": self.objective,
-            **(
-                {"boards": [*map(name_start, self.layouts.starts)]}
-                if numbers is None
-                else {"deals": format_deals(numbers), "size": size}
-            ),
-            "versions": library_versions(),
-            "policies": [_as_dict(each) for each in self.values()],
-        }
+    def setting(self) -> dict[str, Any]:
+        return super().setting() | {"layouts": self.starts.span}
 
-
-def _as_dict(result: PolicyEvaluation) -> dict[str, Any]:
-    regrets = result.regret_by_layout
-    return {
-        "name": result.name,
-        "solver": result.is_solver,
-        "mean_strokes": result.mean_strokes,
-        "win_rate": result.win_rate,
-        "regret": result.regret,
-        "distribution": result.distributions.mean(axis=0).tolist(),
-        "strokes_by_layout": result.strokes_by_layout.tolist(),
-        "win_rate_by_layout": result.distributions[:, 0].tolist(),
-        "regret_by_layout": None if regrets is None else regrets.tolist(),
-    }
+    def as_dict(self, *, whole: bool = False) -> dict[str, Any]:
+        fields = super().as_dict(whole=whole) | {"deals": self.starts.listing()}
+        if self.starts.numbers is None:
+            fields["boards"] = [*map(name_start, self.starts.starts)]
+        return fields
 
 
 def evaluate_policies(
     policies: Policies,
-    rules: str = "strict",
-    deals: StartList = DEFAULT_DEALS,
+    rules: str | None = None,
+    deals: StartList | None = None,
     *,
-    size: SizeLike = "full",
+    size: SizeLike | None = None,
     objective: str = "strokes",
     regret: bool = True,
     table: str | os.PathLike[str] | None = None,
     most_states: int = MOST_STATES,
+    trust: bool = False,
     workers: int | None = None,
     cluster: str | None = None,
     progress: Progress | None = None,
@@ -140,36 +121,54 @@ def evaluate_policies(
 
     Args:
         policies: as `compare` takes them, but for records.
-        deals: numbers or boards, whose layouts are evaluated over every order of the stock.
-        size: of the numbered deals.
+        rules: by default those that the policies and boards know, or else `strict`.
+        deals: numbers or boards, whose layouts are evaluated over every order of the stock. `test`
+            and `validation` stand for their first 500. By default `validation` in the small game,
+            and its first 20 in larger ones.
+        size: of the numbered deals; by default the one that the inputs know, or else `full`.
         objective: of the regret, and what `optimal` plays for.
         regret: it takes a solve for each layout whose optimum is not shipped, or in `table`.
         table: a file of optima from `golf table`.
         most_states: it stops with a `ValueError` once a policy can reach more on one layout.
+        trust: let a zip run its own pickled code.
         workers: local processes to use.
         cluster: the address of a Dask scheduler to use.
         progress: called with what is being done, how much is done, and how much there is in all.
+
+    Returns:
+        An `Evaluations`, which maps each label to a `PolicyEvaluation`.
     """
-    objective, execution = as_objective(objective), Execution(workers, cluster, progress)
-    most_states, layouts = integer("most_states", most_states, 1), Deals.of(deals, size)
+    most_states, known = (
+        integer("most_states", most_states, 1),
+        read_tables(table) if regret else {},
+    )
+    execution = Execution(workers, cluster, progress)
+    contest = Contest.of(policies, rules, size, as_layouts(deals), objective, trust)
+    rules, objective, layouts = contest.rules, contest.objective, contest.layouts
     if len(layouts) > _MOST_LAYOUTS:
         raise ValueError(f"too many layouts to evaluate: the most at once is {_MOST_LAYOUTS:,}")
-    starts, known = layouts.starts, read_tables(table) if regret else {}
-    entrants = enter(policies, rules, objective)
-    for entrant in entrants:
+    for entrant in contest.entrants:
         ExactPolicy(entrant)  # one that cannot be evaluated is refused before any work
-        warn_of_other_size(entrant.spec, starts)
-    distributions = _distributions(entrants, starts, most_states, execution)
-    optima = optima_of(starts, rules, objective, known, execution) if regret else None
+    distributions = _distributions(contest.entrants, layouts.starts, most_states, execution)
+    optima = optima_of(layouts.starts, rules, objective, known, execution) if regret else None
 
-    results = {}
-    for label, own in by_label(entrants).items():
-        pooled, regrets = distributions[own].mean(axis=0), None
+    results, units = {}, layouts.numbers
+    for own, keywords in contest.labels(layouts):
+        chances = distributions[own]
+        measured = {
+            "mean_strokes": Sample(_MEAN, chances @ _STROKES, units),
+            "win_rate": Sample(_WINS, chances[..., 0], units),
+        }
         if optima is not None:
-            regrets = objective.sign * (pooled @ objective.outcomes(_STROKES) - optima)
-        is_solver = any(entrants[index].is_solver for index in own)
-        results[label] = PolicyEvaluation(label, pooled, regrets, is_solver)
-    return Evaluations(rules, objective, layouts, results)
+            metric = Metric.regret(f"regret, {layouts.span}", objective)
+            regrets = objective.sign * (measured[objective.metric].values - optima)
+            measured["regret"] = Sample(
+                metric._replace(decimals=metric.decimals + 2), regrets, units
+            )
+        results[keywords["name"]] = PolicyEvaluation(
+            measured=measured, distribution=chances.mean(axis=(0, 1)).tolist(), **keywords
+        )
+    return Evaluations(policies=results, rules=rules, objective=objective, starts=layouts)
 
 
 def _distributions(

@@ -14,10 +14,10 @@ from golf_agents.benchmark.matching import require_records
 from golf_agents.benchmark.policy_result import PolicyResult
 from golf_agents.benchmark.results import Comparison
 from golf_agents.benchmark.starts import Deals
+from golf_agents.benchmark.statistics import json_fields
 from golf_agents.learners.config import ConfigSource
 from golf_agents.learners.folder import TrainingFolder
 from golf_agents.learners.trainer import Out, choose_folder, config_to_train, train_in
-from golf_agents.report.exports import estimate_fields, listing
 from golf_env.sizes import SizeLike
 
 if TYPE_CHECKING:
@@ -104,7 +104,7 @@ def note_result(folder: TrainingFolder, result: PolicyResult, objective: str) ->
 
 def headline(result: PolicyResult, objective: str) -> dict[str, Any]:
     """One policy's main figures, for the manifest of its training folder."""
-    figures = estimate_fields(
+    figures = json_fields(
         mean_strokes=result.mean_strokes, win_rate=result.win_rate, regret=result.regret
     )
-    return {"deals": listing(result.deals), "objective": objective, **figures}
+    return {"deals": result.starts.listing(), "objective": objective, **figures}

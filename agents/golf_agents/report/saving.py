@@ -1,72 +1,105 @@
-"""Saving a comparison or a review: as a page for people, and as JSON and CSV for programs."""
+"""Saving any result: as a page for people, and as JSON and CSV for programs. And loading it."""
 
+import itertools
 import json
 import os
-from collections.abc import Callable
+import pkgutil
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from golf_agents._support import outputs
 from golf_agents._support.executors import Execution, Progress
-from golf_agents._support.outputs import Kind, check_output, write_output
-from golf_agents.benchmark.comparison import ladder_of
-from golf_agents.benchmark.curves import Curves, as_curves
+from golf_agents._support.files import csv_text, reading
+from golf_agents._support.outputs import Kind, check_output, text_of, write_output
+from golf_agents.benchmark.comparison import with_scale
+from golf_agents.benchmark.curves import Curves
+from golf_agents.benchmark.result import RESULT_FORMAT, Result
 from golf_agents.benchmark.results import Comparison
-from golf_agents.report import exports, review_exports, review_page
-from golf_agents.reviews.results import Review
+from golf_agents.benchmark.saved import saved_result
 
 
-class _Forms(NamedTuple):
-    """How one type of result is written, and the kinds of file that it makes."""
+class _Form(NamedTuple):
+    """Where a kind of result has its code, which is imported on use, and how its files start."""
 
-    as_dict: Callable[..., dict[str, Any]]
-    as_csv: Callable[[Any], str]
-    as_page: Callable[[Any, str | None, Curves, Execution], str]
-    json: Kind
-    csv: Kind
-    page: Kind
-
-
-def _comparison_page(
-    comparison: Comparison, command: str | None, curves: Curves, execution: Execution
-) -> str:
-    from golf_agents.report.comparison_page import page  # its libraries are slow to import
-
-    return page(comparison.with_curves(curves), ladder_of(comparison, execution), command)
+    result: str
+    page: str = "report.templates:render_page"  # a function of the result and the command
+    csv: str = "seed,unit,metric,value,"
+    page_title: str = ""
+    before_format_4: str = ""  # its JSON's keys after "rules"
 
 
-def _review_page(review: Review, command: str | None, curves: Curves, _: Execution) -> str:
-    if curves:
-        raise ValueError("a review's page has no learning curves: a comparison's has")
-    return review_page.page(review, command)
+FORMS = {
+    "comparison": _Form(
+        "benchmark.results:Comparison", "report.comparison_page:page",
+        "run,rules,deal,strokes,longest_streak,", "benchmark", '"deals": ',
+    ),
+    "review": _Form(
+        "reviews.results:Review", "report.review_page:page", "solver,seed,hand,start,",
+        before_format_4=r'"objective": "\w+",\s*"seed": ',
+    ),
+    "evaluation": _Form("evaluation.many:Evaluations"),
+    "grade": _Form("reviews.labels:Grading"),
+    "suite": _Form("suite.results:SuiteScores", "suite.page:page"),
+}  # fmt: skip
 
 
-def _forms_of(result: Comparison | Review) -> _Forms:
-    if isinstance(result, Review):
-        kinds = outputs.REVIEW_JSON, outputs.REVIEW_CSV, outputs.REVIEW_PAGE
-        return _Forms(review_exports.as_dict, review_exports.as_csv, _review_page, *kinds)
-    kinds = outputs.COMPARISON_JSON, outputs.COMPARISON_CSV, outputs.COMPARISON_PAGE
-    return _Forms(exports.as_dict, exports.as_csv, _comparison_page, *kinds)
+def output_kinds(kind: str) -> dict[str, Kind]:
+    """The files of a kind of result, by the name of their option."""
+    form = FORMS[kind]
+    older = rf'|"rules": "\w+",\s*{form.before_format_4}' * bool(form.before_format_4)
+    openings = {
+        "save": (f"a saved {kind}", rf'\{{\s*"format": \d+,\s*("kind": "{kind}"{older})'),
+        "csv": (f"this {kind}'s kind of CSV", f"policy,{form.csv}"),
+        "html": (f"this {kind}'s kind of page", f".*<title>Golf {form.page_title or kind}: "),
+    }
+    return {flag: Kind(name, opening.encode()) for flag, (name, opening) in openings.items()}
 
 
-def as_dict(result: Comparison | Review, *, per_hand: bool = False) -> dict[str, Any]:
-    return _forms_of(result).as_dict(result, per_hand=per_hand)
+def _kind(result: Result[Any], flag: str) -> Kind:
+    if not isinstance(result, Result):
+        raise TypeError(f"only a result, such as that of compare, can be saved: not {result!r:.60}")
+    return output_kinds(result.kind)[flag]
 
 
-def save_json(comparison: Comparison | Review, path: str | os.PathLike[str]) -> None:
-    """Everything, with each hand's strokes and actions."""
-    text = json.dumps(as_dict(comparison, per_hand=True), allow_nan=False)
-    write_output(path, _forms_of(comparison).json, text + "\n")
+def save_json(result: Result[Any], path: str | os.PathLike[str]) -> None:
+    """Write all of a result, for `load_results`.
+
+    Args:
+        result: of `compare`, `review_policies`, `evaluate_policies` or `score_puzzles`.
+        path: a new file, or an earlier one of the same kind.
+    """
+    kind = _kind(result, "save")
+    write_output(path, kind, json.dumps(result.as_dict(whole=True), allow_nan=False) + "\n")
 
 
-def save_csv(comparison: Comparison | Review, path: str | os.PathLike[str]) -> None:
-    """A row for each hand of a comparison, or for each move of a review."""
-    forms = _forms_of(comparison)
-    write_output(path, forms.csv, forms.as_csv(comparison))
+def save_csv(result: Result[Any], path: str | os.PathLike[str]) -> None:
+    """Write a row for each hand of a comparison, each move of a review, or else each sample.
+
+    Args:
+        result: of `compare`, `review_policies`, `evaluate_policies` or `score_puzzles`.
+        path: a new file, or an earlier one of the same kind.
+    """
+    write_output(path, _kind(result, "csv"), csv_text(_rows(result)))
+
+
+def _rows(result: Result[Any]) -> Iterator[Any]:
+    blocks = ((each, block) for each in result.values() for block in result.columns(each))
+    last = {"format": RESULT_FORMAT, **result.setting()}
+    for number, (entry, block) in enumerate(blocks):
+        trained_on = entry.trained_on and text_cell(entry.trained_on)
+        columns = {"policy": text_cell(entry.name), **block, **last, "trained_on": trained_on}
+        yield from [columns.keys()] * (number == 0)
+        cells = (e if isinstance(e, list) else itertools.repeat(e) for e in columns.values())
+        yield from zip(*cells, strict=False)
+
+
+def text_cell(text: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula."""
+    return "'" + text if text.lstrip()[:1] in ("=", "+", "-", "@", "") else text
 
 
 def save_html(
-    comparison: Comparison | Review,
+    result: Result[Any],
     path: str | os.PathLike[str],
     *,
     command: str | None = None,
@@ -75,11 +108,57 @@ def save_html(
     cluster: str | None = None,
     progress: Progress | None = None,
 ) -> None:
-    """One page that opens offline. A comparison's missing baselines and ceilings are measured.
+    """Write a page that opens offline. A comparison's missing baselines and ceilings are measured.
 
-    `curves` adds your own learning curves to a comparison's page. It maps each label to a list of
-    `(steps, strokes)`, to a CSV file's path, to a `CurveFile`, or to a list of those for seeds.
+    Args:
+        result: of `compare`, `review_policies`, `evaluate_policies` or `score_puzzles`.
+        path: a new file, or an earlier one of the same kind.
+        command: shown as the way to make the page again.
+        curves: your own learning curves, for a comparison's page. It maps each label to a list of
+            `(steps, strokes)`, a CSV file's path, a `CurveFile`, or a list of those for seeds.
+        workers: local processes for what is measured.
+        cluster: the address of a Dask scheduler for that.
+        progress: called with what is being done, how much is done, and how much there is in all.
     """
-    forms, execution = _forms_of(comparison), Execution(workers, cluster, progress)
-    check_output(Path(path), forms.page)
-    write_output(path, forms.page, forms.as_page(comparison, command, as_curves(curves), execution))
+    check_output(Path(path), kind := _kind(result, "html"))
+    if isinstance(result, Comparison):
+        result = with_scale(result.with_curves(curves), Execution(workers, cluster, progress))
+    elif curves:
+        raise ValueError("only a comparison's page has learning curves")
+    page = pkgutil.resolve_name(f"golf_agents.{FORMS[result.kind].page}")
+    write_output(path, kind, page(result, command))
+
+
+def load_results(path: str | os.PathLike[str]) -> Result[Any]:
+    """Open what `save_json` or `--save` wrote, in any release. Its hands are replayed and checked.
+
+    A review from before format 4 has no action values, so its layouts are solved again.
+
+    Args:
+        path: the file.
+
+    Returns:
+        The result of that command, such as a `Comparison` or a `Review`.
+    """
+    saved = saved_result(text_of(path := Path(path)), path, expected=True)
+    if not saved:
+        raise ValueError(f"{path} is not a saved result: give records to compare or review")
+    with reading(path, IndexError, AttributeError):
+        kind = pkgutil.resolve_name(f"golf_agents.{FORMS[saved['kind']].result}")
+        result: Result[Any] = kind(**kind.keywords(saved))
+        result.table()  # so that a fault in its figures shows now, with the file's name
+    return result
+
+
+def load_comparison(path: str | os.PathLike[str]) -> Comparison:
+    """`load_results` for a file that must be a comparison.
+
+    Args:
+        path: the file.
+
+    Returns:
+        The `Comparison`.
+    """
+    if not isinstance(result := load_results(path), Comparison):
+        raise ValueError(f"{path} is not a saved comparison, but a saved {result.kind}")
+    return result

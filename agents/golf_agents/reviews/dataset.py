@@ -15,7 +15,7 @@ from golf_agents._support.deal_lists import BENCHMARK_DEALS, VALIDATION_DEALS
 from golf_agents._support.executors import Execution, Progress, one_thread
 from golf_agents._support.outputs import DATASET, check_output
 from golf_agents._support.seeds import seed_for
-from golf_agents.benchmark.comparison import play_entrants
+from golf_agents.benchmark.chunks import play_entrants
 from golf_agents.benchmark.entrants import Entrant, Source, game_of
 from golf_agents.benchmark.games import trained_on, warn_of_other_size
 from golf_agents.benchmark.starts import Deals, StartList, reshuffled

@@ -6,14 +6,15 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from golf_agents.benchmark.hands import Replayed
 from golf_agents.display.tables import Table, Tabular
 from golf_agents.display.words import GIVE_UP, describe_action, describe_lapses, score_split
-from golf_agents.objectives import Objective, as_objective
+from golf_agents.objectives import Objective
 from golf_agents.solvers.hidden.choices import OPTIMAL_LOSS, Values, best_actions, best_values
-from golf_env._native.positions import STROKES, Bytes, Flags, Ints
+from golf_env._native.positions import STROKES, Bytes, Flags, Ints, unseen
 from golf_env.records import Record
 from golf_env.rules import DRAW
-from golf_env.starts import board_of, describe_start
+from golf_env.starts import describe_start
 
 KINDS = ("wrong card", "needless draw", "missed draw")
 GAVE_UP = "gave up"
@@ -38,24 +39,24 @@ class HandReview(Tabular):
     losses: Values = field(repr=False)  # by move: how much worse it was than the best action
     luck_by_move: Values = field(repr=False)
     action_values: Values = field(repr=False)  # (moves, 8); NaN where an action was illegal
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "objective", as_objective(self.objective))
+    positions: Bytes = field(repr=False)  # before each move, and then as it ended
 
     @classmethod
-    def of(cls, record: Record, objective: str, values: Values, last: Bytes) -> Self:
-        """`values` has a row for each move, and `last` is the position where the hand ended."""
-        objective = as_objective(objective)
+    def of(cls, hand: Replayed, objective: Objective, values: Values) -> Self:
+        """The review of a `hand`, from the `values` of the actions at each of its moves."""
+        record, last = hand.record, hand.positions[-1]
         actions = _moves_of(record)
         expected = np.append(best_values(values, objective), objective.outcomes(last[STROKES]))
         taken = np.where(actions == GIVE_UP, expected[-1], values[np.arange(len(values)), actions])
         luck = np.where(actions == DRAW, expected[1:] - taken, 0.0)
         losses = np.abs(taken - expected[:-1])
         par, strokes = float(expected[0]), int(last[STROKES])
-        return cls(record, objective, par, float(luck.sum()), strokes, losses, luck, values)
+        figures = par, float(luck.sum()), strokes, losses, luck, values
+        return cls(record, objective, *figures, hand.positions)
 
     @property
     def actions(self) -> Ints:
+        """By move: the one that was taken."""
         return _moves_of(self.record)
 
     @property
@@ -70,6 +71,7 @@ class HandReview(Tabular):
 
     @property
     def best_actions(self) -> Ints:
+        """By move: the first of those that tie for best."""
         return best_actions(self.action_values, self.objective)
 
     @property
@@ -79,6 +81,7 @@ class HandReview(Tabular):
 
     @property
     def is_mistake(self) -> Flags:
+        """By move: whether it lost 0.0001 or more."""
         return self.losses >= OPTIMAL_LOSS
 
     @property
@@ -94,8 +97,7 @@ class HandReview(Tabular):
     @property
     def stock_left(self) -> Ints:
         """The cards in the stock before each move."""
-        draws = self.actions == DRAW
-        return len(board_of(self.record.start).stock) - draws.cumsum() + draws
+        return unseen(self.positions[: len(self.losses)]).sum(axis=1, dtype=np.int64)
 
     def table(self) -> Table:
         """A row for each mistake, under the split of the score."""

@@ -7,6 +7,7 @@ and kept in the user's cache.
 import logging
 import shutil
 import warnings
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,23 +19,22 @@ from golf_agents._support.archives import load_arrays, save_arrays
 from golf_agents._support.deal_lists import VALIDATION_DEALS
 from golf_agents._support.executors import Execution, Progress
 from golf_agents._support.files import Damaged, check_writable
+from golf_agents.benchmark.contest import Contest
 from golf_agents.benchmark.entrants import Source
-from golf_agents.benchmark.games import warn_of_other_size
 from golf_agents.benchmark.hands import among
 from golf_agents.benchmark.playing import answer_of
-from golf_agents.evaluation.probabilities import one_entrant
+from golf_agents.benchmark.result import OnDeals
+from golf_agents.benchmark.samples import Entry, Metric, Sample
 from golf_agents.objectives import FEWEST_STROKES
 from golf_agents.policies.answers import as_probabilities
 from golf_agents.policies.protocol import Masks, Observations
 from golf_agents.reviews.policies import review_policies
-from golf_agents.reviews.pricing import positions_before_moves
 from golf_agents.reviews.results import Review
 from golf_agents.solvers.hidden.choices import OPTIMAL_LOSS, Values, action_losses
 from golf_env._native.positions import Bytes, to_observations
 from golf_env.checks import integer
 from golf_env.rules import check_rules
 from golf_env.sizes import FULL, Size, SizeLike, as_size
-from golf_env.starts import sized
 
 LABELS_FORMAT = 1
 LABELS_FILE = Path(__file__).with_name("labelled.npz")
@@ -54,9 +54,28 @@ class LabelledPositions(NamedTuple):
     layout: NDArray[np.int64]  # the validation deal that it comes from
 
 
-class Grade(NamedTuple):
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Grading(OnDeals[Entry]):
+    """A grade with its intervals, as a table."""
+
+    kind = "grade"
+
+    def notes(self) -> list[str]:
+        return ["Loss is in strokes a position. Brackets are 95% intervals over layouts."]
+
+
+class _Figures(NamedTuple):
     loss: float  # the mean for a position, in strokes
     optimal_share: float
+
+
+class Grade(_Figures):
+    """Two numbers. Its `result` names their game and has their intervals."""
+
+    result: Grading
+
+    def __repr__(self) -> str:
+        return repr(self.result)
 
 
 class _Labels(NamedTuple):
@@ -81,8 +100,18 @@ def labelled_positions(
     """Positions from weak and strong play on validation layouts, each with a choice that matters.
 
     They are for choosing between settings and checkpoints, and not for training. Only the set for
-    the full game under strict rules ships. Any other takes 100 solves on first use, for which the
-    last three arguments are those of `review_policies`, and is then kept in the user's cache.
+    the full game under strict rules ships. Any other takes 100 solves on first use, and is then
+    kept in the user's cache.
+
+    Args:
+        size: of the game.
+        rules: `strict`, `queens` or `wrap`.
+        workers: local processes for those solves.
+        cluster: the address of a Dask scheduler for them.
+        progress: called with what is being done, how much is done, and how much there is in all.
+
+    Returns:
+        `observations`, `masks`, `action_values` and `layout`, with a row for each position.
     """
     execution = Execution(workers, cluster, progress)
     positions, values, layout = _labels(as_size(size), check_rules(rules), execution)
@@ -92,20 +121,30 @@ def labelled_positions(
 
 
 def grade(
-    policy: Source, seed: int = 0, *, size: SizeLike = "full", rules: str = "strict"
+    policy: Source,
+    seed: int = 0,
+    *,
+    size: SizeLike | None = None,
+    rules: str | None = None,
+    trust: bool = False,
 ) -> Grade:
     """What a policy's choices lose on `labelled_positions(size, rules)`. It plays no hand.
 
-    Give the size and the rules that the agent is meant for: a grade on the full game says little
-    about the small one.
+    Args:
+        policy: a name or a callable. One that returns probabilities gets its expected loss.
+        seed: for a policy that samples its actions.
+        size: by default the one that the policy was trained on, or else `full`.
+        rules: by default those that the policy was trained on, or else `strict`.
+        trust: let a zip run its own pickled code.
 
-    `policy` is a name or a callable, and `seed` is for one that samples its actions. One that
-    returns probabilities gets its expected loss.
+    Returns:
+        The pair `(loss, optimal_share)`: the mean loss a position in strokes, and the share of
+        optimal choices. Its `result` is a table that names the game and has their intervals.
     """
-    size, entrant = as_size(size), one_entrant(policy, rules, FEWEST_STROKES)
-    warn_of_other_size(entrant.spec, [sized(LABELLED_DEALS[0], size)])
+    contest = Contest.of(policy, rules, size, LABELLED_DEALS, FEWEST_STROKES, trust)
+    entrant = contest.only_player
     choose = entrant.build(integer("seed", seed, 0))
-    positions, values, _ = _labels(size, rules, Execution())
+    positions, values, layout = _labels(contest.size, contest.rules, Execution())
     legal, chances = ~np.isnan(values), np.empty(values.shape)
     for first in range(0, len(positions), _ROWS_AT_ONCE):
         rows = np.arange(first, min(first + _ROWS_AT_ONCE, len(positions)))
@@ -113,8 +152,20 @@ def grade(
         answer = answer_of(choose, observations, legal[rows], entrant.label, name)
         chances[rows] = as_probabilities(answer)
     losses = np.nan_to_num(action_losses(values.astype(np.float64), FEWEST_STROKES))
-    loss, optimal = ((chances * each).sum(1).mean() for each in (losses, losses < OPTIMAL_LOSS))
-    return Grade(float(loss), float(optimal))
+    loss, optimal = ((chances * each).sum(axis=1) for each in (losses, losses < OPTIMAL_LOSS))
+    measured = {
+        "loss": Sample(Metric("loss", decimals=4), loss[None], layout.tolist()),
+        "optimal_share": Sample(
+            Metric.share("optimal", is_event=False), optimal[None], layout.tolist()
+        ),
+    }
+    ((_, keywords),) = contest.labels(contest.layouts)
+    graded = Grade(float(loss.mean()), float(optimal.mean()))
+    graded.result = Grading(
+        policies={entrant.label: Entry(measured=measured, **keywords)}, rules=contest.rules,
+        objective=FEWEST_STROKES, starts=contest.layouts,
+    )  # fmt: skip
+    return graded
 
 
 def _name(row: int) -> str:
@@ -173,7 +224,7 @@ def _labels_from(review: Review, deals: range) -> _Labels:
         for index, hand in enumerate(each.hands)
     ]
     hands.sort(key=lambda pair: pair[1])  # a layout's positions are alike, and compress together
-    positions = positions_before_moves([hand.record for hand, _ in hands])
+    positions = np.concatenate([hand.positions[:-1] for hand, _ in hands])
     values = np.concatenate([hand.action_values for hand, _ in hands])
     layout = np.concatenate([np.full(len(hand.losses), deal) for hand, deal in hands])
     firsts = np.sort(np.unique(positions, axis=0, return_index=True)[1])

@@ -1,248 +1,95 @@
 """What a review of policies found."""
 
 import functools
-import heapq
 import itertools
-from collections import Counter, defaultdict
+import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from golf_agents.benchmark import statistics
-from golf_agents.benchmark.by_label import ByLabel, with_lapses
-from golf_agents.benchmark.starts import Starts
-from golf_agents.benchmark.statistics import Estimate, flat_fields
-from golf_agents.display.tables import NOTHING, SOLVER_NOTE, Table, marked, printable
-from golf_agents.display.words import describe_mistake, watch_command
-from golf_agents.objectives import Objective
+from golf_agents._support.executors import Execution
+from golf_agents.benchmark.games import dealt_size
+from golf_agents.benchmark.hands import replay_all
+from golf_agents.benchmark.record_files import parsed_record
+from golf_agents.benchmark.result import OnDeals
+from golf_agents.benchmark.saved import hands_in
+from golf_agents.benchmark.starts import Deals, Reshuffles, Starts, hand_key
+from golf_agents.display.tables import Table, printable
+from golf_agents.display.words import counted, describe_mistake
 from golf_agents.reviews.hand import GAVE_UP, KINDS, HandReview
-from golf_agents.solvers.hidden.choices import OPTIMAL_LOSS, Values
-from golf_env.cards import STOCK, Board, layout_of
-from golf_env.records import Lapses
-from golf_env.starts import Start, board_of, describe_start
+from golf_agents.reviews.policy_review import Mistake, PolicyReview
+from golf_agents.reviews.pricing import price
+from golf_env.records import Record
+from golf_env.rules import ACTIONS
+from golf_env.sizes import FULL, Size
+from golf_env.starts import SizedDeal, Start, describe_start
 
 _STOCK_BANDS = ((16, 13), (12, 9), (8, 5), (4, 1), (0, 0))
-_WORST_MOVES = 3
+_PLAYED_ON = re.compile(
+    r"(?:(\d+) stocks for each layout of )?deals ([\d, -]+?)(?: at size (\S+))?"
+)
 
 
-class Mistake(NamedTuple):
-    loss: float
-    hand: HandReview
-    move: int  # an index into the hand's actions
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Review(OnDeals[PolicyReview]):
+    """What `review_policies` found: a `PolicyReview` for each label, in the order given."""
 
-    @property
-    def action(self) -> int:
-        return int(self.hand.actions[self.move])
+    kind = "review"
 
-    @property
-    def better_action(self) -> int:
-        return int(self.hand.best_actions[self.move])
-
-    @property
-    def kind(self) -> str:
-        return str(self.hand.kinds[self.move])
-
-    @property
-    def command(self) -> str:
-        """A command that shows the position before the move."""
-        return watch_command(self.hand.record, self.move)
-
-
-@dataclass(frozen=True, eq=False)
-class PolicyReview:
-    """One label's hands. Policies that share the label are pooled as seeds."""
-
-    name: str
-    by_seed: Sequence[Sequence[HandReview]] = field(repr=False)
-    is_solver: bool = False
-    seed_names: Sequence[str] = field(default=(), repr=False)  # such as each one's folder
-
-    @property
-    def title(self) -> str:
-        """The name as tables show it, with a mark if it is a solver."""
-        return marked(self.name, self.is_solver)
-
-    @functools.cached_property
-    def hands(self) -> list[HandReview]:
-        return [hand for hands in self.by_seed for hand in hands]
-
-    @functools.cached_property
-    def lapses(self) -> Lapses:
-        """Its `unfinished` hands, `illegal_moves`, `fallback_moves`, `hints` and `undos`."""
-        return Lapses.total(hand.record.lapses for hand in self.hands)
-
-    @functools.cached_property
-    def samples(self) -> dict[object, list[float]]:
-        """The independent units behind the intervals, with each seed's mean loss in each.
-
-        They are the layouts. If there is only one, they are its hands.
-        """
-        boards = [[board_of(hand.record.start) for hand in hands] for hands in self.by_seed]
-        units: Sequence[Sequence[object]] = [[*map(layout_of, own)] for own in boards]
-        if len(set().union(*units)) == 1:
-            units = _told_apart(boards)
-        losses: dict[object, list[list[float]]] = defaultdict(lambda: [[] for _ in self.by_seed])
-        for seed, hands in enumerate(self.by_seed):
-            for hand, unit in zip(hands, units[seed], strict=True):
-                losses[unit][seed].append(hand.loss)
-        if not all(all(by_seed) for by_seed in losses.values()):
-            raise ValueError(f"the files that share the label {self.name} hold different hands")
-        return {unit: [sum(own) / len(own) for own in by_seed] for unit, by_seed in losses.items()}
-
-    @property
-    def regret(self) -> Estimate:
-        """The mean loss a hand, with each layout counted once."""
-        worst = self.hands[0].objective.most
-        return statistics.mean(np.transpose([*self.samples.values()])).within(0, worst)
-
-    @property
-    def beats_par(self) -> bool:
-        """Whether its scores are clearly better than par, which no fair policy's can be."""
-        sign = self.hands[0].objective.sign
-        return (
-            statistics.mean([sign * (hand.outcome - hand.par) for hand in self.hands]).high
-            < -OPTIMAL_LOSS
-        )
-
-    @property
-    def regret_by_layout(self) -> Values:
-        """In the order in which the layouts were first played."""
-        losses = defaultdict(list)
-        for hand in self.hands:
-            losses[layout_of(board_of(hand.record.start))].append(hand.loss)
-        return np.array([np.mean(own) for own in losses.values()])
-
-    @functools.cached_property
-    def optimal_share(self) -> float:
-        """Of the moves that had a choice. Ties count as optimal."""
-        choices = sum(int(hand.had_choice.sum()) for hand in self.hands)
-        return 1 - sum(int(hand.is_mistake.sum()) for hand in self.hands) / max(1, choices)
-
-    @functools.cached_property
-    def loss_by_stock_left(self) -> Values:
-        """The mean loss a hand, by the cards left in the stock, from 0 to 16."""
-        each = [np.bincount(hand.stock_left, hand.losses, STOCK + 1) for hand in self.hands]
-        return np.mean(each, axis=0)
-
-    @functools.cached_property
-    def loss_by_kind(self) -> dict[str, float]:
-        """The mean loss a hand, by the kind of mistake."""
-        kinds = np.concatenate([hand.kinds for hand in self.hands])
-        losses = np.concatenate([hand.losses for hand in self.hands])
-        hands = len(self.hands)
-        return {kind: float(losses[kinds == kind].sum()) / hands for kind in (*KINDS, GAVE_UP)}
-
-    def worst_moves(self, count: int = _WORST_MOVES) -> list[Mistake]:
-        """The costliest mistakes. One that several hands make alike is given once."""
-        mistakes = {}
-        for hand in reversed(self.hands):
-            for move in np.flatnonzero(hand.is_mistake).tolist():
-                same = hand.action_values[move].tobytes(), hand.actions[move]
-                mistakes[same] = Mistake(float(hand.losses[move]), hand, move)
-        return heapq.nlargest(count, mistakes.values(), key=lambda mistake: mistake.loss)
-
-
-def _told_apart(by_seed: Sequence[Sequence[Board]]) -> list[list[tuple[Board, int]]]:
-    """Each board with a number for its repeats, since a small stock has few orders.
-
-    Repeats stay as one if they are all of one order, or if the seeds' repeats cannot be paired.
-    """
-    first, *others = map(Counter, by_seed)
-    step = int(len(first) > 1 and all(other == first for other in others))
-    numbered = []
-    for boards in by_seed:
-        turns: dict[Board, Iterator[int]] = defaultdict(lambda: itertools.count(0, step))
-        numbered.append([(board, next(turns[board])) for board in boards])
-    return numbered
-
-
-@dataclass(frozen=True, eq=False)
-class Review(ByLabel[PolicyReview]):
-    """Reviews by label, in the order given."""
-
-    rules: str
-    objective: Objective
     seed: int
-    starts: Starts = field(repr=False)
-    policies: Mapping[str, PolicyReview]
+    shuffles: int | None = None  # of each layout, in place of the deal as dealt
 
     @property
-    def reference(self) -> PolicyReview:
-        """The policy with the least regret, other than a solver."""
-        return min(self.values(), key=lambda each: (each.is_solver, each.regret.mean, each.name))
-
-    def difference(self, label: str, other: str | None = None) -> Estimate | None:
-        """The difference in regret from `other`, by default the reference, paired by layout.
-
-        It is `None` for files of records that have no layout in common.
-        """
-        first, second = self[label], self.reference if other is None else self[other]
-        if first is second:
-            return Estimate(0.0, 0.0, 0.0)
-        if not (shared := [unit for unit in first.samples if unit in second.samples]):
-            return None
-        pair = (np.transpose([each.samples[unit] for unit in shared]) for each in (first, second))
-        most = self.objective.most
-        return statistics.paired_difference(*pair).within(-most, most)
+    def played(self) -> Starts:
+        """The hands that the policies were given."""
+        return Reshuffles.of(self.starts, self.shuffles) if self.shuffles else self.starts
 
     @functools.cached_property
     def largest_stock(self) -> int:
-        starts = {hand.record.start for each in self.values() for hand in each.hands}
-        return max(len(board_of(start).stock) for start in starts)
+        """The most cards that a hand had in its stock."""
+        hands = (hand for each in self.values() for hand in each.hands)
+        return max(int(hand.stock_left.max(initial=0)) for hand in hands)
 
     def name_of(self, hand: HandReview) -> str:
-        """Its start and, among pooled seeds, who played it."""
-        return self.start_of(hand) + self._players.get(hand, "")
+        """The start of a `hand` and, among pooled seeds, who played it."""
+        return self.start_of(hand) + self._players[hand]
 
     def start_of(self, hand: HandReview) -> str:
         """Such as "deal 7 with reshuffled stock 3". A stock that repeats has its first number."""
         return self._names.get(hand.record.start) or describe_start(hand.record.start)
 
+    def describe(self, mistake: Mistake) -> str:
+        """A `mistake` in a sentence."""
+        return (
+            f"{self.objective.text(mistake.loss)} lost on {self.name_of(mistake.hand)}, "
+            f"move {mistake.move + 1}: it {describe_mistake(mistake.action, mistake.better_action)}"
+        )
+
     @functools.cached_property
     def _names(self) -> dict[Start, str]:
-        last_first = reversed(range(len(self.starts)))
-        return {self.starts.start(index): self.starts.name(index) for index in last_first}
+        played = self.played
+        return {played.start(index): played.name(index) for index in reversed(range(len(played)))}
 
     @functools.cached_property
     def _players(self) -> dict[HandReview, str]:
-        players: dict[HandReview, str] = {}
-        for each in self.values():
-            named = len(set(each.seed_names)) == len(each.by_seed)
-            for seed, hands in enumerate(each.by_seed if len(each.by_seed) > 1 else ()):
-                words = (
-                    f", by {printable(each.seed_names[seed])}" if named else f", seed {seed + 1}"
-                )
-                players |= dict.fromkeys(hands, words)
-        return players
+        seeds = ((each, seed) for each in self.values() for seed in range(each.seeds))
+        return {hand: each.player(seed) for each, seed in seeds for hand in each.by_seed[seed]}
 
-    def table(self) -> Table:
-        """Each policy's regret and its share of optimal moves."""
-        reference, several = self.reference, len(self) > 1
-        header = [
-            "policy",
-            "hands",
-            "regret",
-            *[f"vs {printable(reference.name)}"] * several,
-            "optimal moves",
-        ]
-        rows = []
-        for label, each in self.items():
-            difference = None if each is reference else self.difference(label)
-            gap = difference.in_units(self.objective, signed=True) if difference else NOTHING
-            figures = [each.regret.in_units(self.objective), *[gap] * several]
-            rows.append([each.title, f"{len(each.hands):,}", *figures, f"{each.optimal_share:.1%}"])
-        units = (
-            "layouts" if len(reference.regret_by_layout) > 1 else "the stocks of this one layout"
+    def caption(self) -> str:
+        stocks = (
+            f", with {counted(self.shuffles, 'stock')} for each layout" if self.shuffles else ""
         )
-        notes = [
+        return super().caption() + stocks
+
+    def notes(self) -> list[str]:
+        is_one = len(self.reference.regret_by_layout) == 1
+        units = "the stocks of this one layout" if is_one else "layouts"
+        return [
             f"Regret is the {self.objective.unit} lost a hand to best play with the stock hidden.",
             f"Brackets are 95% intervals over {units}. Optimal moves are of those with a choice.",
-            *[SOLVER_NOTE] * any(each.is_solver for each in self.values()),
         ]
-        table = Table(header, rows, (), f"{self.rules} rules, {self.starts.describe()}", notes)
-        return with_lapses(table, [each.lapses for each in self.values()])
 
     def loss_table(self) -> Table:
         """Each policy's regret split twice: by cards left in the stock, and by kind."""
@@ -255,21 +102,8 @@ class Review(ByLabel[PolicyReview]):
             losses = [each.loss_by_stock_left[least : most + 1].sum() for most, least in spans]
             losses += [each.loss_by_kind[kind] for kind in kinds]
             rows.append([each.title, *map(self.objective.text, losses)])
-        return Table(
-            ["policy", *bands, *kinds],
-            rows,
-            (),
-            "The loss a hand, by cards left in the stock and by kind",
-        )
-
-    def rows(self) -> list[dict[str, Any]]:
-        """A flat dict of numbers for each policy, as `pandas.DataFrame` takes them."""
-        return [
-            {"policy": label, "hands": len(each.hands), "solver": each.is_solver}
-            | flat_fields(regret=each.regret, difference=self.difference(label))
-            | {"optimal_share": each.optimal_share, **each.loss_by_kind, **each.lapses._asdict()}
-            for label, each in self.items()
-        ]
+        title = "The loss a hand, by cards left in the stock and by kind"
+        return Table(["policy", *bands, *kinds], rows, (), title)
 
     def _repr_html_(self) -> str:
         return self.table().html() + self.loss_table().html()
@@ -283,8 +117,79 @@ class Review(ByLabel[PolicyReview]):
                 lines += [f"  {self.describe(mistake)}", f"    {mistake.command}"]
         return "\n".join(lines)
 
-    def describe(self, mistake: Mistake) -> str:
-        return (
-            f"{self.objective.text(mistake.loss)} lost on {self.name_of(mistake.hand)}, "
-            f"move {mistake.move + 1}: it {describe_mistake(mistake.action, mistake.better_action)}"
-        )
+    def rows(self) -> list[dict[str, Any]]:
+        return [row | self[row["policy"]].loss_by_kind for row in super().rows()]
+
+    def columns(self, entry: PolicyReview) -> Iterator[dict[str, Any]]:
+        """A row for each move."""
+        for seed, hands in enumerate(entry.by_seed):
+            for number, hand in enumerate(hands):
+                values = hand.action_values.round(6)
+                by_action = np.where(np.isnan(values), "", values.astype(str)).T.tolist()
+                yield {
+                    "solver": int(entry.is_solver),
+                    "seed": seed,
+                    "hand": number,
+                    "start": self.start_of(hand),
+                    "rules": self.rules,
+                    "objective": self.objective,
+                    "move": [*range(1, len(hand.losses) + 1)],
+                    "stock_left": hand.stock_left.tolist(),
+                    "action": hand.actions.tolist(),
+                    "best_action": hand.best_actions.tolist(),
+                    "loss": hand.losses.round(6).tolist(),
+                    "kind": hand.kinds.tolist(),
+                    "luck": hand.luck_by_move.round(6).tolist(),
+                    **{f"value_{action}": own for action, own in enumerate(by_action)},
+                    **{f"hand_{kind}": n for kind, n in hand.record.lapses._asdict().items()},
+                }
+
+    def as_dict(self, *, whole: bool = False) -> dict[str, Any]:
+        fields = super().as_dict(whole=whole)
+        for policy, each in zip(fields["policies"], self.values(), strict=True):
+            policy["worst_moves"] = [*map(self._as_fields, each.worst_moves())]
+        own = {"seed": self.seed, "shuffles": self.shuffles, "played_on": self.played.describe()}
+        return fields | own
+
+    def _as_fields(self, mistake: Mistake) -> dict[str, Any]:
+        fields = mistake._asdict() | {"move": mistake.move + 1, "command": mistake.command}
+        del fields["hand"]
+        return {"start": self.start_of(mistake.hand), **fields}
+
+    @classmethod
+    def keywords(cls, saved: Mapping[str, Any]) -> dict[str, Any]:
+        """Before format 4 it has no action values, so its layouts are solved again."""
+        stored = [hand for each in saved["policies"] for hand in hands_in(saved, each)]
+        records = [parsed_record(each, f"hand {n}")[0] for n, each in enumerate(stored, start=1)]
+        if "deals" not in saved:
+            saved = {**saved, **_deals_before_format_4(saved, records)}
+        game, replayed = cls.game_in(saved), replay_all(records)
+        if all("action_values" in each for each in stored):
+            values = [
+                np.array(each["action_values"], float).reshape(-1, ACTIONS) for each in stored
+            ]
+            pairs = zip(replayed, values, strict=True)
+            hands = iter([HandReview.of(hand, game["objective"], own) for hand, own in pairs])
+        else:
+            hands = iter(price(replayed, game["objective"], None, Execution()))
+        policies = {}
+        for each in saved["policies"]:
+            runs = itertools.groupby(hand["run"] for hand in each["reviews"])
+            by_seed = [[next(hands) for _ in run] for _, run in runs]
+            layouts = str(each.get("layouts", game["starts"].span))
+            own = PolicyReview(by_seed=by_seed, layouts=layouts, **PolicyReview.keywords(each))
+            policies[own.name] = own
+        return game | {"policies": policies, "seed": saved["seed"], "shuffles": saved["shuffles"]}
+
+
+def recorded_deals(records: Sequence[Record], size: Size) -> Deals:
+    """Each distinct hand of these records."""
+    starts = {hand_key(record.start): record.start for record in records}.values()
+    return Deals([each.number if isinstance(each, SizedDeal) else each for each in starts], size)
+
+
+def _deals_before_format_4(saved: Mapping[str, Any], records: Sequence[Record]) -> dict[str, Any]:
+    if found := _PLAYED_ON.fullmatch(saved["played_on"]):
+        return {"deals": found[2], "size": found[3], "shuffles": found[1] and int(found[1])}
+    size = dealt_size(records[0].start) or FULL
+    return {"deals": recorded_deals(records, size).listing(), "size": size, "shuffles": None}

@@ -14,6 +14,7 @@ from golf_agents import compare, save_csv, save_html, save_json
 from golf_agents._support import outputs
 from golf_agents.cli.results import deliver
 from golf_agents.report.gif import gif
+from golf_agents.report.saving import output_kinds
 from golf_env import Game
 from support import DATA, GOLF, golf
 
@@ -83,10 +84,10 @@ def test_a_file_of_the_same_kind_is_replaced_and_keeps_its_mode(result, save, na
 @pytest.mark.parametrize(
     ("kind", "patterns"),
     [
-        (outputs.COMPARISON_JSON, "result.json pooled.json win.json boards.json"),
-        (outputs.COMPARISON_CSV, "result.csv pooled.csv win.csv boards.csv"),
-        (outputs.REVIEW_JSON, "review*.json"),
-        (outputs.REVIEW_CSV, "review*.csv"),
+        (output_kinds("comparison")["save"], "result.json pooled.json win.json boards.json"),
+        (output_kinds("comparison")["csv"], "result.csv pooled.csv win.csv boards.csv"),
+        (output_kinds("review")["save"], "review*.json"),
+        (output_kinds("review")["csv"], "review*.csv"),
         (outputs.OPTIMA, "optima.csv"),
         (outputs.DATASET, "dataset*.npz"),
     ],

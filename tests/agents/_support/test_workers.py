@@ -16,7 +16,6 @@ import tomli_w
 from golf_agents import PolicyError, compare, review, solve_hidden_many, solve_many
 from golf_agents._support import executors
 from golf_agents.experiments import sweep as sweeps
-from golf_agents.report.exports import as_dict
 from golf_env import numbered_deal
 from support import DATA, golf, random_hand, wait_until
 
@@ -39,7 +38,7 @@ def policies(tmp_path):
 def test_one_worker_and_two_give_the_same_hands_and_records(policies):
     alone = compare(policies, deals=DEALS, record="alone.jsonl")
     shared = compare(policies, deals=DEALS, record="shared.jsonl", workers=2)
-    assert as_dict(alone, per_hand=True) == as_dict(shared, per_hand=True)
+    assert alone.as_dict(whole=True) == shared.as_dict(whole=True)
     assert Path("alone.jsonl").read_bytes() == Path("shared.jsonl").read_bytes()
 
 
@@ -157,7 +156,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_result(policies, tmp_path,
         monkeypatch.setattr(executors, "_CHECK_SECONDS", 0.5)
         monkeypatch.setattr(executors, "_WORKER_SECONDS", 0.1)
         assert compare(pauses_its_worker, deals=1, cluster=address).best().strokes.size == 1
-    assert as_dict(result, per_hand=True) == as_dict(expected, per_hand=True)
+    assert result.as_dict(whole=True) == expected.as_dict(whole=True)
     assert Path("alone.jsonl").read_bytes() == Path("cluster.jsonl").read_bytes()
 
 

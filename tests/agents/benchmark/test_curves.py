@@ -3,21 +3,13 @@
 import json
 import os
 import shutil
-import warnings
 from pathlib import Path
 
 import pytest
 
-from golf_agents import (
-    CurveFile,
-    RulesWarning,
-    compare,
-    load_comparison,
-    review_policies,
-    save_json,
-)
+from golf_agents import CurveFile, compare, load_comparison, save_json
 from golf_agents.benchmark.curves import as_curves
-from support import DATA, golf, trimmed
+from support import DATA, golf
 
 CURVES, TRAINED = DATA / "curves", DATA / "format-1" / "afterstate"
 POINTS = [[1000, 14.5], [20000, 11.25], [500000, 9.5]]
@@ -122,26 +114,17 @@ def test_the_command_pools_files_of_one_name_and_a_save_keeps_every_curve():
         assert [points for _, points in drawn(again)] == [[[128, 25.5]], [[7, 8]]]
 
 
-def test_a_zip_has_the_size_of_the_training_that_it_lies_in():
-    with pytest.warns(RulesWarning, match="size full"):
-        compare(DATA / "format-1" / "ppo" / "model.zip", deals=1, size="small")
-
-
-def test_an_agent_in_another_game_gets_a_warning_and_a_chart_of_its_own():
+def test_an_agent_in_another_game_gets_a_chart_of_its_own():
     folder = Path(shutil.copytree(TRAINED, "run"))
     manifest = json.loads((folder / "manifest.json").read_text())
     manifest["config"]["size"] = "small"
     (folder / "manifest.json").write_text(json.dumps(manifest))
-    with pytest.warns(RulesWarning, match="size small"):
-        result = compare(["run", "tips"], deals=1, size="full")
-    with pytest.warns(RulesWarning, match="another size"):
-        review_policies("run", deals=[trimmed(1, 2, 3)])
+    result = compare(["run", "tips"], deals=1, size="full")
     save_json(result, "saved.json")
     for each in (result, load_comparison("saved.json"), compare("saved.json")):
         figures = each.figures()
         assert "curves" not in figures
         assert len(figures["curves (strict rules, size small)"].axes[0].lines) == 1  # no baseline
-    with warnings.catch_warnings(action="error", category=RulesWarning):
-        figures = compare(["run", "ppo", "tips"], deals=1, size="small").figures()
+    figures = compare(["run", "ppo", "tips"], deals=1).figures()
     assert len(figures["curves"].axes[0].lines) == 2
     assert "curves (strict rules, size full)" in figures

@@ -62,6 +62,6 @@ def test_intervals_are_never_empty_by_luck_and_stay_inside_what_is_possible():
     assert no_wins.low < no_wins.mean == 0 < no_wins.high
     two = compare(["random", "deepest"], deals="1-2", ceilings=True)
     assert two["deepest"].mean_strokes == (12, 0, 35)
-    assert two["deepest"].nine_hole_score[1:] == (0, 315)
+    assert two["deepest"].estimate("nine_hole_score")[1:] == (0, 315)
     assert -35 <= two.difference("random").low < two.difference("random").high <= 35
     assert all(0 <= each.mean_strokes.low < each.mean_strokes.high <= 35 for each in two.ceilings)

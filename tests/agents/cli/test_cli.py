@@ -159,7 +159,7 @@ def test_speed_reports_each_row_beside_its_peer():
 
 
 def test_every_command_takes_a_label_and_a_folder_that_searches():
-    name = f"mine={DATA / 'format-1' / 'afterstate'}+search"
+    name = f"mine={DATA / 'format-1' / 'afterstate'}+depth1"
     assert "mine, deal 1" in golf("watch", name).stdout
     options = "--deal", 2, "--size", "small", "--hint", name, "--against", name
     printed = golf("play", *options, stdin="h ddddddd" + "012345" * 18).stdout

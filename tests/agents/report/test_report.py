@@ -77,7 +77,8 @@ def test_every_policy_has_worst_deals_and_a_pooled_ones_come_from_all_its_seeds(
 
 
 def test_a_negative_regret_has_its_bar_and_its_whole_interval(comparison):
-    lucky = replace(comparison["tips"], regret=Estimate(-1.0, -3.0, 1.0))
+    regret = replace(comparison["tips"].samples["regret"], stated=Estimate(-1.0, -3.0, 1.0))
+    lucky = replace(comparison["tips"], measured={"regret": regret})
     result = replace(comparison, policies={"tips": lucky})
     assert result.figures()["regret"].axes[0].get_xlim()[0] < -3
     chart = page_of(result).partition("<h2>Regret")[2]

@@ -10,7 +10,6 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from golf_agents import compare, load_comparison, review, review_policies, save_html, save_json
-from golf_agents.report.saving import as_dict
 from golf_env import Game
 from support import golf, trimmed
 
@@ -63,7 +62,7 @@ def test_latex_has_a_command_for_a_greek_letter():
 @pytest.mark.parametrize("share", [0.1, 0.5, 0.999])
 def test_a_save_that_is_cut_short_is_called_so(comparison, share):
     for result in (review_policies("tips", deals=1, size="small"), comparison):
-        text = json.dumps(as_dict(result, per_hand=True))
+        text = json.dumps(result.as_dict(whole=True))
         Path("saved.json").write_text(text[: int(share * len(text))])
         for open_it in (load_comparison, compare, review):
             with pytest.raises(ValueError, match=r"saved\.json .*cut short"):
@@ -78,7 +77,7 @@ def test_a_saved_comparison_opens_whole(comparison):
     for result in (comparison, on_boards):
         save_json(result, "saved.json")
         again = load_comparison("saved.json")
-        assert as_dict(again, per_hand=True) == as_dict(result, per_hand=True)
+        assert again.as_dict(whole=True) == result.as_dict(whole=True)
         assert str(again) == str(result)
 
 
@@ -101,9 +100,9 @@ def test_a_comparison_and_a_review_both_take_their_size_from_a_file(file):
 
 
 def test_a_saved_result_is_known_whatever_the_order_of_its_keys(comparison):
-    Path("saved").write_text(json.dumps(as_dict(comparison, per_hand=True), sort_keys=True))
+    Path("saved").write_text(json.dumps(comparison.as_dict(whole=True), sort_keys=True))
     assert len(compare("saved")) == 2
-    with pytest.raises(ValueError, match="which is a saved comparison"):
+    with pytest.raises(ValueError, match="cannot write"):
         save_json(review_policies("tips", deals=1, size="small"), "saved")
 
 
@@ -128,7 +127,7 @@ def test_a_saved_review_is_priced_again():
     ],
 )
 def test_a_saved_comparison_is_replayed_and_checked(spoil, cause):
-    saved = as_dict(compare("deepest", deals="1-3"), per_hand=True)
+    saved = compare("deepest", deals="1-3").as_dict(whole=True)
     spoil(saved["policies"][0])
     Path("saved.json").write_text(json.dumps(saved, indent=2))
     with pytest.raises(ValueError, match=cause):

@@ -22,19 +22,19 @@ def test_the_set_is_large_small_on_disk_and_from_validation_layouts(labelled):
     assert len(set(labelled.layout)) >= 100
     assert set(labelled.layout) <= set(range(10_001, 12_001))
     assert labelled.observations.dtype == np.float32
-    assert (labelled.masks == action_masks(labelled.observations)).all()
+    assert (labelled.masks == action_masks(labelled.observations, "strict")).all()
     assert (np.nanmax(labelled.action_values, 1) > np.nanmin(labelled.action_values, 1)).all()
     for row in range(0, len(labelled.masks), 997):
         dealt = Game.from_deal(labelled.layout[row]).columns
         for now, then in zip(
-            Game.from_observation(labelled.observations[row]).columns, dealt, strict=True
+            Game.from_observation(labelled.observations[row], "strict").columns, dealt, strict=True
         ):
             assert [card % 13 for card in now] == [card % 13 for card in then[: len(now)]]
 
 
 def test_the_labels_are_the_solvers(labelled):
     rows = np.flatnonzero(labelled.observations[:, -13:].sum(axis=1) <= 7)[::400]
-    solved = action_values(labelled.observations[rows])
+    solved = action_values(labelled.observations[rows], "strict")
     assert labelled.action_values[rows] == pytest.approx(solved, abs=2e-5, nan_ok=True)
 
 

@@ -100,7 +100,7 @@ def test_optimal_plays_in_a_review_as_it_does_alone(monkeypatch):
         steps = list(replay(hand.record.as_dict()))
         observations = np.array([step.observation for step in steps])
         assert policy(observations, ~np.isnan(hand.action_values)).tolist() == hand.actions.tolist()
-        assert action_values(observations) == pytest.approx(
+        assert action_values(observations, "strict") == pytest.approx(
             hand.action_values, abs=2e-5, nan_ok=True
         )
 

@@ -1,0 +1,110 @@
+"""Regret from scores: which reshuffled stocks are played, and how far they fall short."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from golf_agents._support.deal_lists import NAMED_DEALS, REGRET_LAYOUTS
+from golf_agents.benchmark.entrants import Entrant, game_of
+from golf_agents.benchmark.hands import Hands
+from golf_agents.benchmark.samples import Metric, Sample
+from golf_agents.benchmark.starts import (
+    Deals,
+    Reshuffles,
+    StartList,
+    as_layouts,
+    hand_key,
+    reshuffled,
+)
+from golf_agents.objectives import Objective
+from golf_env.cards import Board
+from golf_env.sizes import SizeLike
+from golf_env.starts import Start
+
+_HANDS, _MOST_STOCKS = 10_000, 500  # by default
+
+
+def regret_boards(
+    shuffles: int | None = None, *, layouts: StartList = "test", size: SizeLike | None = None
+) -> list[Board]:
+    """The boards on which regret is measured, for agents that are benchmarked through records.
+
+    Args:
+        shuffles: the stocks of each layout; by default as many as `compare` plays.
+        layouts: numbers or boards. `test` and `validation` stand for their first 500 deals.
+        size: of the numbered layouts; by default full.
+
+    Returns:
+        Every layout with its first stock, then every one with its second, and so on.
+    """
+    chosen = Deals.of(as_layouts(layouts), game_of(rules="strict", size=size, positions=layouts)[1])
+    starts = stocks_for(chosen, shuffles)
+    return [starts.start(index) for index in range(len(starts))]
+
+
+def stocks_for(layouts: Deals, shuffles: int | None = None) -> Reshuffles:
+    default = min(_MOST_STOCKS, math.ceil(_HANDS / len(layouts)))
+    return Reshuffles.of(layouts, default if shuffles is None else shuffles)
+
+
+def regret_starts(
+    dealt: Deals, layouts: StartList | None, shuffles: int | None, files: Sequence[Entrant]
+) -> Reshuffles:
+    """What the user left open comes from the first file of records, or else from the deals."""
+    if layouts is None:
+        chosen = dealt.part(0, REGRET_LAYOUTS)
+    else:
+        chosen = Deals.of(as_layouts(layouts), dealt.size)
+    recorded = [record.start for file in files[:1] for record in file.records]
+    boards = Counter(hand_key(start) for start in recorded if isinstance(start, Board))
+    if boards and dealt.numbers is None:
+        boards -= Counter(map(hand_key, dealt.starts))
+    if boards and layouts is None:
+        named_sets = (Deals(each[:REGRET_LAYOUTS], dealt.size) for each in NAMED_DEALS.values())
+        chosen = (
+            max((_layouts_in(boards, each) for each in (chosen, *named_sets)), key=len) or chosen
+        )
+    if boards and shuffles is None:
+        shuffles = _stocks_in(boards, chosen) or None
+    return stocks_for(chosen, shuffles)
+
+
+def _layouts_in(boards: Counter[Board], layouts: Deals) -> Deals:
+    pairs = zip(layouts.deals, layouts.starts, strict=True)
+    return Deals([deal for deal, start in pairs if boards[_key(start, 0)]], layouts.size)
+
+
+def _stocks_in(boards: Counter[Board], layouts: Deals) -> int:
+    """How many every layout has. If no board is there twice, each may stand for its repeats."""
+    left, has_repeats, starts = boards.copy(), max(boards.values()) > 1, layouts.starts
+    most = max(_MOST_STOCKS, boards.total() // len(layouts))
+    for stock in range(most):
+        keys = [_key(start, stock) for start in starts]
+        if not all(left[key] > 0 for key in keys):
+            return stock
+        left.subtract(keys * has_repeats)
+    return most
+
+
+def _key(start: Start, stock: int) -> Board:
+    return hand_key(reshuffled(start, stock))
+
+
+def regret_metric(layouts: Deals, objective: Objective) -> Metric:
+    return Metric.regret(f"regret, {layouts.span}", objective, can_be_lucky=True)
+
+
+def regret_sample(
+    by_seed: Sequence[Hands], layouts: Deals, optima: Sequence[float], objective: Objective
+) -> Sample:
+    """A value for each layout or, if there is only one, for each of its stocks.
+
+    Each layout has its own shuffles, so the spread between layouts holds the shuffles' noise too.
+    """
+    strokes = np.reshape([hands.strokes for hands in by_seed], (len(by_seed), -1, len(layouts)))
+    regrets = objective.sign * (objective.outcomes(strokes) - np.array(optima))
+    if len(layouts) > 1:
+        return Sample(regret_metric(layouts, objective), regrets.mean(axis=1))
+    return Sample(regret_metric(layouts, objective), regrets[..., 0], [0] * regrets.shape[1])

@@ -1,0 +1,70 @@
+"""`regret`: one policy's distance from perfect play, as one number."""
+
+import os
+import warnings
+from typing import Any
+
+from golf_agents._support.deal_lists import REGRET_LAYOUTS
+from golf_agents._support.executors import Execution
+from golf_agents.benchmark.chunks import play_entrants
+from golf_agents.benchmark.contest import Contest
+from golf_agents.benchmark.entrants import game_of
+from golf_agents.benchmark.games import trained_on
+from golf_agents.benchmark.regrets import regret_sample, stocks_for
+from golf_agents.benchmark.starts import StartList
+from golf_agents.benchmark.statistics import Estimate
+from golf_agents.policies.specs import RulesWarning
+from golf_agents.reviews.policies import play_and_price
+from golf_agents.reviews.policy_review import PolicyReview
+from golf_agents.solvers.many import OptimumJob
+from golf_agents.solvers.optima import read_tables
+from golf_env.sizes import SizeLike
+
+_SCORED_FOR_ONE_PRICED = 10  # hands that give about the same interval
+
+
+def regret(
+    policy: Any,
+    rules: str | None = None,
+    size: SizeLike | None = None,
+    deals: StartList = "validation",
+    objective: str = "strokes",
+    *,
+    trust: bool = False,
+) -> Estimate:
+    """How far a policy falls short of perfect play with the stock hidden.
+
+    It plays 10,000 hands and takes away the shipped optima, as `compare` does. Where optima would
+    have to be solved, or solves cost less than the policy's hands, it prices the moves of a tenth
+    as many, as `review_policies` does.
+
+    Args:
+        policy: a name as `load_policy` takes it, a callable, a `Stateful` agent, or an SB3 model,
+            which takes its deterministic action.
+        rules: by default those that the policy knows. A name that knows none plays `strict`.
+        size: by default the one that the policy knows. A name that knows none plays `full`. A
+            callable needs both.
+        deals: `validation` to tune on, `test` for a published figure, numbers or boards. The
+            layouts of the first 500 are used.
+        objective: `strokes`, or `win` for the chance of holing out.
+        trust: let a zip run its own pickled code.
+
+    Returns:
+        The mean a hand, with a 95% interval that counts layouts and stocks.
+    """
+    is_name = isinstance(policy, str | os.PathLike)
+    rules, size = game_of(policy, rules, size, deals, assume=is_name)
+    contest = Contest.of(policy, rules, size, deals, objective, trust)
+    entrant, layouts = contest.only_player, contest.layouts.part(0, REGRET_LAYOUTS)
+    if game := trained_on(entrant.spec, layouts.shapes):
+        message = f"{entrant.label} was trained on {game}, and is measured on another game"
+        warnings.warn(message, RulesWarning, stacklevel=2)
+    stocks, objective, known = stocks_for(layouts), contest.objective, read_tables()
+    jobs = [OptimumJob(start, rules, objective) for start in layouts.starts]
+    searches = contest.is_small and getattr(entrant.spec, "search", None)
+    if entrant.is_solver or searches or not all(job in known for job in jobs):
+        few = stocks_for(layouts, stocks.stocks // _SCORED_FOR_ONE_PRICED)
+        hands = play_and_price([entrant], few, objective, 0, Execution(), keep=None)
+        return PolicyReview(name=entrant.label, by_seed=hands, layouts=layouts.span).regret
+    (played,) = play_entrants([entrant], [stocks], 0, None, Execution())
+    return regret_sample(played, layouts, [known[job] for job in jobs], objective).estimate
