@@ -88,7 +88,7 @@ class _Common(BaseModel):
     cores: Annotated[int, Field(ge=1, le=64)] = 1  # processes; the weights depend on it
     threads: Annotated[int, Field(ge=1, le=1024)] = 1  # torch's; the weights depend on it
     device: Annotated[str, Field(pattern=r"^(cpu|auto|mps|cuda(:\d+)?)$")] = "cpu"
-    precision: Literal["auto", "float32", "bfloat16"] = "auto"  # which is float32
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"  # bfloat16 is for a GPU
     tensorboard: bool = False
     checkpoint_seconds: Annotated[float, Field(ge=0, le=60)] = 20.0
     # Trainings that come first. Each has this config's settings, but for the keys that it gives.

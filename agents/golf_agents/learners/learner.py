@@ -49,4 +49,6 @@ def device_of(config: Config) -> torch.device:
 
 
 def precision_of(config: Config, device: torch.device) -> torch.dtype:
-    return torch.bfloat16 if config.precision == "bfloat16" else torch.float32
+    """On the CPU nothing is as fast as the float32 kernels."""
+    is_lowered = config.precision == "bfloat16" and device.type != "cpu"
+    return torch.bfloat16 if is_lowered else torch.float32

@@ -1,7 +1,8 @@
 """The card network on compiled kernels, and when they may stand in for its definition."""
 
+import functools
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -11,7 +12,7 @@ from torch.nn.modules import module as modules
 from torch.utils._python_dispatch import is_in_torch_dispatch_mode
 
 from golf_agents.networks import layer_kernels as kernels
-from golf_agents.networks.graph import Graph, build_graph
+from golf_agents.networks.graph import build_graph
 from golf_agents.networks.inputs import FEATURES
 from golf_agents.networks.matrices import LANES, Matrix, add_rows, zeros
 from golf_env._native.positions import Bytes, to_observations
@@ -27,6 +28,7 @@ def is_traced(tensor: Tensor) -> bool:
         torch.compiler.is_compiling()
         or torch._C._is_tracing()
         or torch._C._are_functorch_transforms_active()
+        or torch.autograd.forward_ad._current_level >= 0
         or is_in_torch_dispatch_mode()
         or tensor.is_meta
         or not torch._C._has_storage(tensor)
@@ -79,10 +81,18 @@ def read(
         given = [_widened(name, weight, width, missing) for name, weight in weights.items()]
     if rank_inputs is not None:
         given.append(F.pad(rank_inputs.float(), (0, missing)))
+    call = _Call(network, list(weights), positions.copy())
     if torch.is_grad_enabled():
-        return tuple(_WithGradient.apply(network, positions, list(weights), *given))
-    way = _Pass(network, positions, given[: len(weights)], for_gradient=False)
-    return way.outputs(*given[len(weights) :])
+        return tuple(_WithGradient.apply(call, *given))
+    return _Pass(call, given).forward(keep=False)
+
+
+class _Call(NamedTuple):
+    """The tensors that are given with it are the named weights, and then any ranks' inputs."""
+
+    network: Any
+    names: list[str]
+    positions: Bytes
 
 
 def _widened(name: str, weight: Tensor, width: int, missing: int) -> Tensor:
@@ -97,32 +107,31 @@ def _widened(name: str, weight: Tensor, width: int, missing: int) -> Tensor:
 class _Pass:
     """One batch's way through the network, and its gradient's way back."""
 
-    def __init__(
-        self, network: Any, positions: Bytes, weights: Sequence[Tensor], *, for_gradient: bool
-    ) -> None:
-        positions = np.ascontiguousarray(positions)
-        self.graph: Graph = build_graph(positions, adjacency(network.rules), network.with_waste)
-        self.embeddings, *rest = (_matrix(weight) for weight in weights)
+    def __init__(self, call: _Call, given: Sequence[Tensor]) -> None:
+        network, names, positions = call
+        self.graph = build_graph(positions, adjacency(network.rules), network.with_waste)
+        self.embeddings, *rest = (_matrix(weight) for weight in given[: len(names)])
         ends = range(_IN_A_LAYER, _IN_A_LAYER * len(network.layers) + 1, _IN_A_LAYER)
         self.layers = [tuple(rest[end - _IN_A_LAYER : end]) for end in ends]
         self.heads = rest[_IN_A_LAYER * len(ends) :]
-        self.hands, self.for_gradient = len(positions), for_gradient
+        self.hands, self.rank_inputs = len(positions), given[len(names) :]
         self.kept: list[tuple[kernels.Nodes, kernels.Nodes, Matrix]] = []
 
     def _no_nodes(self) -> kernels.Nodes:
         width = self.embeddings.shape[1]
         return zeros(len(self.graph.slots), width), zeros(RANKS * self.hands, width)
 
-    def outputs(self, rank_inputs: Tensor | None = None) -> tuple[Tensor, ...]:
+    def forward(self, *, keep: bool) -> tuple[Tensor, ...]:
+        """With `keep`, each layer leaves what `backward` needs."""
         graph, heads, width = self.graph, self.heads, self.embeddings.shape[1]
         cards, ranks = nodes = self._no_nodes()
         add_rows(cards, graph.card_features[0], self.embeddings, graph.card_features[1])
         add_rows(ranks, graph.rank_features[0], self.embeddings, graph.rank_features[1])
-        if rank_inputs is not None:
-            ranks += _matrix(rank_inputs.flatten(0, 1))
+        if self.rank_inputs:
+            ranks += _matrix(self.rank_inputs[0].flatten(0, 1))
         for weights in self.layers:
             before, hidden = nodes, (cards[:0], ranks[:0])
-            if self.for_gradient:
+            if keep:
                 cards, ranks = nodes = _copy(cards), _copy(ranks)
                 hidden = self._no_nodes()
                 self.kept.append((before, hidden, ranks))
@@ -143,8 +152,8 @@ class _Pass:
             whole[:] = kernels.linear(self.means, *heads[4:])[:, 0]
         return tuple(map(torch.from_numpy, (by_slot, present, whole)))
 
-    def gradients(self, d_by_slot: Tensor, d_whole: Tensor) -> list[Matrix]:
-        """Of each weight, in order, and then of the ranks' inputs."""
+    def backward(self, d_by_slot: Tensor, d_whole: Tensor) -> list[Matrix]:
+        """The gradient of each weight, in order, and then of the ranks' inputs."""
         graph, heads, back = self.graph, self.heads, kernels.back_through_linear
         d_outputs = _matrix(d_by_slot.flatten(0, 1)).take(graph.slots, axis=0)
         d_cards, *found = back(self.cards, heads[0], d_outputs)
@@ -168,39 +177,33 @@ class _Pass:
 
 
 class _WithGradient(torch.autograd.Function):
-    """`given` is the weights and then, if there are any, the ranks' inputs."""
-
     @staticmethod
-    def forward(
-        ctx: Any, network: Any, positions: Bytes, names: list[str], *given: Tensor
-    ) -> tuple[Tensor, ...]:
-        ctx.network, ctx.positions, ctx.names = network, positions.copy(), names
-        ctx.way = _Pass(network, positions, given[: len(names)], for_gradient=True)
-        outputs: tuple[Tensor, ...] = ctx.way.outputs(*given[len(names) :])
+    def forward(ctx: Any, call: _Call, *given: Tensor) -> tuple[Tensor, ...]:
+        ctx.call, ctx.done = call, _Pass(call, given)
+        outputs: tuple[Tensor, ...] = ctx.done.forward(keep=True)
         ctx.mark_non_differentiable(outputs[1])
         ctx.save_for_backward(*given)
         return outputs
 
     @staticmethod
     def backward(ctx: Any, d_cards: Tensor, _: Tensor, d_whole: Tensor) -> tuple[Any, ...]:
-        given, is_second = ctx.saved_tensors, torch.is_grad_enabled()
-        if is_second or is_traced(d_cards) or is_traced(d_whole):  # the definition can do these
-            found = _by_definition(ctx, given, d_cards, d_whole)
-        else:
-            pairs = zip(ctx.way.gradients(d_cards, d_whole), given, strict=False)
-            found = [torch.from_numpy(slope.reshape(each.shape)) for slope, each in pairs]
-        return None, None, None, *found
+        # The activations are let go, or a loss that is kept for a log would keep them too.
+        given, done, ctx.done = ctx.saved_tensors, ctx.done, None
+        is_differentiated_again = torch.is_grad_enabled()
+        if is_differentiated_again or is_traced(d_cards) or is_traced(d_whole):
+            back = torch.func.vjp(functools.partial(_by_definition, ctx.call), *given)[1]
+            return None, *back((d_cards, d_whole))
+        if done is None:
+            (done := _Pass(ctx.call, given)).forward(keep=True)
+        pairs = zip(done.backward(d_cards, d_whole), given, strict=False)
+        return None, *(torch.from_numpy(slope.reshape(each.shape)) for slope, each in pairs)
 
 
-def _by_definition(ctx: Any, given: tuple[Tensor, ...], *gradients: Tensor) -> list[Tensor]:
-    def define(*given: Tensor) -> tuple[Tensor, Tensor]:
-        weights = dict(zip(ctx.names, given, strict=False))
-        arguments = observations, *given[len(weights) :]
-        reading = torch.func.functional_call(ctx.network, weights, arguments, tie_weights=False)
-        return reading.cards, reading.whole
-
-    observations = torch.from_numpy(to_observations(ctx.positions))
-    return list(torch.func.vjp(define, *given)[1](gradients))
+def _by_definition(call: _Call, *given: Tensor) -> tuple[Tensor, Tensor]:
+    weights = dict(zip(call.names, given, strict=False))
+    arguments = torch.from_numpy(to_observations(call.positions)), *given[len(weights) :]
+    reading = torch.func.functional_call(call.network, weights, arguments, tie_weights=False)
+    return reading.cards, reading.whole
 
 
 def _matrix(tensor: Tensor) -> Matrix:

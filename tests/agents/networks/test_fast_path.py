@@ -1,6 +1,7 @@
 """The kernels against the definition, and torch's tools on `CardActorCritic`."""
 
 import copy
+import gc
 
 import numpy as np
 import pytest
@@ -152,6 +153,14 @@ def test_a_batch_of_backward_passes(network, observations):
     assert_close(torch.autograd.grad(values, weight, torch.eye(5), is_grads_batched=True)[0], each)
 
 
+def test_a_kept_loss_keeps_no_activations(network, observations):
+    loss = loss_of(network(observations))
+    gc.collect()
+    before = sum(type(each) is fast_path._Pass for each in gc.get_objects())
+    loss.backward()
+    assert sum(type(each) is fast_path._Pass for each in gc.get_objects()) == before - 1
+
+
 def test_an_ensemble_runs_under_vmap(network, observations):
     members = [network, CardActorCritic(width=16)]
     weights, _ = torch.func.stack_module_state(members)
@@ -171,11 +180,14 @@ def test_it_compiles_whole_and_exports_for_any_batch(network, observations):
     assert_close(exported(others), network(others))
 
 
-def test_it_runs_on_another_device_and_in_double_precision(network, observations):
+def test_it_runs_on_another_device_and_in_other_precisions(network, observations):
     assert copy.deepcopy(network).to("meta")(observations.to("meta"))[0].shape == (5, 8)
     doubles = copy.deepcopy(network).double()(observations)
     assert doubles[0].dtype == torch.float64
     assert_close(network(observations), doubles)
+    network.network.precision = torch.bfloat16
+    for rough, exact in zip(network(observations), doubles, strict=True):
+        assert 1e-5 < (rough - exact).norm() / exact.norm() < 0.05
 
 
 @pytest.mark.parametrize(
