@@ -118,7 +118,8 @@ def test_a_minari_episode_is_a_legal_hand_with_exact_values(objective):
 
 
 def test_the_jax_section_steps_a_batch():
-    assert run_section("JAX")["states"].observation.shape == (1024, 481)
+    names = run_section("JAX")
+    assert (names["states"].observation.shape, names["logits"].shape) == ((1024, 481), (8, 8))
 
 
 def test_pandas_takes_the_rows():
