@@ -101,4 +101,5 @@ if __name__ == "__main__":
     parser.add_argument("--deals", default="validation", help="whose layouts measure it")
     given = parser.parse_args()
     np.savez(WEIGHTS, **jax.jit(train, static_argnums=1)(jax.random.key(0), given.updates))
-    print("regret", golf_agents.regret(Agent, rules=RULES, size=SIZE, deals=given.deals))
+    regret = golf_agents.regret(Agent, rules=RULES, size=SIZE, deals=given.deals)
+    print("regret", regret.text())

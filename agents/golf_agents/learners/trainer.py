@@ -66,9 +66,6 @@ def refuse_validation_deals(config: Config) -> None:
             )
 
 
-warn_of_validation_deals = refuse_validation_deals
-
-
 def choose_folder(
     config: ConfigSource, settings: Config, out: Out, *, resume: bool
 ) -> TrainingFolder:
