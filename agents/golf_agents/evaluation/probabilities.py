@@ -8,11 +8,11 @@ from golf_agents.benchmark.hands import Namer, PolicyError, among
 from golf_agents.benchmark.playing import answer_of
 from golf_agents.display.words import INLINE_BREAK
 from golf_agents.policies.answers import TOLERANCE, as_probabilities
-from golf_agents.policies.optimal import Optimal
+from golf_agents.policies.layers import Layers
 from golf_agents.policies.protocol import Masks, Policy, Probabilities
 from golf_agents.policies.rollouts import Rollouts
 from golf_agents.policies.stateful import Stateful
-from golf_agents.policies.stochastic import Noisy, Stochastic, mixed
+from golf_agents.policies.stochastic import Stochastic
 from golf_agents.solvers.values import observed_positions
 from golf_env._native.positions import Bytes, legal_actions, tableau, to_observations
 from golf_env.boards import write_board
@@ -70,14 +70,15 @@ class ExactPolicy:
 
     def __init__(self, entrant: Entrant) -> None:
         self._entrant, self.label, self.rules = entrant, entrant.label, entrant.spec.rules
-        self._policy, self._noise = _without_noise(entrant.build(0))
+        self._layers = Layers(entrant.build(0))
+        self._policy = self._layers.inner
         if isinstance(self._policy, Rollouts):
             raise self.unknown("its moves depend on the stocks that its seed shuffles")
         if isinstance(self._policy, Stateful):
             raise self.unknown("it remembers, so its moves depend on more than the position")
         # A user's class is built anew with each seed, so its twin shows whether the seed matters.
         is_ours = type(self._policy).__module__.startswith("golf_agents.")
-        self._twin = None if is_ours else _without_noise(entrant.build(1))[0]
+        self._twin = None if is_ours else Layers(entrant.build(1)).inner
         self._dtype = "int8" if is_ours else "float32"  # the first is quicker to write and to read
         self._asked_twice = 0  # rows
 
@@ -87,12 +88,11 @@ class ExactPolicy:
     @property
     def is_deterministic(self) -> bool:
         """Whether that is known without asking it."""
-        return self._twin is None and not (self._noise or isinstance(self._policy, Stochastic))
+        return self._twin is None and not self._layers.is_stochastic
 
     def prepare(self, root: Bytes) -> None:
         """Before it is asked about all that can follow `root`."""
-        if isinstance(self._policy, Optimal):
-            self._policy.prepare(root)
+        self._layers.prepare(root)
 
     def everywhere(self, positions: Bytes) -> Probabilities:
         """For any number of positions, finished ones too. Errors name the row."""
@@ -113,6 +113,14 @@ class ExactPolicy:
         key in each call would give the same batch the same answers.
         """
         name = name or (lambda row: _spelled_out(positions[row]))
+        return self._layers.probabilities(
+            lambda rows: self._own(positions[rows], masks[rows], among(rows, name), twice=twice),
+            positions,
+            masks,
+        )
+
+    def _own(self, positions: Bytes, masks: Masks, name: Namer, *, twice: bool) -> Probabilities:
+        """The policy's probabilities, without what its suffixes add."""
 
         def ask(policy: Policy, positions: Bytes, masks: Masks, name: Namer) -> np.ndarray:
             answer = policy.probabilities if isinstance(policy, Stochastic) else policy
@@ -140,7 +148,7 @@ class ExactPolicy:
                     f"it is not deterministic, since it gave two answers on "
                     f"{name(int(rows[row]))}. {advice}"
                 )
-        return mixed(probabilities, self._noise, masks) if self._noise else probabilities
+        return probabilities
 
     def unknown(self, reason: str) -> UnknownProbabilities:
         return UnknownProbabilities(
@@ -156,14 +164,6 @@ def _first_change(positions: Bytes, changes: Probabilities) -> int | None:
         if np.abs(are_equal @ changes[row, :DRAW]).max() > TOLERANCE:
             return row
     return None
-
-
-def _without_noise(policy: Policy) -> tuple[Policy, float]:
-    """What lies under any `+10%random`, and the share of random moves in all."""
-    if not isinstance(policy, Noisy):
-        return policy, 0.0
-    base, share = _without_noise(policy.policy)
-    return base, share + policy.share * (1 - share)
 
 
 def _spelled_out(position: Bytes) -> str:
