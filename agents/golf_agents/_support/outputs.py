@@ -27,7 +27,6 @@ class Kind(NamedTuple):
 
 # Records are never replaced. They are added to, and only after every line has been read.
 RECORDS = Kind("a file of records", rb"\W*\{")
-PUZZLES = Kind("a file of puzzles", rb'[^\n]*"losses": ?\[[^\n]*"position"')
 OPTIMA = Kind("a table of optima", rb"(?i)\W*format\W+deal\W")
 DATASET = Kind("a data set", rb"PK.*format\.npy.*observations\.npy")
 ANIMATION = Kind("an animation", rb"GIF89a\x80\x02\xb0\x01")  # of 640 by 432 pixels
