@@ -14,7 +14,6 @@ from golf_agents.cli.terminal import keys, show_table
 from golf_agents.play import MOST_HOLES
 from golf_env import Game
 from golf_env.course import HOLES
-from golf_env.sizes import as_size
 
 if TYPE_CHECKING:
     from golf_agents.play.round import Round
@@ -28,8 +27,8 @@ def play(
     board: options.BoardFile = None,
     holes: Annotated[int, options.number("Hands to play; a course is 9.", 1, MOST_HOLES)] = 1,
     course: Annotated[bool, Option("--course", help="The same as --holes 9.")] = False,
-    rules: options.Rules = "strict",
-    size: options.Size = "full",
+    rules: options.RulesIfGiven = None,
+    size: options.SizeIfGiven = None,
     hint: Annotated[
         str,
         Option(metavar="POLICY", help="Who gives the hints. optimal gives each action's value."),
@@ -42,6 +41,7 @@ def play(
     review: Annotated[
         bool, Option("--review", help="End each hand with its par, your mistakes and your luck.")
     ] = False,
+    trust: options.Trust = False,
     web: Annotated[bool, Option("--web", help="Play in the browser.")] = False,
     port: Annotated[
         int | None, options.number("For --web: by default 8052, or any that is free.", 0, 65_535)
@@ -55,6 +55,7 @@ def play(
     ] = None,
 ) -> None:
     """Play a hand or a course yourself, in the browser or the terminal. Moves can be piped in."""
+    from golf_agents.benchmark.entrants import game_of
     from golf_agents.benchmark.games import warn_of_other_size
     from golf_agents.play.coach import Coach
     from golf_agents.play.players import Players
@@ -65,11 +66,13 @@ def play(
     if board == "-" and not web:
         raise ValueError("standard input is for the moves: give the board as a file")
     first, holes = options.one_start(deal, board), HOLES if course and holes == 1 else holes
-    starts = choose_starts(first, holes, seed, as_size(size))
+    names = [*(against or ()), hint]
+    rules, dealt = game_of(names, rules, size, first)
+    starts = choose_starts(first, holes, seed, dealt)
     with contextlib.closing(Coach()) as coach:
         players = Players(coach)
         with results_only():
-            named = [players.add(name, rules) for name in [*(against or ()), hint]]
+            named = [players.add(name, rules, trust=trust) for name in names]
         for player in named:
             warn_of_other_size(player.spec, starts)
         *opponents, adviser = [player.label for player in named]
@@ -77,7 +80,7 @@ def play(
             from golf_agents.play.web.lobby import Lobby, Setup
             from golf_agents.play.web.shelf import Shelf
 
-            usual = Setup(first, holes, rules, as_size(size), [*opponents, _ROLLOUTS][0], adviser)
+            usual = Setup(first, holes, rules, dealt, [*opponents, _ROLLOUTS][0], adviser)
             lobby = Lobby(players, Shelf(rounds), usual, seed)
             _in_browser(lobby, port, review=review, opens=not no_browser)
         else:

@@ -14,8 +14,7 @@ from golf_agents.cli.terminal import show_table
 from golf_agents.display.words import strokes_text
 from golf_env import DRAW, Game, write_board
 from golf_env.records import Record
-from golf_env.sizes import FULL, as_size
-from golf_env.starts import describe_start, sized
+from golf_env.starts import describe_start
 
 
 def watch(
@@ -25,9 +24,10 @@ def watch(
     ] = None,
     deal: options.Deal = None,
     board: options.BoardFile = None,
-    rules: Annotated[str | None, options.name("strict (default), queens or wrap.")] = None,
+    rules: options.RulesIfGiven = None,
     size: options.SizeIfGiven = None,
     seed: options.Seed = 0,
+    trust: options.Trust = False,
     actions: Annotated[
         str | None, Option(help="Replay these digits, in place of a policy.")
     ] = None,
@@ -43,28 +43,30 @@ def watch(
     ] = "clean",
 ) -> None:
     """Watch a policy or a record play a deal (deal 1 by default), in the terminal or as a GIF."""
-    from golf_agents.display.tables import marked
-    from golf_agents.play.replays import hand_of, typed_hand
+    from golf_agents.display.tables import marked, printable
+    from golf_agents.play.replays import played_hand, recorded_hand, typed_hand
     from golf_agents.policies.registry import parse_policy
-    from golf_agents.policies.specs import Solver
+    from golf_agents.policies.specs import RecordsFile
 
-    start, dealt = options.one_start(deal, board), None if size is None else as_size(size)
+    start = options.one_start(deal, board)
     if policy is None and actions is not None:
         options.check_outputs([(gif, ANIMATION)], [board])
-        label, record = (
-            "replay",
-            typed_hand(actions, sized(start or 1, dealt or FULL), rules or "strict"),
-        )
+        label, record = "replay", typed_hand(actions, start, rules, size)
     elif policy is None or actions is not None:
         raise ValueError("give either a policy, such as `golf watch tips`, or --actions")
     else:
-        label, spec = parse_policy(policy, rules or "strict")
-        label = marked(label, isinstance(spec, Solver))
+        label, spec = parse_policy(policy)
+        label = marked(label, spec.is_solver)
         options.check_outputs([(gif, ANIMATION)], [*spec.files, board])
-        with results_only():
-            record = hand_of(spec, start, dealt, rules, player, seed)
+        if isinstance(spec, RecordsFile):
+            whose, record = recorded_hand(spec.path, start, rules, size, player)
+            label = printable(whose) or label
+        else:
+            with results_only():
+                record = played_hand(policy, start, rules, size, seed, trust=trust)
     games = list(record.games())
     caption = f"{Path(label).name[-24:]}, {describe_start(record.start)}"
+    caption += f", {record.rules}" * (record.rules != "strict")
     if stop_at is not None:
         if stop_at >= len(games):
             raise ValueError(f"there is no move {stop_at}: the hand has {len(games) - 1}")

@@ -2,48 +2,50 @@
 
 from pathlib import Path
 
+from golf_agents.benchmark.entrants import game_of
 from golf_agents.benchmark.games import warn_of_other_size
-from golf_agents.benchmark.record_files import player_of, records_in
+from golf_agents.benchmark.record_files import read_played
 from golf_agents.play.single import play_one
-from golf_agents.policies.specs import PolicySpec, RecordsFile
+from golf_agents.policies.registry import parse_policy
 from golf_env.records import Record
-from golf_env.sizes import FULL, Size
+from golf_env.sizes import as_size
 from golf_env.starts import SizedDeal, Start, describe_start, size_of, sized
 
 
-def hand_of(
-    spec: PolicySpec,
-    start: Start | None,
-    size: Size | None,
-    rules: str | None,
-    player: str | None,
-    seed: int,
+def played_hand(
+    name: str, start: Start | None, rules: str | None, size: str | None, seed: int, *, trust: bool
 ) -> Record:
-    """A policy plays deal 1 by default. A file gives its first record that fits what is given."""
-    if isinstance(spec, RecordsFile):
-        return _recorded(spec.path, start, size, rules, player)
-    start = sized(start or 1, size or FULL)
+    """By default on deal 1, of the game that the policy knows."""
+    rules, dealt = game_of(name, rules, size, start)
+    start, spec = sized(start or 1, dealt), parse_policy(name, rules, trust=trust)[1]
     warn_of_other_size(spec, [start])
-    return play_one(spec.load(seed), spec.name, start, spec.rules, seed)
+    return play_one(spec.load(seed), spec.name, start, rules, seed)
 
 
-def typed_hand(digits: str, start: Start, rules: str) -> Record:
+def typed_hand(digits: str, start: Start | None, rules: str | None, size: str | None) -> Record:
     if wrong := set(digits) - set("01234567, "):
         raise ValueError(f"--actions takes digits from 0 to 7, not {min(wrong)!r}")
-    return Record(rules, start, [int(digit) for digit in digits if digit.isdigit()])
+    rules, dealt = game_of((), rules, size)
+    actions = [int(digit) for digit in digits if digit.isdigit()]
+    return Record(rules, sized(start or 1, dealt), actions)
 
 
-def _recorded(
-    path: Path, start: Start | None, size: Size | None, rules: str | None, player: str | None
-) -> Record:
-    for record, fields in records_in(path, torn_end_ok=True):
-        own = record.start.number if isinstance(record.start, SizedDeal) else record.start
-        found = own, size_of(record.start) or size, record.rules, player_of(fields).policy
-        if all(
-            want in (None, has)
-            for want, has in zip((start, size, rules, player), found, strict=True)
-        ):
-            return record
+def recorded_hand(
+    path: Path, start: Start | None, rules: str | None, size_name: str | None, player: str | None
+) -> tuple[str, Record]:
+    """The file's first record that fits what is given, and whose it is if there are several."""
+    size = None if size_name is None else as_size(size_name)
+    players = read_played(path).players
+    has_several = len({each.policy for each in players}) > 1
+    for (name, *_), records in players.items():
+        if player not in (None, name, name.rpartition(" run ")[0]):
+            continue
+        for record in records:
+            own = record.start.number if isinstance(record.start, SizedDeal) else record.start
+            found = own, size_of(record.start) or size, record.rules
+            pairs = zip((start, size, rules), found, strict=True)
+            if all(want in (None, has) for want, has in pairs):
+                return name * has_several, record._replace(actions=list(record.actions))
     wanted = (
         f"of {describe_start(start)}" if start else "",
         size and f"at size {size}",
