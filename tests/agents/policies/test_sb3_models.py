@@ -181,7 +181,7 @@ def test_a_model_that_masks_itself_is_the_same_policy_live_and_from_an_untrusted
         "again": "again.zip",
         "masked": "model.zip+masked",
     }
-    found = compare(policies | {"exact": "model.zip+exact3"}, "wrap", **SMALL)
+    found = compare(policies | {"exact": "model.zip+exact3"}, deals="10001-10020", workers=1)
     assert parse_policy("model.zip")[1].trained_for == ("wrap", SIZES["small"])
     actions = found["live"].runs[0].actions
     assert all((found[label].runs[0].actions == actions).all() for label in policies)
