@@ -15,6 +15,7 @@ from golf_agents.cli import (
     review,
     solve,
     speed,
+    suite,
     train,
     watch,
 )
@@ -38,6 +39,7 @@ for panel, commands in {
 }.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)
+app.add_typer(suite.app, name="suite", rich_help_panel="Agents")
 app.add_typer(puzzles.app, name="puzzles", rich_help_panel="Agents")
 
 

@@ -21,7 +21,6 @@ from golf_env.starts import Start, name_start, size_of, sized
 
 TABLE_FORMAT = 2  # format 1 has no size
 SHIPPED_TABLE = Path(__file__).with_name("optima.csv")
-LAYOUTS = range(1, 49)  # regret's default ones
 TABLED = (*((rules, FEWEST_STROKES) for rules in RULES), ("wrap", HOLING_OUT))
 
 Optima = dict[OptimumJob, float]

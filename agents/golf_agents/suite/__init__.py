@@ -1,0 +1,1 @@
+"""Eight tasks that score a learning algorithm by its share of the way to perfect play."""
