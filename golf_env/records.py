@@ -18,6 +18,7 @@ from golf_env.env import GolfEnv, Info, Observation
 from golf_env.game import Game
 from golf_env.rules import DRAW, MOST_MOVES, check_rules
 from golf_env.sizes import FULL, as_size
+from golf_env.starts import SizedDeal as SizedDeal  # older pickles name it here
 from golf_env.starts import Start, board_of, name_start, sized
 
 # Format 2 adds "size" to a deal, format 3 a hand that is unfinished or has fallback moves, and
