@@ -142,18 +142,18 @@ def recording(recorders: Sequence[Recorder]) -> Iterator[list[list[Record]]]:
         lock = FileLock(_lock_file(path, "record")).acquire(timeout=0)
     except Timeout:
         raise ValueError(f"another comparison is recording to {path}") from None
-    try:
-        with lock:
+    with lock:
+        try:
             earlier = _earlier_hands(path, recorders) if path.exists() else [[] for _ in recorders]
             if path.exists():
                 _tidy(path, recorders)
             yield earlier
             if path.exists():
                 _tidy(path, recorders)
-    finally:
-        for purpose in ("append", "record"):
-            with contextlib.suppress(OSError):
-                _lock_file(path, purpose).unlink()
+        finally:  # while it is held: after the release, the file may be the next holder's
+            for purpose in ("append", "record"):
+                with contextlib.suppress(OSError):
+                    _lock_file(path, purpose).unlink()
 
 
 def _earlier_hands(path: Path, recorders: Sequence[Recorder]) -> list[list[Record]]:
