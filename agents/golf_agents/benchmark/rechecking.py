@@ -14,6 +14,8 @@ from golf_agents.benchmark.entrants import Entrant
 from golf_agents.benchmark.hands import among, pad
 from golf_agents.benchmark.playing import ask
 from golf_agents.policies.answers import Sampler
+from golf_agents.policies.layers import Layers
+from golf_agents.policies.rollouts import Rollouts
 from golf_agents.policies.stateful import Stateful
 from golf_env._native.positions import Bytes
 from golf_env.batch import Batch
@@ -26,20 +28,28 @@ _SEEDS = (1, 2, 3)
 _MOST_DEVIATIONS = 5  # chance alone goes past that less than once in a million
 
 
-def check_same_play(entrant: Entrant, records: Sequence[Record], path: os.PathLike[str]) -> None:
-    """Refuse records that the entrant would not play now or, if it samples, hardly would."""
-    if entrant.spec.is_ours or not records:
-        return
+def check_same_play(entrant: Entrant, records: Sequence[Record], path: os.PathLike[str]) -> bool:
+    """Refuse records that the entrant would not play now or, if it samples, hardly would.
+
+    It gives whether the entrant samples, and false if there are no records.
+    """
+    if not records:
+        return False
+    if entrant.spec.is_ours:
+        layers = Layers(entrant.build(0))
+        return layers.is_stochastic or isinstance(layers.inner, Rollouts)
     few = _spread(records, _FEW_HANDS)
-    if not len(_forks(entrant, few, seeds=[0])) or not len(forks := _forks(entrant, few, _SEEDS)):
-        return
-    samples = (forks[:, 1:] != forks[:, 1:2]).any()
-    if not samples or _stands_out(_forks(entrant, _spread(records, _MANY_HANDS), _SEEDS)):
+    if not len(_forks(entrant, few, seeds=[0])):
+        return False
+    forks = _forks(entrant, few, _SEEDS)
+    is_steady = len(forks) and (forks[:, 1:] == forks[:, 1:2]).all()
+    if is_steady or _stands_out(_forks(entrant, _spread(records, _MANY_HANDS), _SEEDS)):
         raise ValueError(
             f"{path} holds hands of {entrant.label} from another version of it: asked again, it "
             "makes other moves. A module or a file that it loads may have changed: record to a "
             "new file"
         )
+    return True
 
 
 def _spread(records: Sequence[Record], most: int) -> Sequence[Record]:

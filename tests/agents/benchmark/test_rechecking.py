@@ -50,23 +50,28 @@ def switching_at(turn, late=leftmost_but_on_a_seven):
 def check(before, now, hands=100):
     compare({"mine": before}, deals=f"1-{hands}", size="small", record="hands.jsonl")
     (records,) = read_played(Path("hands.jsonl")).players.values()
-    check_same_play(enter({"mine": now}, "strict")[0], records, Path("hands.jsonl"))
+    return check_same_play(enter({"mine": now}, "strict")[0], records, Path("hands.jsonl"))
+
+
+@pytest.mark.parametrize("policy", [leftmost, switching_at(3), "deepest"])
+def test_the_same_deterministic_policy_goes_on(policy):
+    assert check(policy, policy) is False
 
 
 @pytest.mark.parametrize(
     "policy",
     [
-        leftmost,
         noisy(0.02),
         noisy(0.5),
         samples_inside,
         samples_by_one_key,
-        switching_at(3),
         switching_at(3, samples_inside),
+        "greedy",
+        "deepest+5%random",
     ],
 )
-def test_the_same_policy_goes_on(policy):
-    check(policy, policy)
+def test_the_same_policy_that_samples_goes_on(policy):
+    assert check(policy, policy) is True
 
 
 @pytest.mark.parametrize(

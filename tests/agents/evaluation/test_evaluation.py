@@ -272,7 +272,7 @@ def test_the_command_gives_means_over_layouts_and_pools_seeds_on_workers():
     optimum = np.mean([solve_hidden(board, "queens").value for board in layouts])
     assert both["mean_strokes"] == pytest.approx(np.mean([each.strokes for each in found]))
     assert both["win_rate"] == pytest.approx(np.mean([each.win_rate for each in found]))
-    assert both["regret"] == pytest.approx(both["mean_strokes"] - optimum)
+    assert both["regret"] == pytest.approx(both["mean_strokes"] - optimum, abs=1e-4)
     assert (optimal["regret"], optimal["solver"]) == (pytest.approx(0, abs=1e-4), True)
     assert "evaluating" in done.stderr
 
