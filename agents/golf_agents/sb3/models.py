@@ -1,72 +1,75 @@
-"""Settings that learn Golf, for each of SB3's algorithms with discrete actions."""
+"""An SB3 model for an environment: its policy, and the defaults fitted to its size."""
 
+import copy
 from typing import Any, TypeVar
 
-import torch
-from sb3_contrib import QRDQN, TRPO, MaskablePPO, RecurrentPPO
-from stable_baselines3 import A2C, DQN, PPO
+from sb3_contrib import QRDQN, MaskablePPO, RecurrentPPO
+from stable_baselines3 import DQN
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.utils import LinearSchedule
 
-from golf_agents.networks.optimizer import Muon
 from golf_agents.sb3 import policies
+from golf_agents.sb3.defaults import ALGORITHMS, NETWORKS, Settings
 from golf_agents.sb3.game import as_golf_vector
 from golf_env.checks import one_of
 
 Model = TypeVar("Model", bound=BaseAlgorithm)
 
-_POLICIES = {
-    PPO: policies.GolfActorCriticPolicy,
-    A2C: policies.GolfActorCriticPolicy,
-    TRPO: policies.GolfActorCriticPolicy,
-    MaskablePPO: policies.GolfMaskablePolicy,
-    RecurrentPPO: policies.GolfRecurrentPolicy,
+_POLICIES: dict[type, type[policies.GolfPolicy]] = {
     DQN: policies.GolfDQNPolicy,
     QRDQN: policies.GolfQRDQNPolicy,
+    MaskablePPO: policies.GolfMaskablePolicy,
+    RecurrentPPO: policies.GolfRecurrentPolicy,
 }
+_NOT_FOR = {"card": ("net_arch", "activation_fn"), "mlp": ("width", "layers")}
+_LAST_LEARNING_RATE = 0.02  # of the first
+_FEWEST_STEPS = 8  # of each environment in a rollout
 
 
-def build_model(algorithm: type[Model], env: Any, network: str, settings: dict[str, Any]) -> Model:
-    family = next((each for each in getattr(algorithm, "__mro__", ()) if each in _POLICIES), None)
+def build_model(algorithm: type[Model], env: Any, network: str, settings: Settings) -> Model:
+    family = next((each for each in getattr(algorithm, "__mro__", ()) if each in ALGORITHMS), None)
     if family is None:
-        names = ", ".join(each.__name__ for each in _POLICIES)
+        names = ", ".join(each.__name__ for each in ALGORITHMS)
         raise TypeError(f"algorithm must be {names} or a subclass, not {algorithm!r:.60}")
-    one_of("network", network, ("card", "mlp"))
+    defaults = dict(ALGORITHMS[family][one_of("network", network, tuple(NETWORKS))])
+    shape = _policy_kwargs(network, defaults, settings.get("policy_kwargs") or {})
     env = as_golf_vector(env)
     if vars(env.observation_space)["game"]["counts"] == "zeros" and family is not MaskablePPO:
         raise ValueError(
             f"{algorithm.__name__} cannot tell a legal draw under HideCounts, which also hides "
             "whether the stock is empty: use HideCounts(env, show_stock=True), or MaskablePPO"
         )
-    n = env.num_envs
-    chosen: dict[str, Any] = {"gamma": 1.0, "device": "cpu"}
-    chosen["learning_rate"] = LinearSchedule(0.01 if network == "card" else 0.004, 2e-4, 1.0)
-    shape: dict[str, Any] = {"optimizer_class": Muon}
-    if network == "mlp":
-        shape |= {"net_arch": [128, 64], "activation_fn": torch.nn.ReLU}
-    if family in (DQN, QRDQN):
-        chosen |= {
-            "train_freq": max(1, 256 // n),
-            "gradient_steps": max(1, n // 256),
-            "batch_size": 256,
-            "buffer_size": 32768,
-            "learning_starts": 512,
-            "target_update_interval": 2048,
-            "n_steps": 3,
-            "exploration_initial_eps": 0.3,
-            "exploration_final_eps": 0.05,
-            "exploration_fraction": 0.5,
-        }
-    else:
-        chosen |= {"n_steps": max(8, 2048 // n), "gae_lambda": 0.5}
-    if family in (PPO, MaskablePPO, RecurrentPPO):
-        chosen |= {"batch_size": 256, "n_epochs": 1, "ent_coef": 0.03, "vf_coef": 0.25}
-    if family is QRDQN:
-        shape["n_quantiles"] = 3
-    if family is TRPO:
-        shape["share_features_extractor"] = False
-    shape |= (settings.get("policy_kwargs") or {}) | {"network": network}
-    model = algorithm(_POLICIES[family], env, **chosen | settings | {"policy_kwargs": shape})
+
+    rate = defaults["learning_rate"]
+    defaults["learning_rate"] = LinearSchedule(rate, _LAST_LEARNING_RATE * rate, end_fraction=1.0)
+    _fit_to_environments(defaults, env.num_envs, settings)
+    chosen = {"device": "cpu"} | defaults | settings | {"policy_kwargs": shape}
+    model = algorithm(_POLICIES.get(family, policies.GolfActorCriticPolicy), env, **chosen)
     if model.seed is not None:
-        env.seed(model.seed * n)  # SB3's seed + i would give seeds 0 and 1 mostly the same hands
+        env.seed(model.seed * env.num_envs)  # with SB3's seed + i, seeds would share their hands
     return model
+
+
+def _policy_kwargs(network: str, defaults: Settings, given: Settings) -> Settings:
+    for key in ("features_extractor_class", "features_extractor_kwargs", *_NOT_FOR[network]):
+        if key in given:
+            raise ValueError(f"policy_kwargs has {key}, which the {network} network does not use")
+    shape: Settings = copy.deepcopy(NETWORKS[network] | defaults.get("policy_kwargs", {}))
+    if "optimizer_class" in given:
+        shape.pop("optimizer_kwargs", None)
+    return shape | given | {"network": network}
+
+
+def _fit_to_environments(defaults: Settings, envs: int, given: Settings) -> None:
+    """SB3 counts the steps of one environment, and the defaults count them all."""
+    if every := defaults.pop("train_every", None):
+        defaults["train_freq"] = max(1, round(every / envs))
+        defaults["gradient_steps"] = max(1, round(envs / every))
+        defaults["target_update_interval"] = max(defaults["target_update_interval"], envs)
+        return
+    eighths = max(1, round(defaults.pop("rollout") / envs / _FEWEST_STEPS))
+    defaults["n_steps"] = given.get("n_steps", _FEWEST_STEPS * eighths)
+    if wanted := defaults.get("batch_size"):
+        rollout = envs * defaults["n_steps"]
+        even_sizes = (size for size in range(1, 2 * wanted) if rollout % size == 0)
+        defaults["batch_size"] = min(even_sizes, key=lambda size: abs(size - wanted))

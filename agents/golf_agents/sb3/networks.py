@@ -14,7 +14,7 @@ from golf_env.observation import CELLS
 from golf_env.rules import ACTIONS, DRAW, adjacency
 
 _COUNTS = slice(CELLS - RANKS, CELLS)
-_LEVEL_SCALE = 10  # so that a whole hand's return is within reach of a few hundred updates
+_LEVEL_SCALE = 4  # so that a whole hand's return is within reach of a few hundred updates
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class _Cards(nn.Module):
     def __init__(self, design: Design, heads: int) -> None:
         super().__init__()
         self.cards = CardActorCritic(design.rules, design.width, design.layers, heads)
-        self.level = nn.Parameter(torch.zeros(2, heads))
+        self.level = nn.Parameter(torch.zeros(heads))
         self.recall = nn.Linear(design.memory, design.width) if design.memory else None
 
     def forward(self, rows: Tensor) -> tuple[Tensor, Tensor]:
@@ -46,7 +46,7 @@ class _Cards(nn.Module):
         recalled = self.recall and self.recall(memory.unflatten(1, (RANKS, -1)))
         logits, values = self.cards(observations, recalled)
         cards = observations[:, : TABLEAU * RANKS].sum(dim=1, keepdim=True)
-        level = _LEVEL_SCALE * self.level[0] + cards * self.level[1]
+        level = _LEVEL_SCALE * self.level - cards / 2  # values start near zero
         return logits, values + level
 
 

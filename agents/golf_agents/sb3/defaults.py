@@ -1,0 +1,73 @@
+"""Settings that learn Golf in 262,144 steps of the small game, chosen on validation deals.
+
+`rollout` and `train_every` count the steps of all environments together, so that any number of
+them learns alike. The learning rate falls linearly over each call of `learn`.
+"""
+
+from typing import Any
+
+import torch
+from sb3_contrib import QRDQN, TRPO, MaskablePPO, RecurrentPPO
+from stable_baselines3 import A2C, DQN, PPO
+
+from golf_agents.networks.optimizer import Muon
+
+Settings = dict[str, Any]
+
+NETWORKS: dict[str, Settings] = {
+    "card": {"width": 32, "layers": 3, "optimizer_class": Muon},
+    "mlp": {
+        "net_arch": [256],
+        "activation_fn": torch.nn.ReLU,
+        "optimizer_class": torch.optim.AdamW,
+        "optimizer_kwargs": {"weight_decay": 0.1, "fused": True},
+    },
+}
+
+# An MLP learns too slowly to see far ahead, and does better with a short horizon.
+_CARD: Settings = {"gamma": 1.0}
+_MLP: Settings = {"gamma": 0.8}
+
+_PPO: Settings = {"rollout": 4096, "batch_size": 512, "n_epochs": 2, "clip_range": 0.3}
+_CARD_PPO = _CARD | _PPO | {
+    "learning_rate": 0.014, "gae_lambda": 0.5, "ent_coef": 0.03, "vf_coef": 0.25,
+}  # fmt: skip
+_MLP_PPO = _MLP | _PPO | {
+    "learning_rate": 0.003, "gae_lambda": 0.3, "ent_coef": 0.1, "vf_coef": 1.0,
+}  # fmt: skip
+
+_A2C: Settings = {"rollout": 512, "gae_lambda": 0.5, "normalize_advantage": True}
+_CARD_A2C = _CARD | _A2C | {"learning_rate": 0.014, "ent_coef": 0.03, "vf_coef": 0.25}
+_MLP_A2C = _MLP | _A2C | {"learning_rate": 0.003, "ent_coef": 0.1, "vf_coef": 1.0}
+
+_TRPO: Settings = {
+    "rollout": 4096, "batch_size": 512, "gae_lambda": 0.5, "n_critic_updates": 1,
+    "cg_max_steps": 5, "target_kl": 0.02, "learning_rate": 0.01,
+    "policy_kwargs": {"share_features_extractor": False},
+}  # fmt: skip
+
+# Exploration takes any of the eight actions, and most are illegal, so it stays rare.
+_DQN: Settings = {
+    "buffer_size": 65536, "learning_starts": 512, "exploration_fraction": 0.5,
+    "exploration_initial_eps": 0.2, "exploration_final_eps": 0.1,
+}  # fmt: skip
+_CARD_DQN = _CARD | _DQN | {
+    "learning_rate": 0.006, "train_every": 128, "batch_size": 128, "target_update_interval": 512,
+}  # fmt: skip
+_MLP_DQN = _MLP | _DQN | {
+    "learning_rate": 0.002, "train_every": 256, "batch_size": 512, "target_update_interval": 2048,
+    "policy_kwargs": {"net_arch": [128]},
+}  # fmt: skip
+
+_QUANTILES: Settings = {"policy_kwargs": {"n_quantiles": 8}}
+_MEMORY: Settings = {"policy_kwargs": {"lstm_hidden_size": 4}}
+
+ALGORITHMS: dict[type, dict[str, Settings]] = {
+    PPO: {"card": _CARD_PPO, "mlp": _MLP_PPO},
+    A2C: {"card": _CARD_A2C, "mlp": _MLP_A2C},
+    DQN: {"card": _CARD_DQN, "mlp": _MLP_DQN},
+    MaskablePPO: {"card": _CARD_PPO, "mlp": _MLP_PPO},
+    QRDQN: {"card": _CARD_DQN | _QUANTILES, "mlp": _MLP_DQN | _QUANTILES},
+    TRPO: {"card": _CARD | _TRPO, "mlp": _MLP | _TRPO},
+    RecurrentPPO: {"card": _CARD_PPO | _MEMORY, "mlp": _MLP_PPO | _MEMORY},
+}
