@@ -34,8 +34,10 @@ def language() -> str:
     scores = score_puzzles(test_set, kept, against=["tips", *AGENTS, "afterstate-deep"])
     name = MODEL.partition("/")[2]
     likeliest = {row["id"]: row["likeliest"] for row in rows_of(kept)}
-    helped = {"its likeliest legal move": score_puzzles(test_set, likeliest, against=()).moves}
-    return replace(scores, others=helped | dict(scores.others)).table(name).markdown()
+    model, *others = scores.values()
+    helped = score_puzzles(test_set, likeliest, against=()).score()
+    rows = replace(model, name=name), replace(helped, name="its likeliest legal move"), *others
+    return replace(scores, policies={each.name: each for each in rows}).markdown()
 
 
 def rows_of(path: Path) -> list[dict[str, Any]]:

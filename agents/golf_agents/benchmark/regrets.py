@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from golf_agents._support.deal_lists import NAMED_DEALS, REGRET_LAYOUTS
+from golf_agents.benchmark import statistics
 from golf_agents.benchmark.entrants import Entrant, game_of
 from golf_agents.benchmark.hands import Hands
 from golf_agents.benchmark.samples import Metric, Sample
@@ -99,12 +100,11 @@ def regret_metric(layouts: Deals, objective: Objective) -> Metric:
 def regret_sample(
     by_seed: Sequence[Hands], layouts: Deals, optima: Sequence[float], objective: Objective
 ) -> Sample:
-    """A value for each layout or, if there is only one, for each of its stocks.
+    """A value for each layout. If there is only one, the interval is over its stocks.
 
     Each layout has its own shuffles, so the spread between layouts holds the shuffles' noise too.
     """
     strokes = np.reshape([hands.strokes for hands in by_seed], (len(by_seed), -1, len(layouts)))
     regrets = objective.sign * (objective.outcomes(strokes) - np.array(optima))
-    if len(layouts) > 1:
-        return Sample(regret_metric(layouts, objective), regrets.mean(axis=1))
-    return Sample(regret_metric(layouts, objective), regrets[..., 0], [0] * regrets.shape[1])
+    over_stocks = statistics.mean(regrets[..., 0]) if len(layouts) == 1 else None
+    return Sample(regret_metric(layouts, objective), regrets.mean(axis=1), None, over_stocks)

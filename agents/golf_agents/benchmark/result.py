@@ -11,7 +11,7 @@ from golf_agents.benchmark.samples import Entry, Metric
 from golf_agents.benchmark.starts import Deals
 from golf_agents.benchmark.statistics import Estimate, flat_fields, json_fields
 from golf_agents.display.charts import Bar, Bars
-from golf_agents.display.tables import NOTHING, SOLVER_NOTE, Table, Tabular
+from golf_agents.display.tables import NOTHING, SOLVER_NOTE, Table, Tabular, text_cell
 from golf_agents.objectives import Objective, as_objective
 from golf_env.rules import check_rules
 from golf_env.sizes import Size
@@ -161,7 +161,7 @@ class Result(Mapping[str, E], Tabular, Generic[E]):
         """The CSV file's rows for this `entry`, in blocks: by column, a list or a single value."""
         for name, sample in entry.samples.items():
             for seed, values in enumerate(sample.values.astype(float).tolist()):
-                units = list(sample.units or range(len(values)))
+                units = [*map(text_cell, map(str, sample.units or range(len(values))))]
                 yield {"seed": seed, "unit": units, "metric": name, "value": values}
 
     def as_dict(self, *, whole: bool = False) -> dict[str, Any]:

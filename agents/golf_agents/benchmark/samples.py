@@ -1,6 +1,7 @@
 """What was measured of one label: for each metric, a value by seed and unit."""
 
 import functools
+import itertools
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
@@ -45,14 +46,13 @@ class Sample:
     """One metric's values, shaped (seeds, n).
 
     `units` names what each of the n is from, such as a layout. Values that share a unit are not
-    independent, unless all do: the figure is then of that one unit. Without `units`, each value is
-    its own.
+    independent. Without `units`, each value is its own.
     """
 
     metric: Metric
     values: NDArray[Any]
     units: Sequence[Hashable] | None = None
-    stated: Estimate | None = None  # where it is not the mean of `values`
+    stated: Estimate | None = None  # where it does not follow from `values`
 
     @functools.cached_property
     def _unit_numbers(self) -> NDArray[np.intp]:
@@ -62,7 +62,7 @@ class Sample:
     @property
     def _clusters(self) -> statistics.Clusters:
         numbers = self._unit_numbers
-        return numbers if 0 < numbers.max(initial=0) < len(numbers) - 1 else None
+        return numbers if numbers.max(initial=0) < len(numbers) - 1 else None
 
     @functools.cached_property
     def estimate(self) -> Estimate:
@@ -75,6 +75,10 @@ class Sample:
         means, numbers = self.values.mean(axis=0), self._unit_numbers
         return np.bincount(numbers, means) / np.bincount(numbers) if self.units else means
 
+    def part(self, chosen: Sequence[bool]) -> "Sample":
+        units = self.units and [*itertools.compress(self.units, chosen)]
+        return Sample(self.metric, self.values[:, chosen], units)
+
     def minus(self, other: "Sample") -> Estimate | None:
         """The paired difference, on the units that both have. `None` if they share none."""
         if other is self:
@@ -82,7 +86,7 @@ class Sample:
         first, second, clusters = self.values, other.values, self._clusters
         if self.units and other.units and self.units != other.units:
             places = {unit: place for place, unit in enumerate(other.units)}
-            first = first[:, [unit in places for unit in self.units]]
+            first = self.part([unit in places for unit in self.units]).values
             second = second[:, [places[unit] for unit in self.units if unit in places]]
             clusters = None
         if not first.size:

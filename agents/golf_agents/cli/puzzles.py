@@ -7,7 +7,8 @@ from typer import Argument, Context, Option, Typer
 
 import golf_agents
 from golf_agents.cli import options
-from golf_agents.cli.output import Meter, print_json, results_only, terminal_width
+from golf_agents.cli.output import Meter, print_json, results_only
+from golf_agents.cli.results import deliver
 
 app = Typer(
     help="Single positions for language models, with an exact reward for every answer.",
@@ -65,13 +66,14 @@ def score(
             help="Show this policy in place of the shipped agents. Repeat it. '' shows none.",
         ),
     ] = None,
+    csv: Annotated[Path | None, Option(help="Write a row for each puzzle and figure.")] = None,
+    save: options.Save = None,
+    trust: options.Trust = False,
     json: options.Json = False,
 ) -> None:
     """Score a model's answers, beside cheap habits and the shipped agents."""
     policies = [name for name in against if name] if against else None
+    options.check_results("puzzle score", [puzzles, answers], csv=csv, save=save)
     with results_only(), Meter() as meter:
-        scores = golf_agents.score_puzzles(puzzles, answers, policies, progress=meter)
-    if json:
-        print_json(scores.as_dict())
-    else:
-        print(scores.text(terminal_width()))
+        scores = golf_agents.score_puzzles(puzzles, answers, policies, trust=trust, progress=meter)
+    deliver(scores, json, csv=csv, save=save)

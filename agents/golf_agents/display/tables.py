@@ -123,6 +123,11 @@ def _in_html(text: str) -> str:
     return html.escape(text).replace("$", "<span>$</span>")
 
 
+def text_cell(text: str) -> str:
+    """For CSV. A spreadsheet would run a cell that starts like a formula."""
+    return "'" + text if text and text.lstrip()[:1] in ("=", "+", "-", "@", "") else text
+
+
 def marked(name: str, is_solver: bool = True) -> str:
     return f"{SOLVER_MARK} " * is_solver + printable(name)
 

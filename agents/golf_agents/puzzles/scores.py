@@ -1,93 +1,52 @@
 """What answers to puzzles scored, with intervals that allow for puzzles that share a layout."""
 
-import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
-
-from golf_agents.benchmark import statistics
+from golf_agents.benchmark.result import Result
+from golf_agents.benchmark.samples import Entry
 from golf_agents.benchmark.statistics import Estimate
-from golf_agents.display.tables import Table, Tabular
-from golf_agents.puzzles.puzzle import DIFFICULTIES, NO_MOVE, Puzzle
+from golf_agents.display.tables import Table, text_cell
+from golf_agents.puzzles.puzzle import DIFFICULTIES
 from golf_agents.puzzles.replies import NoAnswer
-from golf_agents.solvers.hidden.choices import OPTIMAL_LOSS
 
-_FIGURES = ("loss", "optimal", "no move")
-
-Choice = int | Mapping[int, float]  # an action or `NO_MOVE`, or else the chance of each action
+MODEL = "answers"  # its label
 
 
-class Score(NamedTuple):
-    puzzles: int
-    loss: Estimate  # minus the mean reward, so an answer with no move counts too
-    optimal_share: Estimate
-    no_move_share: Estimate
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Score(Entry):
+    """One player's figures on some puzzles."""
 
-    @classmethod
-    def of(cls, puzzles: Sequence[Puzzle], choices: Sequence[Choice]) -> Self:
-        losses, optimal, no_move = np.array([*map(_expected, puzzles, choices)]).T
-        layouts = [puzzle.layout for puzzle in puzzles]
-        return cls(
-            len(puzzles),
-            clustered_mean(losses, layouts).within(0, math.inf),
-            clustered_share(optimal, layouts),
-            clustered_share(no_move, layouts),
-        )
+    @property
+    def loss(self) -> Estimate:
+        """Minus the mean reward, so an answer with no move counts too."""
+        return self.estimate("loss")
 
-    def cells(self) -> list[str]:
-        shares = self.optimal_share, self.no_move_share
-        return [self.loss.text(), *(share.text(1, percent=True) for share in shares)]
+    @property
+    def optimal_share(self) -> Estimate:
+        return self.estimate("optimal_share")
 
-    def as_dict(self) -> dict[str, Any]:
-        fields: dict[str, Any] = {"puzzles": self.puzzles}
-        for name, estimate in zip(self._fields[1:], self[1:], strict=True):
-            fields |= {name: estimate.mean, f"{name}_interval": estimate.interval}
-        return fields
+    @property
+    def no_move_share(self) -> Estimate:
+        return self.estimate("no_move_share")
+
+    @property
+    def puzzles(self) -> int:
+        return int(self.samples["loss"].values.shape[1])
+
+    def facts(self) -> dict[str, Any]:
+        return {"puzzles": self.puzzles} | super().facts()
 
 
-def _expected(puzzle: Puzzle, choice: Choice) -> NDArray[np.float64]:
-    """Its loss, and the chances that it is optimal and that it is no move."""
-    chances = choice if isinstance(choice, Mapping) else {choice: 1.0}
-    figures = [
-        (loss := puzzle.loss(each), loss < OPTIMAL_LOSS, each == NO_MOVE) for each in chances
-    ]
-    return np.dot([*chances.values()], figures)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class PuzzleScores(Result[Score]):
+    """A model's scores under the label `answers`, beside habits and agents on the same puzzles."""
 
+    kind, entry_type = "puzzle score", Score
 
-def clustered_mean(values: ArrayLike, clusters: ArrayLike) -> Estimate:
-    """The mean of all the values, with the clusters as the independent samples."""
-    values, cluster_of = np.asarray(values, float), np.unique(clusters, return_inverse=True)[1]
-    excess = np.bincount(cluster_of, values - values.mean())
-    spread = statistics.mean(excess * len(excess) / len(values))
-    return Estimate.around(values.mean(), spread.high - spread.mean)
-
-
-def clustered_share(flags: NDArray[Any], clusters: ArrayLike) -> Estimate:
-    """Wilson's interval, widened by as much as the clusters widen a mean's."""
-    if not np.isin(flags, (0, 1)).all():  # they are chances
-        return clustered_mean(flags, clusters).within(0, 1)
-    rate, low, high = statistics.share(flags)
-    apart, together = statistics.mean(flags.astype(float)), clustered_mean(flags, clusters)
-    widening = 1.0
-    if not together.interval:
-        widening = math.nan
-    elif apart.high > apart.low:
-        widening = max(1.0, (together.high - together.low) / (apart.high - apart.low))
-    wide = Estimate(rate, rate - widening * (rate - low), rate + widening * (high - rate))
-    return wide.within(0, 1)
-
-
-@dataclass(frozen=True, repr=False)
-class PuzzleScores(Tabular):
-    """A model's answers to some puzzles, beside habits and agents on the same ones."""
-
-    puzzles: Sequence[Puzzle]
-    moves: Sequence[int]  # the model's, by puzzle; -1 for no move
-    others: Mapping[str, Sequence[Choice]]  # the same, for each habit and agent
-    unanswered: Mapping[NoAnswer, int]  # how many of the puzzles had no text to read, and why
+    about: Mapping[str, Sequence[str]]  # each puzzle's `id`, `size` and `difficulty`
+    unanswered: Mapping[str, int]  # how many had no text to read: missing, failed and cut_off
 
     def score(
         self, player: str | None = None, size: str | None = None, difficulty: str | None = None
@@ -102,69 +61,75 @@ class PuzzleScores(Tabular):
         Returns:
             The count of `puzzles`, and the estimates `loss`, `optimal_share` and `no_move_share`.
         """
-        pairs = [
-            (puzzle, move)
-            for puzzle, move in zip(
-                self.puzzles, self.moves if player is None else self.others[player], strict=True
-            )
-            if size in (None, puzzle.size) and difficulty in (None, puzzle.difficulty)
-        ]
-        if not pairs:
+        whole, groups = (
+            self[player or MODEL],
+            zip(self.about["size"], self.about["difficulty"], strict=True),
+        )
+        chosen = [size in (None, its) and difficulty in (None, level) for its, level in groups]
+        if not any(chosen):
             raise ValueError("no puzzle has that size and difficulty")
-        return Score.of(*zip(*pairs, strict=True))
+        return replace(
+            whole, measured={key: each.part(chosen) for key, each in whole.samples.items()}
+        )
 
-    def _groups(self) -> list[tuple[str, str]]:
-        sizes = dict.fromkeys(puzzle.size for puzzle in self.puzzles)
-        met = {puzzle.difficulty for puzzle in self.puzzles}
-        return [("size", size) for size in sizes] + [
-            ("difficulty", name) for name in DIFFICULTIES if name in met
-        ]
+    def _groups(self, player: str) -> Iterator[tuple[str, str, Score]]:
+        for key, order in (
+            ("size", dict.fromkeys(self.about["size"])),
+            ("difficulty", DIFFICULTIES),
+        ):
+            for name in filter(self.about[key].__contains__, order):
+                yield key, name, self.score(player, **{key: name})
 
-    def table(self, label: str = "answers") -> Table:
-        """Each player: overall, and its loss in each group."""
-        groups, rows = self._groups(), []
-        for player in (None, *self.others):
-            losses = (self.score(player, **{key: name}).loss.mean for key, name in groups)
-            cells = [*self.score(player).cells(), *(f"{loss:.2f}" for loss in losses)]
-            rows.append([player or label, *cells])
-        notes = [
+    def caption(self) -> str:
+        return "Beside habits and agents"
+
+    def notes(self) -> list[str]:
+        return [
             "Loss is in strokes a puzzle, against the best move; the last columns have it for each "
             "group. An answer with no legal move loses one more than the worst move. Brackets are "
-            "95% intervals."
+            "95% intervals.",
+            *(
+                f"{count:,} of the puzzles {NoAnswer[why.upper()].value}: each counts as no move."
+                for why, count in self.unanswered.items()
+                if count
+            ),
         ]
-        notes += [
-            f"{count:,} of the puzzles {why.value}: each counts as no move."
-            for why, count in self.unanswered.items()
-            if count
-        ]
-        header = ["player", *_FIGURES, *(name for _, name in groups)]
-        return Table(header, rows[:1], rows[1:], "Beside habits and agents", notes)
+
+    def cells(self, entry: Entry) -> dict[str, str]:
+        losses = {name: f"{score.loss.mean:.2f}" for _, name, score in self._groups(entry.name)}
+        return super().cells(entry) | losses
 
     def breakdown(self) -> Table:
         """The model alone, by size and by difficulty."""
-        scores = {name: self.score(**{key: name}) for key, name in self._groups()}
+        scores = [*((name, score) for _, name, score in self._groups(MODEL)), ("all", self.score())]
         *rows, total = (
-            [name, f"{score.puzzles:,}", *score.cells()]
-            for name, score in [*scores.items(), ("all", self.score())]
+            [name, f"{each.puzzles:,}", *each.cells().values()] for name, each in scores
         )
-        return Table(["group", "puzzles", *_FIGURES], rows, [total], "The answers")
+        return Table(["group", "puzzles", *self.score().cells()], rows, [total], "The answers")
 
     def text(self, width: int = 10_000) -> str:
         return f"{self.breakdown().text(width)}\n\n{self.table().text(width)}"
 
-    def __repr__(self) -> str:
-        return self.text()
+    def columns(self, entry: Entry) -> Iterator[dict[str, Any]]:
+        about = {key: [*map(text_cell, texts)] for key, texts in self.about.items()}
+        return (block | about for block in super().columns(entry))
 
-    def as_dict(self) -> dict[str, Any]:
-        """What `--json` prints."""
+    def as_dict(self, *, whole: bool = False) -> dict[str, Any]:
+        fields = super().as_dict(whole=whole)
+        for each in fields["policies"]:
+            for key, name, score in self._groups(each["name"]):
+                each.setdefault(f"by_{key}", {})[name] = score.as_dict()
+        model, *others = (
+            {k: v for k, v in each.items() if k != "samples"} for each in fields["policies"]
+        )
+        return (
+            fields
+            | model
+            | {**self.unanswered, "others": others}
+            | ({"about": self.about} if whole else {})
+        )
 
-        def figures(player: str | None) -> dict[str, Any]:
-            fields = self.score(player).as_dict()
-            fields["by_size"], fields["by_difficulty"] = {}, {}
-            for key, name in self._groups():
-                fields[f"by_{key}"][name] = self.score(player, **{key: name}).as_dict()
-            return fields
-
-        others = [{"name": name, **figures(name)} for name in self.others]
-        counts = {why.name.lower(): count for why, count in self.unanswered.items()}
-        return {"format": 1, **figures(None), **counts, "others": others}
+    @classmethod
+    def keywords(cls, saved: Mapping[str, Any]) -> dict[str, Any]:
+        unanswered = {why.name.lower(): saved[why.name.lower()] for why in NoAnswer}
+        return super().keywords(saved) | {"about": saved["about"], "unanswered": unanswered}

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,21 +10,28 @@ import numpy as np
 
 from golf_agents._support.executors import Execution, Progress
 from golf_agents._support.extras import MissingExtra, require
-from golf_agents.benchmark.entrants import Entrant, Policies, enter
+from golf_agents.benchmark.contest import Contest
+from golf_agents.benchmark.entrants import Entrant, Policies
 from golf_agents.benchmark.playing import answer_of
+from golf_agents.benchmark.samples import Metric, Sample
+from golf_agents.benchmark.starts import Deals
 from golf_agents.policies.answers import as_probabilities
 from golf_agents.policies.protocol import Masks, Policy, Probabilities
 from golf_agents.policies.stochastic import Noisy, Stochastic, mixed
 from golf_agents.puzzles.files import answer_to, read_answers, read_puzzles
 from golf_agents.puzzles.puzzle import NO_MOVE, Puzzle, id_of
 from golf_agents.puzzles.replies import NoAnswer
-from golf_agents.puzzles.scores import Choice, PuzzleScores
+from golf_agents.puzzles.scores import MODEL, PuzzleScores, Score
+from golf_agents.solvers.hidden.choices import OPTIMAL_LOSS
 from golf_env.cards import COLUMNS
-from golf_env.rules import DRAW
+from golf_env.rules import ACTIONS, DRAW
+from golf_env.sizes import SIZES
+from golf_env.starts import sized
 
 HABITS = ("random", "deepest", "longest-chain")
 AGENTS = ("ppo", "afterstate", "afterstate-search")  # `afterstate-deep` takes too long
 
+_MOVES = (*range(ACTIONS), NO_MOVE)  # so that `NO_MOVE` is its own index
 _ROWS_AT_ONCE = 256
 
 
@@ -57,13 +64,41 @@ def score_puzzles(
         texts = {id_of(key): answer_to(id_of(key), each, by_id) for key, each in answers.items()}
     else:
         texts = read_answers(Path(answers), by_id)
-    others = dict[str, Sequence[Choice]](_fixed_answers(asked))
-    for policies in (HABITS, _shipped_agents() if against is None else against):
-        if policies:
-            others |= _choices(policies, asked, trust, Execution(progress=progress))
     given = [texts.get(puzzle.id, NoAnswer.MISSING) for puzzle in asked]
-    moves = [*map(Puzzle.move, asked, given)]
-    return PuzzleScores(asked, moves, others, {why: given.count(why) for why in NoAnswer})
+    losses = np.array([[*map(puzzle.loss, _MOVES)] for puzzle in asked])
+    legal = np.array([[*puzzle.game.action_mask(), False] for puzzle in asked])
+    column = int(losses[:, :COLUMNS].sum(axis=0).argmin())  # of the columns, the best is shown
+    moves = {
+        MODEL: [*map(Puzzle.move, asked, given)],
+        "always draw": [DRAW] * len(asked),
+        f"always column {column}": [column] * len(asked),
+        "first legal move": legal.argmax(axis=1).tolist(),
+    }
+    players = {name: (np.eye(len(_MOVES))[[own]], {"name": name}) for name, own in moves.items()}
+    for policies in (HABITS, _shipped_agents() if against is None else against):
+        players |= (
+            _choices(policies, asked, trust, Execution(progress=progress)) if policies else {}
+        )
+
+    def sample(metric: Metric, chances: np.ndarray, by_move: np.ndarray) -> Sample:
+        values = (chances * by_move).sum(axis=2)
+        is_event = metric.is_event and bool(np.isin(values, (0, 1)).all())
+        return Sample(metric._replace(is_event=is_event), values, [each.layout for each in asked])
+
+    figures = {
+        "loss": (Metric("loss", most=float(losses.max())), losses),
+        "optimal_share": (Metric.share("optimal"), losses < OPTIMAL_LOSS),
+        "no_move_share": (Metric.share("no move", sign=1), ~legal),
+    }
+    scores = {
+        name: Score(
+            measured={k: sample(a, chances, b) for k, (a, b) in figures.items()}, **keywords
+        )
+        for name, (chances, keywords) in players.items()
+    }
+    about = {key: [getattr(each, key) for each in asked] for key in ("id", "size", "difficulty")}
+    unanswered = {why.name.lower(): given.count(why) for why in NoAnswer}
+    return PuzzleScores(policies=scores, about=about, unanswered=unanswered)
 
 
 def _shipped_agents() -> Sequence[str]:
@@ -75,34 +110,35 @@ def _shipped_agents() -> Sequence[str]:
     return AGENTS
 
 
-def _fixed_answers(puzzles: Sequence[Puzzle]) -> Iterator[tuple[str, list[int]]]:
-    """The habits that look at no card. Of the columns, the one that does best here is shown."""
-    legal = [puzzle.game.legal_actions() for puzzle in puzzles]
-
-    def always(action: int) -> list[int]:
-        return [action if action in actions else NO_MOVE for actions in legal]
-
-    column = min(range(COLUMNS), key=lambda each: sum(map(Puzzle.loss, puzzles, always(each))))
-    yield "always draw", always(DRAW)
-    yield f"always column {column}", always(column)
-    yield "first legal move", [actions[0] for actions in legal]
-
-
 def _choices(
     policies: Policies, puzzles: Sequence[Puzzle], trust: bool, execution: Execution
-) -> dict[str, list[Choice]]:
-    choices: dict[str, list[Choice]] = {}
+) -> dict[str, tuple[np.ndarray, dict[str, Any]]]:
+    """By label: the chances, shaped (seeds, puzzles, moves), and the keywords of its `Score`."""
+    players: dict[str, tuple[np.ndarray, dict[str, Any]]] = {}
+    sizes = Deals(
+        [
+            sized(1, SIZES[each.size]) if each.size in SIZES else each.game.board()
+            for each in puzzles
+        ]
+    )
     for rules in dict.fromkeys(puzzle.game.rules for puzzle in puzzles):
         rows = [row for row, puzzle in enumerate(puzzles) if puzzle.game.rules == rules]
-        for entrant in enter(policies, rules, trust=trust):
-            if not entrant.can_play:
-                raise ValueError(f"{entrant.label} holds played hands, and cannot answer puzzles")
-            label = entrant.label + f" ({entrant.replica + 1})" * bool(entrant.replica)
-            own = choices.setdefault(label, [NO_MOVE] * len(puzzles))
-            chances = _chances(entrant, [puzzles[row] for row in rows], execution)
-            for row, each in zip(rows, chances, strict=True):
-                own[row] = {int(action): float(each[action]) for action in each.nonzero()[0]}
-    return choices
+        contest = Contest.of(policies, rules, "full", None, "strokes", trust)
+        if contest.files:
+            raise ValueError(
+                f"{contest.files[0].label} holds played hands, and cannot answer puzzles"
+            )
+        for own, keywords in contest.labels(sizes):
+            if keywords["name"] == MODEL:
+                raise ValueError(f"{MODEL} is the model's label: give the policy another")
+            empty = np.zeros((len(own), len(puzzles), len(_MOVES)))
+            chances, noted = players.setdefault(keywords["name"], (empty, keywords))
+            noted["trained_on"] = noted["trained_on"] or keywords["trained_on"]
+            some = [puzzles[row] for row in rows]
+            chances[:, rows, :ACTIONS] = [
+                _chances(contest.entrants[i], some, execution) for i in own
+            ]
+    return players
 
 
 def _chances(entrant: Entrant, puzzles: Sequence[Puzzle], execution: Execution) -> np.ndarray:

@@ -16,6 +16,7 @@ from golf_agents.benchmark.curves import Curves
 from golf_agents.benchmark.result import RESULT_FORMAT, Result
 from golf_agents.benchmark.results import Comparison
 from golf_agents.benchmark.saved import saved_result
+from golf_agents.display.tables import text_cell
 
 
 class _Form(NamedTuple):
@@ -39,6 +40,7 @@ FORMS = {
     ),
     "evaluation": _Form("evaluation.many:Evaluations"),
     "grade": _Form("reviews.labels:Grading"),
+    "puzzle score": _Form("puzzles.scores:PuzzleScores"),
     "suite": _Form("suite.results:SuiteScores", "suite.page:page"),
 }  # fmt: skip
 
@@ -86,16 +88,15 @@ def _rows(result: Result[Any]) -> Iterator[Any]:
     blocks = ((each, block) for each in result.values() for block in result.columns(each))
     last = {"format": RESULT_FORMAT, **result.setting()}
     for number, (entry, block) in enumerate(blocks):
-        trained_on = entry.trained_on and text_cell(entry.trained_on)
-        columns = {"policy": text_cell(entry.name), **block, **last, "trained_on": trained_on}
+        columns = {
+            "policy": text_cell(entry.name),
+            **block,
+            **last,
+            "trained_on": text_cell(entry.trained_on),
+        }
         yield from [columns.keys()] * (number == 0)
         cells = (e if isinstance(e, list) else itertools.repeat(e) for e in columns.values())
         yield from zip(*cells, strict=False)
-
-
-def text_cell(text: str) -> str:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return "'" + text if text.lstrip()[:1] in ("=", "+", "-", "@", "") else text
 
 
 def save_html(

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 
 from golf_agents import load_policy, make_puzzles, puzzle_reward, score_puzzles, write_test_puzzles
+from golf_agents.benchmark import statistics
 from golf_agents.puzzles.choosing import Layout
 from golf_agents.puzzles.files import TEST_FILE
-from golf_agents.puzzles.scores import clustered_mean, clustered_share
 from golf_env import Game, numbered_deal, prompt_for, read_board
 from golf_env.cards import layout_of
 from golf_env.sizes import SIZES
@@ -281,7 +281,7 @@ def test_the_intervals_cover_the_truth_where_a_layouts_puzzles_are_alike():
     for _ in range(400):
         layouts = np.repeat(np.arange(60), rng.choice([3, 6, 12], 60))
         values = rng.normal(size=60)[layouts] + rng.normal(size=len(layouts))
-        mean, share = clustered_mean(values, layouts), clustered_share(values > 0, layouts)
+        mean, share = statistics.mean(values, layouts), statistics.share(values > 0, layouts)
         covered.append((mean.low < 0 < mean.high, share.low < 0.5 < share.high))
     assert np.mean(covered, axis=0) == pytest.approx([0.95, 0.95], abs=0.03)
 
