@@ -24,6 +24,7 @@ class Objective(str):
     value_key: str  # the same in JSON
     metric: str  # the mean outcome, in results
     outcome_name: str
+    strokes_name: str  # the word for them, which only mean something where they are the score
     better: str  # which way is good, in words
 
     def outcomes(self, strokes: ArrayLike) -> NDArray[np.int64]:
@@ -46,6 +47,7 @@ class _Strokes(Objective):
     sign, most, is_share, reward = 1, TABLEAU, False, "cards"
     unit, value_name, value_key = "strokes", "expected strokes", "expected_strokes"
     outcome_name, better, metric = "strokes", "fewer is better", "mean_strokes"
+    strokes_name = "strokes"
 
     def outcomes(self, strokes: ArrayLike) -> NDArray[np.int64]:
         return np.asarray(strokes, np.int64)
@@ -55,6 +57,7 @@ class _Win(Objective):
     sign, most, is_share, reward = -1, 1, True, "win"
     unit, value_name, value_key = "chance of holing out", "chance of holing out", "win_probability"
     outcome_name, better, metric = "result", "more is better", "win_rate"
+    strokes_name = "cards left"
 
     def outcomes(self, strokes: ArrayLike) -> NDArray[np.int64]:
         return np.asarray(np.equal(strokes, 0), np.int64)

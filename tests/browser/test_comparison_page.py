@@ -1,5 +1,6 @@
 """The comparison's page, as a browser lays it out."""
 
+import re
 from pathlib import Path
 
 from pages import PHONE, WIDE
@@ -27,3 +28,42 @@ def test_the_page_fits_wide_and_narrow_windows_and_follows_the_theme(browser):
         assert driver.execute_script(misfit) == 0
         assert driver.execute_script(SMALLEST_TEXT) >= 12
     assert driver.execute_script(IS_DARK) == (driver.execute_script(PAPER) != "rgb(255, 255, 255)")
+
+
+def opened(page, result):
+    save_html(result, "page.html", curves={"mine": [(0, 14), (10**6, 6)]})
+    page.driver.get(Path("page.html").absolute().as_uri())
+
+
+def test_a_worst_deal_names_the_policy_whose_hand_its_command_shows(page):
+    names = ["deepest", "longest-chain", "tips"]
+    opened(page, compare({"pooled": names[:2], "tips": "tips"}, deals="1-30", size="small"))
+    captions = page.texts(".deals figcaption")[:3]
+    assert len(captions) == 3
+    for caption in captions:
+        deal, name, actions = re.match(r"Deal (\d+), by (\S+):.* --actions (\d+)", caption).groups()
+        alone = compare(name, deals=deal, size="small").best().record(0)
+        assert "".join(map(str, alone["actions"])) == actions
+
+
+def test_under_the_objective_win_no_sentence_speaks_of_strokes(page):
+    options = {"size": "small", "objective": "win", "layouts": "1-4", "shuffles": 2}
+    opened(page, compare(["greedy", "tips"], "wrap", "1-18", **options))
+    sentences = page.texts("p, h2, h3, figcaption, summary")
+    assert any(
+        "card left" in each or "cards left, against holing out" in each for each in sentences
+    )
+    assert [each for each in sentences if "stroke" in each.lower()] == []
+
+
+def test_a_baseline_above_the_best_possible_is_explained_and_one_is_no_plural(page):
+    played = compare(["deepest", "optimal"], deals="10001-10060", size="small")
+    ours, best = played["deepest"].strokes, played["optimal"].strokes
+    deal = 10_001 + int(((ours == 1) & (best > 1)).argmax())
+    opened(page, compare("deepest", deals=deal, size="small", regret=True, shuffles=1))
+    ladder = page.texts(".chart:first-of-type .name")
+    assert ladder.index("deepest") > ladder.index("† best possible, stock hidden")
+    text = page.texts("body")[0]
+    assert "best on average" in text
+    assert "1 stroke," in text
+    assert not re.search(r"\b1 (strokes|stocks|hands|courses|cards)|deals \d+\b[^-]", text)

@@ -132,7 +132,12 @@ def ceiling_notes(ceilings: Sequence[Ceiling], objective: Objective) -> list[str
         f"{marked(each.name)}: a solver's ceiling, measured on {each.measured_on}."
         for each in ceilings
     ]
-    if ceilings and not any(each.name == _HIDDEN and each.score(objective) for each in ceilings):
+    if any(each.name == _HIDDEN and each.score(objective) for each in ceilings):
+        notes.append(
+            "With the stock hidden, best possible means best on average: on a few hands, a policy "
+            "can beat it by luck."
+        )
+    elif ceilings:
         notes.append(
             f"The ceiling in {objective.unit} with the stock hidden is left out, because solving "
             "these hands takes too much time or memory. To get it, add the policy optimal, or "

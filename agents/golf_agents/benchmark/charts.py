@@ -24,11 +24,12 @@ def charts(
     comparison: Results, ladder: Results, ceilings: Sequence[Ceiling], curves: CurvesByLabel
 ) -> dict[str, Chart]:
     """`ladder` is the comparison with any policies that are added for scale."""
+    strokes = comparison.objective.strokes_name
     made = {
         "ladder": _ladder(ladder, [each for each in ceilings if each.is_for(ladder.starts)]),
         "regret": comparison.bars("regret") if comparison.reference.regret else None,
-        "strokes": _totals(comparison, 1, "strokes in a hand"),
-        "nine_holes": _totals(comparison, HOLES, "strokes over nine holes"),
+        "strokes": _totals(comparison, 1, f"{strokes} in a hand"),
+        "nine_holes": _totals(comparison, HOLES, f"{strokes} over nine holes"),
         **_curves(comparison, ladder, curves),
     }
     return {name: chart for name, chart in made.items() if chart}
@@ -68,7 +69,10 @@ def _curves(comparison: Results, ladder: Results, own: CurvesByLabel) -> dict[st
     baselines = [each for each in ladder.values() if each.is_baseline]
     shown = [each for each in baselines if each.name in BASELINES] or baselines  # each once
     levels = {each.title: each.mean_strokes.mean for each in shown}
+    figure = f"mean {comparison.objective.strokes_name} in training hands"
     return {
-        "curves" + f" ({game})" * bool(game): Lines(games[game], {} if game else levels, game)
+        "curves" + f" ({game})" * bool(game): Lines(
+            games[game], {} if game else levels, game, figure
+        )
         for game in sorted(games)
     }

@@ -33,8 +33,8 @@ def test_the_page_is_whole_offline_and_keeps_names_as_text(comparison):
     assert NAME in html.unescape(page)
     assert NAME in str(comparison)
 
-    strokes, command = re.search(r"<b>(\d+)</b> strokes.*?<code>(.*?)</code>", page, re.S).groups()
-    assert golf(*shlex.split(command)[1:]).stdout.splitlines()[-1].startswith(f"{strokes} strokes")
+    strokes, command = re.search(r"<b>(\d+) strokes?</b>.*?<code>(.*?)</code>", page, re.S).groups()
+    assert golf(*shlex.split(command)[1:]).stdout.splitlines()[-1].startswith(f"{strokes} stroke")
 
 
 def test_a_single_hand_still_makes_a_page():
@@ -50,7 +50,8 @@ def page_of(comparison):
 def worst_hands(page, label):
     """The deal, the strokes and the rival's strokes."""
     section = page.partition(f"<h3>{label}, against")[2].partition("<h3>")[0]
-    found = re.findall(r"<figcaption>Deal (\d+).*?<b>(\d+)</b> strokes against (\d+)", section)
+    captions = section.replace("holing out", "0")
+    found = re.findall(r"<figcaption>Deal (\d+).*?<b>(\d+).*?against <b>(\d+)", captions)
     return [tuple(map(int, each)) for each in found]
 
 
