@@ -41,11 +41,12 @@ def play_entrants(
     with contextlib.ExitStack() as stack:
         pool = stack.enter_context(execution.pool())
         recorders: dict[int, Recorder] = {}
+        varies: dict[int, bool] = {}
         if record is not None:
             recorders = _recorders(path := Path(record).absolute(), entrants, sets[0], seed)
             earlier = stack.enter_context(recording(list(recorders.values())))
             for index, records in zip(recorders, earlier, strict=True):
-                check_same_play(entrants[index], records, path)
+                varies[index] = check_same_play(entrants[index], records, path)
                 matched[index] = require_records(replace(entrants[index], records=records), sets)
         to_play = [sum(own.count(None) for own in by_set) for by_set in matched]
         (forecast := Forecast(entrants, to_play, sets, pool)).try_out()
@@ -53,7 +54,8 @@ def play_entrants(
         def hands_of(index: int, starts: Starts, records: Matched) -> Hands:
             entrant = replace(entrants[index], records=(), saved={})
             timed = functools.partial(forecast.hear, index)
-            job = _Job(entrant, starts, records, seed, recorders.get(index), timed, with_positions)
+            options = recorders.get(index), timed, with_positions, varies.get(index, False)
+            job = _Job(entrant, starts, records, seed, *options)
             return job.play_in_chunks(pool, execution.report)
 
         return [
@@ -89,6 +91,7 @@ class _Job:
     recorder: Recorder | None
     timed: Timed | None  # hears of each turn of play or, from workers, of each chunk
     with_positions: bool
+    is_stochastic: bool  # as far as its recorded hands show
 
     def play_in_chunks(self, pool: Pool, progress: Progress) -> Hands:
         entrant, starts, records = self.entrant, self.starts, self.records
@@ -126,14 +129,20 @@ class _Job:
         actions = np.stack([pad(record.actions if record else ()) for record in records])
         new = [index for index, record in enumerate(records) if record is None]
 
+        if new and self.is_stochastic:
+            # Short hands end first, so an interruption keeps those. To draw only the long ones
+            # afresh would favour the short, and the whole chunk again gives the first draw.
+            new = [*range(len(part))]
+
         def keep(finished: dict[int, list[int]]) -> None:
             if self.recorder:
-                self.recorder.append(part, {new[hand]: moves for hand, moves in finished.items()})
+                ended = {new[hand]: moves for hand, moves in finished.items()}
+                self.recorder.append(part, {k: v for k, v in ended.items() if not records[k]})
 
         if new:
             policy, began = entrant.build(self.seed), time.perf_counter()
             with one_thread():
-                actions[new] = play(
+                played = play(
                     with_timing(policy, boards[0], self.timed) if self.timed else policy,
                     [boards[index] for index in new],
                     rules,
@@ -143,6 +152,9 @@ class _Job:
                     seed=self.seed,
                 )
             seconds = time.perf_counter() - began
+            actions[new] = [
+                actions[k] if records[k] else own for k, own in zip(new, played, strict=True)
+            ]
         lapses = [record.lapses if record else Lapses() for record in records]
         options = {"with_positions": self.with_positions}
         return score(actions, boards, rules, label, part.name, lapses, **options), seconds

@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING, Any
 from golf_agents._support.deal_lists import BENCHMARK_DEALS, DealList, parse_deals
 from golf_agents._support.executors import Progress
 from golf_agents.benchmark.comparison import compare
-from golf_agents.benchmark.entrants import enter
+from golf_agents.benchmark.contest import Contest
 from golf_agents.benchmark.matching import require_records
 from golf_agents.benchmark.policy_result import PolicyResult
 from golf_agents.benchmark.results import Comparison
-from golf_agents.benchmark.starts import Deals
 from golf_agents.benchmark.statistics import json_fields
 from golf_agents.learners.config import ConfigSource
 from golf_agents.learners.folder import TrainingFolder
@@ -35,7 +34,7 @@ def train(
     watch: "Watcher | None" = None,
     deals: DealList | None = BENCHMARK_DEALS,
 ) -> Path:
-    """Train an agent, and return its training folder.
+    """Train an agent.
 
     Args:
         config: a TOML file, a shipped config's name or a dict.
@@ -47,6 +46,9 @@ def train(
         watch: called after each round with the rounds done, the rounds in all and the learning
             curve's last point.
         deals: where to measure the finished agent, for its manifest. `None` skips that.
+
+    Returns:
+        The path of its training folder.
     """
     training = Training(config, out, rules=rules, seed=seed, size=size, resume=resume, deals=deals)
     training.fit(watch)
@@ -69,15 +71,19 @@ class Training:
         resume: bool,
         deals: DealList | None,
         against: Sequence[str] = (),
+        trust: bool = False,
     ) -> None:
         self._deals = () if deals is None else parse_deals(deals)
         self._config = config_to_train(
             config, out, rules=rules, seed=seed, size=size, resume=resume
         )
-        self._resume, self._against = resume, list(dict.fromkeys(against))
-        with contextlib.chdir(os.getcwd()):  # whatever a policy does, the folder stays put
-            for entrant in enter(self._against, self._config.rules) if against else ():
-                require_records(entrant, [Deals(self._deals, self._config.largest_size)])
+        self._resume, self._against, self._trust = resume, list(dict.fromkeys(against)), trust
+        if against:
+            game = self._config.rules, self._config.largest_size, self._deals
+            with contextlib.chdir(os.getcwd()):  # whatever a policy does, the folder stays put
+                contest = Contest.of(self._against, *game, self._config.objective, trust)
+            for entrant in contest.files:
+                require_records(entrant, [contest.layouts])
         self.folder = choose_folder(config, self._config, out, resume=resume)
 
     def fit(self, watch: "Watcher | None" = None) -> None:
@@ -89,8 +95,8 @@ class Training:
         with contextlib.chdir(os.getcwd()):
             comparison = compare(
                 [self.folder.path, *self._against], config.rules, self._deals,
-                size=config.largest_size, objective=config.objective, workers=workers,
-                progress=progress,
+                size=config.largest_size, objective=config.objective, trust=self._trust,
+                workers=workers, progress=progress,
             )  # fmt: skip
         note_result(self.folder, next(iter(comparison.values())), config.objective)
         return comparison

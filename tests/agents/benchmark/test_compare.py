@@ -373,3 +373,12 @@ def test_a_built_in_name_takes_any_case_unless_a_folder_has_that_name():
     Path("Deepest").mkdir()
     with pytest.raises(ValueError, match="not a training folder"):
         compare("Deepest", deals=1)
+
+
+def test_a_stochastic_policy_goes_on_as_if_it_had_not_been_interrupted():
+    whole = compare("greedy", deals="1-40", size="small", record="kept.jsonl").best().strokes
+    write_lines(
+        "kept.jsonl", sorted(lines("kept.jsonl"), key=lambda each: len(each["actions"]))[:20]
+    )
+    resumed = compare("greedy", deals="1-40", size="small", record="kept.jsonl").best().strokes
+    assert (resumed.tolist(), len(lines("kept.jsonl"))) == (whole.tolist(), 40)
