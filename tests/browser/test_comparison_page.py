@@ -41,7 +41,9 @@ def test_a_worst_deal_names_the_policy_whose_hand_its_command_shows(page):
     captions = page.texts(".deals figcaption")[:3]
     assert len(captions) == 3
     for caption in captions:
-        deal, name, actions = re.match(r"Deal (\d+), by (\S+):.* --actions (\d+)", caption).groups()
+        deal, name, actions = re.match(
+            r"Deal (\d+) \S+, by (\S+):.* --actions (\d+)", caption
+        ).groups()
         alone = compare(name, deals=deal, size="small").best().record(0)
         assert "".join(map(str, alone["actions"])) == actions
 
@@ -56,14 +58,18 @@ def test_under_the_objective_win_no_sentence_speaks_of_strokes(page):
     assert [each for each in sentences if "stroke" in each.lower()] == []
 
 
-def test_a_baseline_above_the_best_possible_is_explained_and_one_is_no_plural(page):
-    played = compare(["deepest", "optimal"], deals="10001-10060", size="small")
-    ours, best = played["deepest"].strokes, played["optimal"].strokes
-    deal = 10_001 + int(((ours == 1) & (best > 1)).argmax())
-    opened(page, compare("deepest", deals=deal, size="small", regret=True, shuffles=1))
+def test_a_baseline_above_the_best_possible_is_explained(page):
+    played = compare(["tips", "optimal"], deals="10001-10060", size="small")
+    lucky = 10_001 + int((played["optimal"].strokes - played["tips"].strokes).argmax())
+    opened(page, compare("tips", deals=lucky, size="small"))
     ladder = page.texts(".chart:first-of-type .name")
-    assert ladder.index("deepest") > ladder.index("† best possible, stock hidden")
-    text = page.texts("body")[0]
-    assert "best on average" in text
+    assert ladder.index("tips") > ladder.index("† best possible, stock hidden")
+    assert any("best on average" in note for note in page.texts(".note"))
+
+
+def test_one_is_no_plural(page):
+    deal = 1 + compare("tips", deals="1-60", size="small").best().strokes.tolist().index(1)
+    opened(page, compare(["tips", "random"], deals=deal, size="small", regret=True, shuffles=1))
+    (text,) = page.texts("body")
     assert "1 stroke," in text
     assert not re.search(r"\b1 (strokes|stocks|hands|courses|cards)|deals \d+\b[^-]", text)

@@ -116,9 +116,11 @@ class Result(Mapping[str, E], Tabular, Generic[E]):
 
     def cells(self, entry: Entry) -> dict[str, str]:
         """The row of the table for this `entry`, by column."""
-        cells, reference = {"policy": entry.title, **entry.cells()}, self.reference
-        if len(self) > 1:
-            cells[f"vs {reference.title}"] = self.difference_text(entry.name, reference.name)
+        cells, reference = {"policy": entry.title}, self.reference
+        for title, text in entry.cells().items():
+            cells[title] = text
+            if len(self) > 1 and title == entry.samples[self.main_metric].metric.title:
+                cells[f"vs {reference.title}"] = self.difference_text(entry.name, reference.name)
         return cells
 
     def table(self) -> Table:

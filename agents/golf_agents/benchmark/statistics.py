@@ -111,8 +111,9 @@ def share(sample: ArrayLike, clusters: Clusters = None) -> Estimate:
     """
     values = np.atleast_2d(sample)
     rate, hands, z = float(values.mean()), float(values.shape[1]), float(ndtri(_QUANTILE))
-    if clusters is not None and (apart := _half_width(values.mean(axis=0))):
-        hands /= max(_half_width(values.mean(axis=0), clusters) / apart, 1.0) ** 2
+    if clusters is not None:  # a single one gives NaN
+        apart, together = (_half_width(values.mean(axis=0), each) for each in (None, clusters))
+        hands /= np.maximum(1, together / (apart or 1)) ** 2
     centre = (rate + z**2 / (2 * hands)) / (1 + z**2 / hands)
     half = z * math.sqrt(rate * (1 - rate) / hands + z**2 / (4 * hands**2)) / (1 + z**2 / hands)
     seeds = Estimate.around(0, _between_replicas(values))

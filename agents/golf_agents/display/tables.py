@@ -17,7 +17,6 @@ SOLVER_MARK = "†"
 SOLVER_NOTE = f"{SOLVER_MARK} marks a solver, which works its moves out exactly and is no agent."
 NOTHING = "–"
 
-_MOST_COLUMNS = 7  # beside the names
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufffe\uffff]")
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
@@ -38,10 +37,10 @@ class Table(NamedTuple):
     title: str = ""
     notes: Sequence[str] = ()
 
-    def in_parts(self) -> list["Table"]:
-        """Of about one width, each with the names, so that a wide table fits on paper."""
+    def in_parts(self, most: int) -> list["Table"]:
+        """Each with the names and at `most` so many more columns, so that a wide table fits on paper."""
         columns, parts = np.arange(1, len(self.header)), []
-        for some in np.array_split(columns, -(-len(columns) // _MOST_COLUMNS)):
+        for some in np.array_split(columns, -(-len(columns) // most)):
             lines = (self.header, *self.rows, *self.footer)
             header, *rows = ([row[0], *(row[column] for column in some)] for row in lines)
             parts.append(Table(header, [row for row in rows if any(row[1:])]))

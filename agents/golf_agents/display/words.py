@@ -72,8 +72,9 @@ def score_split(
     digits = 3 if objective.is_share else 2
     luck += par - round(par, digits) + objective.sign * (loss - round(loss, digits))
     par, loss = round(par, digits), round(loss, digits)
+    name = objective.outcome_name.removesuffix("s" * (outcome == 1))
     return [
-        (objective.outcome_name, f"{outcome:.0%}" if objective.is_share else str(outcome)),
+        (name, f"{outcome:.0%}" if objective.is_share else str(outcome)),
         ("par", objective.text(par)),
         ("mistakes", objective.text(objective.sign * loss, signed=True)),
         ("luck", objective.text(luck, signed=True)),

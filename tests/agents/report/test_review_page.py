@@ -84,3 +84,9 @@ def test_an_unfinished_hand_ends_in_giving_up_and_is_counted():
     _, giving_up, end = hand["frames"]
     assert (giving_up["move"], giving_up["mark"]) == ("give up", "blunder")
     assert (end["verdict"], end["heights"]) == ("Unfinished.", giving_up["heights"])
+
+
+def test_one_stroke_is_no_plural():
+    records = [random_hand(trimmed(deal, 1, 6)) for deal in range(1, 20)]
+    names = {hand.strokes: frames.split_of(hand)[0][0] for hand in review(records)}
+    assert (names[1], names[2]) == ("stroke", "strokes")
