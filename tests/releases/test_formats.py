@@ -200,9 +200,15 @@ def test_a_stored_spec_makes_its_wrappers_again(name):
 @second_release
 def test_a_users_stored_agents_play_as_they_did_and_their_recording_goes_on():
     stored = [*map(json.loads, Path("hands.jsonl").read_text().splitlines())]
-    names = [*dict.fromkeys(record["policy"] for record in stored)]
+    names = {record["policy"]: record["policy"].replace("+search", "+depth1") for record in stored}
     compare(names, deals="10001-10003", record="again.jsonl", workers=1)
+    for record in stored:
+        if record["policy"] == "stages+search":  # under its new name it has another fingerprint
+            del record["fingerprint"]
     assert_holds([*map(json.loads, Path("again.jsonl").read_text().splitlines())], stored)
+    with pytest.raises(ValueError, match=r"stages\+search from another version"):
+        compare(names, deals="10001-10004", record="hands.jsonl", workers=1)
+    del names["stages+search"]
     compare(names, deals="10001-10004", record="hands.jsonl", workers=1)
     assert len(Path("hands.jsonl").read_text().splitlines()) == len(stored) + len(names)
 

@@ -38,7 +38,7 @@ class Table(NamedTuple):
     notes: Sequence[str] = ()
 
     def in_parts(self, most: int) -> list["Table"]:
-        """Each with the names and at `most` so many more columns, so that a wide table fits on paper."""
+        """Each with the names and at `most` so many columns more, so that it fits on paper."""
         columns, parts = np.arange(1, len(self.header)), []
         for some in np.array_split(columns, -(-len(columns) // most)):
             lines = (self.header, *self.rows, *self.footer)
