@@ -32,6 +32,7 @@ def train(
     against: Annotated[
         list[str] | None, Option(metavar="POLICY", help="Compare with this too. May be repeated.")
     ] = None,
+    trust: options.Trust = False,
     workers: Annotated[int | None, options.number("Processes for the comparison.", 1)] = None,
     json: options.Json = False,
 ) -> None:
@@ -41,7 +42,7 @@ def train(
     with results_only():
         training = Training(
             config, out, rules=rules, seed=seed, size=size, resume=resume, deals=deals,
-            against=[*golf_agents.BASELINES, *(against or ())],
+            against=[*golf_agents.BASELINES, *(against or ())], trust=trust,
         )  # fmt: skip
         folder = training.folder
 
