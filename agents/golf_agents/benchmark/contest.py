@@ -36,8 +36,11 @@ class Contest(NamedTuple):
         objective: str,
         trust: bool,
         layouts: StartList | None = None,
+        assume: bool = True,
     ) -> Self:
-        """From a public function's arguments. `layouts` only have a say in the game."""
+        """From a public function's arguments. `layouts` only have a say in the game, and
+        `assume` is that of `settle`.
+        """
         policies, read = listed(policies), functools.cache(read_played)
         starts = None if deals is None else starts_in(deals)
         if not (entrants := named(policies, read=read)):
@@ -46,7 +49,7 @@ class Contest(NamedTuple):
         games = [each for each in given if isinstance(each, Game)]
         known = [each for entrant in entrants for each in entrant.known()]
         known += [*known_by(games), *known_by(starts), *known_by(layouts)]
-        rules, size = settle(rules, size, known)
+        rules, size = settle(rules, size, known, assume=assume)
         with warnings.catch_warnings(action="ignore", category=RulesWarning):  # results say it
             entrants = [each.loaded() for each in named(policies, rules, objective, trust, read)]
         saved = [each.saved for each in entrants if each.saved.get("kind") == "comparison"]

@@ -68,7 +68,14 @@ class PolicyResult(Entry):
         return lapses_in(self.runs)
 
     def by_run(self, column: str) -> NDArray[np.int64]:
-        """The `column` `strokes` or `longest_streak`, shaped (runs, deals)."""
+        """A figure of every hand.
+
+        Args:
+            column: `strokes` or `longest_streak`.
+
+        Returns:
+            An array shaped (runs, deals).
+        """
         return np.array([getattr(hands, column) for hands in self.runs], np.int64)
 
     @property
@@ -104,7 +111,15 @@ class PolicyResult(Entry):
         return float(self.by_run("declined").sum() / max(1, chances))
 
     def record(self, index: int, run: int = 0) -> dict[str, Any]:
-        """The record of the `index`-th deal in this `run`, for `golf_env.replay`."""
+        """One of its hands.
+
+        Args:
+            index: the place of the deal among those that were played, from 0.
+            run: which of the pooled policies, from 0.
+
+        Returns:
+            The record, for `golf_env.replay`.
+        """
         return self.runs[run].record(index, self.rules, self.starts.start(index)).as_dict()
 
     def cells(self) -> dict[str, str]:

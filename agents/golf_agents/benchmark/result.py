@@ -140,7 +140,14 @@ class Result(Mapping[str, E], Tabular, Generic[E]):
         )
 
     def text(self, width: int = 10_000) -> str:
-        """The table for a terminal of this `width`."""
+        """The table as `print` shows it.
+
+        Args:
+            width: of the terminal. In a narrow one, each interval goes under its mean.
+
+        Returns:
+            The table, with its caption and notes.
+        """
         return self.table().text(width)
 
     def bars(self, name: str | None = None) -> Bars:
@@ -150,7 +157,11 @@ class Result(Mapping[str, E], Tabular, Generic[E]):
         return Bars.ranked(metric.title, bars, metric.is_percent, metric.sign)
 
     def rows(self) -> list[dict[str, Any]]:
-        """A flat dict for each label, as `pandas.DataFrame` takes them."""
+        """The figures as `pandas.DataFrame` takes them.
+
+        Returns:
+            A flat dict for each label. An estimate is `NAME`, `NAME_low` and `NAME_high`.
+        """
         return [
             {"policy": label, **each.facts()}
             | flat_fields(**{name: each.estimate(name) for name in each.samples})
@@ -167,7 +178,14 @@ class Result(Mapping[str, E], Tabular, Generic[E]):
                 yield {"seed": seed, "unit": units, "metric": name, "value": values}
 
     def as_dict(self, *, whole: bool = False) -> dict[str, Any]:
-        """What `--json` prints or, with `whole`, what `--save` writes."""
+        """The result as plain data.
+
+        Args:
+            whole: add what `load_results` needs, such as every hand.
+
+        Returns:
+            What `--json` prints or, with `whole`, what `--save` writes.
+        """
         policies = [
             each.as_dict(whole=whole) | json_fields(difference=self.difference(label))
             for label, each in self.items()

@@ -64,7 +64,14 @@ class Comparison(OnDeals[PolicyResult]):
         return self.objective.metric
 
     def best(self, among: Sequence[PolicyResult] = ()) -> PolicyResult:
-        """Of all, or of those `among`, by the objective. A tie goes by strokes and then by name."""
+        """The best by the objective. A tie goes by strokes and then by name.
+
+        Args:
+            among: the results to choose from; by default all.
+
+        Returns:
+            Its `PolicyResult`.
+        """
         return min(
             among or self.values(),
             key=lambda each: (self._cost(each), each.mean_strokes.mean, each.name),
@@ -81,7 +88,14 @@ class Comparison(OnDeals[PolicyResult]):
         return replace(self, policies={**self.for_scale, **self})
 
     def with_curves(self, curves: Curves | None) -> "Comparison":
-        """A copy with your own learning `curves`, as `save_html` takes them, for `save_json`."""
+        """Add your own learning curves, so that `save_json` keeps them.
+
+        Args:
+            curves: as `save_html` takes them.
+
+        Returns:
+            A copy that has them.
+        """
         return replace(self, curves=pooled(self.curves, as_curves(curves)))
 
     def charts(self) -> dict[str, Chart]:

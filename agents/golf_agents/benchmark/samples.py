@@ -140,7 +140,14 @@ class Entry:
         return f", by number {seed + 1} of its {self.seeds} policies"
 
     def estimate(self, metric: str) -> Estimate:
-        """The mean and the 95% interval of the `metric` that has this name in `rows()`."""
+        """One of its figures.
+
+        Args:
+            metric: the name that `rows()` has for it, such as `regret`.
+
+        Returns:
+            The mean and its 95% interval.
+        """
         return self.samples[metric].estimate
 
     def cells(self) -> dict[str, str]:

@@ -33,6 +33,7 @@ class Estimate(NamedTuple):
         return cls(float(mean), float(mean - half), float(mean + half))
 
     def times(self, factor: float) -> "Estimate":
+        """The estimate of `factor` times the same figure."""
         ends = factor * self.low, factor * self.high
         return Estimate(factor * self.mean, *(ends if factor >= 0 else ends[::-1]))
 
@@ -54,6 +55,16 @@ class Estimate(NamedTuple):
         return None if math.isnan(self.low) else [self.low, self.high]
 
     def text(self, decimals: int = 2, *, signed: bool = False, percent: bool = False) -> str:
+        """Write it as in `4.20 [4.10, 4.30]`.
+
+        Args:
+            decimals: places after the point.
+            signed: write a plus sign too.
+            percent: write a share as a percentage.
+
+        Returns:
+            The mean, and the interval if there is one.
+        """
         scale, unit = (100, "%") if percent else (1, "")
         mean, low, high = (f"{scale * v:{'+' * signed}z.{decimals}f}" for v in self)
         return f"{mean}{unit}" + (f" [{low}, {high}]" if self.interval else "")

@@ -130,7 +130,14 @@ class PolicyReview(Entry):
         return {kind: float(losses[kinds == kind].sum()) / hands for kind in (*KINDS, GAVE_UP)}
 
     def worst_moves(self, count: int = 3) -> list[Mistake]:
-        """The `count` costliest mistakes. One that several hands make alike is given once."""
+        """The costliest mistakes. One that several hands make alike is given once.
+
+        Args:
+            count: how many at most.
+
+        Returns:
+            Each with its `loss`, `hand`, `move`, `kind`, and a `command` that shows it.
+        """
         mistakes = {}
         for hand in reversed(self.hands):
             for move in np.flatnonzero(hand.is_mistake).tolist():

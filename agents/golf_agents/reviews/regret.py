@@ -8,7 +8,6 @@ from golf_agents._support.deal_lists import REGRET_LAYOUTS
 from golf_agents._support.executors import Execution
 from golf_agents.benchmark.chunks import play_entrants
 from golf_agents.benchmark.contest import Contest
-from golf_agents.benchmark.entrants import game_of
 from golf_agents.benchmark.games import trained_on
 from golf_agents.benchmark.regrets import regret_sample, stocks_for
 from golf_agents.benchmark.starts import StartList
@@ -53,14 +52,13 @@ def regret(
         The mean a hand, with a 95% interval that counts layouts and stocks.
     """
     is_name = isinstance(policy, str | os.PathLike)
-    rules, size = game_of(policy, rules, size, deals, assume=is_name)
-    contest = Contest.of(policy, rules, size, deals, objective, trust)
+    contest = Contest.of(policy, rules, size, deals, objective, trust, assume=is_name)
     entrant, layouts = contest.only_player, contest.layouts.part(0, REGRET_LAYOUTS)
     if game := trained_on(entrant.spec, layouts.shapes):
         message = f"{entrant.label} was trained on {game}, and is measured on another game"
         warnings.warn(message, RulesWarning, stacklevel=2)
     stocks, objective, known = stocks_for(layouts), contest.objective, read_tables()
-    jobs = [OptimumJob(start, rules, objective) for start in layouts.starts]
+    jobs = [OptimumJob(start, contest.rules, objective) for start in layouts.starts]
     searches = contest.is_small and getattr(entrant.spec, "search", None)
     if entrant.is_solver or searches or not all(job in known for job in jobs):
         few = stocks_for(layouts, stocks.stocks // _SCORED_FOR_ONE_PRICED)
