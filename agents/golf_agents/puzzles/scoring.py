@@ -34,6 +34,9 @@ AGENTS = ("ppo", "afterstate", "afterstate-search")  # `afterstate-deep` takes t
 _MOVES = (*range(ACTIONS), NO_MOVE)  # so that `NO_MOVE` is its own index
 _ROWS_AT_ONCE = 256
 
+# By label: its chances, shaped (seeds, puzzles, moves), and the keywords of its `Score`.
+_Players = dict[str, tuple[np.ndarray, dict[str, Any]]]
+
 
 def score_puzzles(
     puzzles: str | os.PathLike[str],
@@ -74,11 +77,11 @@ def score_puzzles(
         f"always column {column}": [column] * len(asked),
         "first legal move": legal.argmax(axis=1).tolist(),
     }
-    players = {name: (np.eye(len(_MOVES))[[own]], {"name": name}) for name, own in moves.items()}
+    certain = np.eye(len(_MOVES))
+    players: _Players = {name: (certain[[own]], {"name": name}) for name, own in moves.items()}
     for policies in (HABITS, _shipped_agents() if against is None else against):
-        players |= (
-            _choices(policies, asked, trust, Execution(progress=progress)) if policies else {}
-        )
+        if policies:
+            players |= _choices(policies, asked, trust, Execution(progress=progress))
 
     def sample(metric: Metric, chances: np.ndarray, by_move: np.ndarray) -> Sample:
         values = (chances * by_move).sum(axis=2)
@@ -112,9 +115,8 @@ def _shipped_agents() -> Sequence[str]:
 
 def _choices(
     policies: Policies, puzzles: Sequence[Puzzle], trust: bool, execution: Execution
-) -> dict[str, tuple[np.ndarray, dict[str, Any]]]:
-    """By label: the chances, shaped (seeds, puzzles, moves), and the keywords of its `Score`."""
-    players: dict[str, tuple[np.ndarray, dict[str, Any]]] = {}
+) -> _Players:
+    players: _Players = {}
     sizes = Deals(
         [
             sized(1, SIZES[each.size]) if each.size in SIZES else each.game.board()
