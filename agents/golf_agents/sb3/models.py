@@ -23,6 +23,7 @@ _POLICIES: dict[type, type[policies.GolfPolicy]] = {
 }
 _NOT_FOR = {"card": ("net_arch", "activation_fn"), "mlp": ("width", "layers")}
 _LAST_LEARNING_RATE = 0.02  # of the first
+_WIN_SCALE = 0.1  # returns of 0 or 1 would drown in the steps that suit a count of cards
 _FEWEST_STEPS = 8  # of each environment in a rollout
 
 
@@ -40,6 +41,10 @@ def build_model(algorithm: type[Model], env: Any, network: str, settings: Settin
             "whether the stock is empty: use HideCounts(env, show_stock=True), or MaskablePPO"
         )
 
+    if all(each.reward == "win" for each in env.get_attr("settings")):
+        shape.setdefault("value_scale", _WIN_SCALE)
+        if "vf_coef" in defaults:
+            defaults["vf_coef"] /= shape["value_scale"] ** 2
     rate = defaults["learning_rate"]
     defaults["learning_rate"] = LinearSchedule(rate, _LAST_LEARNING_RATE * rate, end_fraction=1.0)
     _fit_to_environments(defaults, env.num_envs, settings)

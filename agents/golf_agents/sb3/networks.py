@@ -26,6 +26,7 @@ class Design:
     network: str
     width: int
     layers: int
+    value_scale: float
     net_arch: Sequence[int]
     activation_fn: type[nn.Module]
     memory: int = 0  # features for each rank, which follow the observation in each row
@@ -67,7 +68,8 @@ class _SelfMasking(nn.Module):
 
     def __init__(self, design: Design, heads: int = 1) -> None:
         super().__init__()
-        self.counts, self.network = design.counts, design.build(heads)
+        self.counts, self.value_scale = design.counts, design.value_scale
+        self.network = design.build(heads)
         follows = torch.tensor(adjacency(design.rules)[:RANKS, :RANKS], dtype=torch.float32)
         self.register_buffer("follows", follows, persistent=False)
 
@@ -96,13 +98,14 @@ class ActorCritic(_SelfMasking):
         legal = self.legal(observations)
         if self.counts == "zeros":
             legal[:, DRAW] = True  # only the environment's mask can tell, and MaskablePPO has it
-        return masked_logits(logits[:, 0], legal), values
+        return masked_logits(logits[:, 0], legal), self.value_scale * values
 
     def forward_actor(self, observations: Tensor) -> Tensor:
         return self(observations)[0]
 
     def forward_critic(self, observations: Tensor) -> Tensor:
-        return (self.value_network or self.network)(self.as_in_training(observations))[1]
+        _, values = (self.value_network or self.network)(self.as_in_training(observations))
+        return self.value_scale * values
 
 
 class ActionValues(_SelfMasking):
@@ -113,4 +116,4 @@ class ActionValues(_SelfMasking):
         legal = self.legal(observations)
         shares = (legal / legal.sum(dim=1, keepdim=True))[:, None]
         centred = advantages - (shares * advantages).sum(dim=2, keepdim=True)
-        return masked_values(values[..., None] + centred, legal).flatten(1)
+        return masked_values(self.value_scale * (values[..., None] + centred), legal).flatten(1)

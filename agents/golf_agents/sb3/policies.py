@@ -27,15 +27,23 @@ class GolfPolicy(BasePolicy):
     """A policy for the game that its observation space names.
 
     `width` and `layers` shape the card network, and SB3's `net_arch` and `activation_fn` the MLP.
+    `value_scale` multiplies the network's values, to suit the size of the returns.
     """
 
     net_arch: Any
     activation_fn: type[nn.Module]
 
     def __init__(
-        self, *args: Any, network: str, width: int = 32, layers: int = 3, **keywords: Any
+        self,
+        *args: Any,
+        network: str,
+        width: int = 32,
+        layers: int = 3,
+        value_scale: float = 1.0,
+        **keywords: Any,
     ) -> None:
         self._shape: dict[str, Any] = {"network": network, "width": width, "layers": layers}
+        self._shape["value_scale"] = value_scale
         super().__init__(*args, **keywords)
         self.counts = self._design().counts  # it hides them itself, so it takes true observations
 
