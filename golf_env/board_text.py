@@ -51,7 +51,14 @@ class _Pile(NamedTuple):
 
 
 def read_board(text: str | bytes) -> Board:
-    """The position that board text describes, or a `ValueError` that gives the cause."""
+    """Read board text. Whatever is not a board is a `ValueError` that gives the cause.
+
+    Args:
+        text: a string, or the bytes of a file.
+
+    Returns:
+        The position that it describes.
+    """
     if not isinstance(text, str | bytes):
         raise TypeError(f"a board must be text, not {type(text).__name__}")
     if len(text) > MAX_BOARD_BYTES:
@@ -63,7 +70,14 @@ def read_board(text: str | bytes) -> Board:
 
 
 def load_board(path: str | os.PathLike[str]) -> Board:
-    """`read_board` on a file. Every failure is a `ValueError` that names the file."""
+    """`read_board` on a file. Every failure is a `ValueError` that names the file.
+
+    Args:
+        path: a file of board text.
+
+    Returns:
+        The position that it describes.
+    """
     try:
         if os.path.isdir(path):
             raise ValueError("this is a folder, not a board file")

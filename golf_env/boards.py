@@ -41,9 +41,14 @@ BoardLike = int | Board | _InPlay | str | bytes | os.PathLike[str]
 
 
 def as_board(position: Any, size: SizeLike = "full") -> Board:
-    """A deal number, `Board`, `Game`, board text or board file's `Path`, as a sound `Board`.
+    """A position in any form, checked.
 
-    `size` is for a deal number.
+    Args:
+        position: a deal number, `Board`, `Game`, board text or board file's `Path`.
+        size: of a numbered deal.
+
+    Returns:
+        A `Board` that a deal could lead to.
     """
     if isinstance(position, Board):
         return _checked(position)
@@ -133,10 +138,15 @@ def _all_cards(board: Board) -> tuple[Card, ...]:
 
 
 def write_board(board: BoardLike, style: str = "clean") -> str:
-    """Board text, which reads back as the same position. It tells the stock's order.
+    """A position as board text, which tells the stock's order.
 
-    The style `black-hole-solver` is for that program, which wants a blank line for an empty
-    column, a space after an empty talon's label, and a suit on every card.
+    Args:
+        board: a position in any form.
+        style: `clean`, or `black-hole-solver` for that program, which wants a blank line for an
+            empty column, a space after an empty talon's label, and a suit on every card.
+
+    Returns:
+        Text that reads back as the same position.
     """
     for_solver = one_of("style", style, BOARD_STYLES) != "clean"
     columns, waste, stock = _from_one_deck(as_board(board), every_suit=for_solver)

@@ -47,7 +47,16 @@ def lay_out(deck: Sequence[Card], size: Size = FULL) -> Board:
 
 
 def numbered_deal(number: int, size: SizeLike = "full") -> Board:
-    """PySolFC's Golf deal with this number. A smaller size leaves out the suits that it lacks."""
+    """One of PySolFC's Golf deals.
+
+    Args:
+        number: from 1.
+        size: `full`, `medium`, `small` or a `Size`. A smaller one leaves out the suits that it
+            lacks.
+
+    Returns:
+        The board before the first move.
+    """
     size = as_size(size)
     number = check_deal(number)
     if number <= _LAST_MICROSOFT_DEAL:

@@ -15,7 +15,14 @@ class _Fields(NamedTuple):
 
 
 class Size(_Fields):
-    """The tableau's shape, how many of the suits ♣ ♠ ♥ ♦ are used, and the cards in the stock."""
+    """How many cards a game deals. One that needs more than its suits have is refused.
+
+    Args:
+        columns: from 1 to 7.
+        depth: the cards in each column, from 1 to 5.
+        suits: how many of ♣ ♠ ♥ ♦ are used.
+        stock: its cards, from 0 to 16.
+    """
 
     __slots__ = ()
 
@@ -36,14 +43,23 @@ class Size(_Fields):
 
     @property
     def tableau(self) -> int:
+        """The cards that are dealt to the columns."""
         return self.columns * self.depth
 
     @property
     def deck(self) -> int:
+        """The cards of its suits."""
         return RANKS * self.suits
 
     def allows(self, board: Board) -> bool:
-        """Whether a board fits into this size, and is no untouched tableau of a smaller one."""
+        """Whether a hand of this size could come to a position.
+
+        Args:
+            board: fresh or in mid-hand.
+
+        Returns:
+            True if it fits into this size, and is no untouched tableau of a smaller one.
+        """
         heights = [len(column) for column in board.columns if column]
         untouched = len(set(heights)) == 1 and all(board.columns[: len(heights)])
         if untouched and (len(heights), heights[0]) != (self.columns, self.depth):
