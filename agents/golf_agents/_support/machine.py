@@ -76,14 +76,15 @@ def _cgroups(controller: str) -> list[Path]:
 
 
 def _dask_worker_limit() -> int | None:
-    """The size at which Dask would end this process, if it is a worker with a memory limit."""
+    """The size at which Dask would pause this process, if it is a worker with a memory limit."""
     if "distributed" not in sys.modules:
         return None
     try:
         limit = sys.modules["distributed"].get_worker().memory_manager.memory_limit
     except ValueError:
         return None
-    share = sys.modules["dask"].config.get("distributed.worker.memory.terminate") or 1
+    shares = sys.modules["dask"].config.get("distributed.worker.memory")
+    share = min(shares["pause"] or 1, shares["terminate"] or 1)
     return int(limit * share) if limit else None
 
 
@@ -91,7 +92,7 @@ def require_memory(needed: int, what: str, promised: int = 0) -> None:
     free = max(0, available_memory() - promised)
     if needed > free:
         others = " once the other solves that are running have theirs" if promised else ""
-        others += " within this Dask worker's --memory-limit" * bool(_dask_worker_limit())
+        others += " within the usable part of Dask's --memory-limit" * bool(_dask_worker_limit())
         raise MemoryError(
             f"not enough memory: {what} would need {needed / 1e9:.2f} GB, "
             f"and {free / 1e9:.2f} GB is free{others}"

@@ -8,13 +8,15 @@ import sys
 import threading
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import distributed
 import pytest
 import tomli_w
+from dask import config
 
 from golf_agents import PolicyError, compare, review, solve_hidden_many, solve_many
-from golf_agents._support import executors
+from golf_agents._support import executors, machine
 from golf_agents.experiments import sweep as sweeps
 from golf_env import numbered_deal
 from support import DATA, golf, random_hand, wait_until
@@ -99,8 +101,8 @@ def scheduler(folder):
 
 @pytest.mark.slow
 def test_a_worker_with_two_threads_gives_each_seeds_own_weights_and_each_fault(tmp_path):
-    config = {"learner": "ppo", "steps": 1024, "envs": 8, "rollout_steps": 16, "batch_size": 64}
-    Path("tiny.toml").write_text(tomli_w.dumps(config | {"width": 8, "layers": 1}))
+    tiny = {"learner": "ppo", "steps": 1024, "envs": 8, "rollout_steps": 16, "batch_size": 64}
+    Path("tiny.toml").write_text(tomli_w.dumps(tiny | {"width": 8, "layers": 1}))
     with (
         scheduler(tmp_path) as address,
         dask(tmp_path, "worker", address, "--nthreads", "2", "--no-nanny"),
@@ -167,6 +169,15 @@ def test_an_unreachable_scheduler_is_a_clear_error():
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
         said = golf("compare", "greedy", "--cluster", address, status=2).stderr
     assert f"cannot reach a Dask scheduler at {address}" in said
+
+
+@pytest.mark.parametrize(("pause", "free"), [(0.8, 700), (False, 850)])
+def test_a_solve_keeps_under_the_size_at_which_dask_pauses_its_worker(monkeypatch, pause, free):
+    worker = SimpleNamespace(memory_manager=SimpleNamespace(memory_limit=1000))
+    monkeypatch.setattr(distributed, "get_worker", lambda: worker)
+    monkeypatch.setattr("psutil.Process.memory_info", lambda _: SimpleNamespace(rss=100, vms=100))
+    with config.set({"distributed.worker.memory.pause": pause}):
+        assert machine.available_memory() == free
 
 
 def test_a_sweeps_worker_needs_the_shared_disk(tmp_path):
