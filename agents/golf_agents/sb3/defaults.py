@@ -20,7 +20,7 @@ NETWORKS: dict[str, Settings] = {
         "net_arch": [256],
         "activation_fn": torch.nn.ReLU,
         "optimizer_class": torch.optim.AdamW,
-        "optimizer_kwargs": {"weight_decay": 0.1, "fused": True},
+        "optimizer_kwargs": {"weight_decay": 0.0, "fused": True},
     },
 }
 
@@ -28,17 +28,18 @@ NETWORKS: dict[str, Settings] = {
 _CARD: Settings = {"gamma": 1.0}
 _MLP: Settings = {"gamma": 0.8}
 
-_PPO: Settings = {"rollout": 4096, "batch_size": 512, "n_epochs": 2, "clip_range": 0.3}
-_CARD_PPO = _CARD | _PPO | {
-    "learning_rate": 0.014, "gae_lambda": 0.5, "ent_coef": 0.03, "vf_coef": 0.25,
+_CARD_PPO = _CARD | {
+    "learning_rate": 0.014, "rollout": 4096, "batch_size": 512, "n_epochs": 2, "clip_range": 0.3,
+    "gae_lambda": 0.5, "ent_coef": 0.03, "vf_coef": 0.25,
 }  # fmt: skip
-_MLP_PPO = _MLP | _PPO | {
-    "learning_rate": 0.003, "gae_lambda": 0.3, "ent_coef": 0.1, "vf_coef": 1.0,
+_MLP_PPO = _MLP | {
+    "learning_rate": 0.003, "rollout": 1024, "batch_size": 256, "n_epochs": 1, "clip_range": 0.3,
+    "gae_lambda": 0.3, "ent_coef": 0.15, "vf_coef": 0.3,
 }  # fmt: skip
 
 _A2C: Settings = {"rollout": 512, "gae_lambda": 0.5, "normalize_advantage": True}
 _CARD_A2C = _CARD | _A2C | {"learning_rate": 0.014, "ent_coef": 0.03, "vf_coef": 0.25}
-_MLP_A2C = _MLP | _A2C | {"learning_rate": 0.003, "ent_coef": 0.1, "vf_coef": 1.0}
+_MLP_A2C = _MLP | _A2C | {"learning_rate": 0.003, "ent_coef": 0.15, "vf_coef": 0.3}
 
 _TRPO: Settings = {
     "rollout": 4096, "batch_size": 512, "gae_lambda": 0.5, "n_critic_updates": 1,
@@ -56,7 +57,7 @@ _CARD_DQN = _CARD | _DQN | {
 }  # fmt: skip
 _MLP_DQN = _MLP | _DQN | {
     "learning_rate": 0.002, "train_every": 256, "batch_size": 512, "target_update_interval": 2048,
-    "policy_kwargs": {"net_arch": [128]},
+    "policy_kwargs": {"net_arch": [128], "optimizer_kwargs": {"weight_decay": 0.1, "fused": True}},
 }  # fmt: skip
 
 _QUANTILES: Settings = {"policy_kwargs": {"n_quantiles": 8}}
