@@ -18,6 +18,7 @@ from golf_agents._support.seeds import seed_for
 from golf_agents.benchmark.chunks import play_entrants
 from golf_agents.benchmark.entrants import Entrant, Source, game_of
 from golf_agents.benchmark.games import trained_on, warn_of_other_size
+from golf_agents.benchmark.hands import Replayed
 from golf_agents.benchmark.starts import Deals, StartList, reshuffled
 from golf_agents.evaluation.probabilities import ExactPolicy, UnknownProbabilities, one_entrant
 from golf_agents.objectives import Objective, as_objective
@@ -25,13 +26,11 @@ from golf_agents.policies.answers import as_probabilities
 from golf_agents.policies.protocol import Actions, Probabilities
 from golf_agents.reviews.kept import Keep
 from golf_agents.reviews.policies import play_and_price
-from golf_agents.reviews.pricing import positions_before_moves
 from golf_agents.reviews.stored_dataset import DATASET_FORMAT
 from golf_env._native.positions import STROKES, Bytes, legal_actions, to_observations
 from golf_env.checks import integer
 from golf_env.deals import Dealer
 from golf_env.game import Game
-from golf_env.records import Record
 from golf_env.rules import ACTIONS, DRAW, adjacency
 from golf_env.sizes import Size, SizeLike
 from golf_env.starts import SizedDeal, board_of
@@ -107,15 +106,16 @@ def write_dataset(
         warn_of_other_size(entrant.spec, starts.starts)
         if solve:
             (hands,) = play_and_price([entrant], starts, objective, seed, execution, keep=keep)
-            records, strokes = [hand.record for hand in hands], [hand.strokes for hand in hands]
+            replayed = [Replayed(hand.record, hand.positions) for hand in hands]
             values = np.concatenate([hand.action_values for hand in hands], dtype=np.float32)
             solved, regret = {"action_values": values}, fmean(hand.loss for hand in hands)
         else:
-            ((played,),) = play_entrants([entrant], [starts], seed, None, execution)
-            records = [played.record(hand, rules, each) for hand, each in enumerate(starts.starts)]
-            strokes, solved, regret = played.strokes.tolist(), {}, None
+            ((played,),) = play_entrants(
+                [entrant], [starts], seed, None, execution, with_positions=True
+            )
+            replayed, solved, regret = played.replayed(rules, starts.starts), {}, None
 
-        arrays = _rows(entrant, records, objective) | solved
+        arrays = _rows(entrant, replayed, objective) | solved
         arrays["layout"] = arrays["hand"] // shuffles
         # A hand that is dealt finished has no row, and must leave no gap in the numbers.
         arrays["hand"] = np.unique(arrays["hand"], return_inverse=True)[1]
@@ -123,7 +123,8 @@ def write_dataset(
         player = {"policy": entrant.label, "trained_on": trained_on(entrant.spec, starts.starts)}
         save_arrays(path, DATASET_FORMAT, arrays | settings | player)
     counts = len(starts) // shuffles, len(starts), len(arrays["hand"])
-    return DatasetSummary(Path(out), *counts, fmean(strokes), regret, seed)
+    strokes = fmean(int(hand.positions[-1, STROKES]) for hand in replayed)
+    return DatasetSummary(Path(out), *counts, strokes, regret, seed)
 
 
 def _chosen_layouts(
@@ -160,11 +161,12 @@ def _starts(chosen: Deals | None, count: int, shuffles: int, seed: int, size: Si
 
 
 def _rows(
-    entrant: Entrant, records: Sequence[Record], objective: Objective
+    entrant: Entrant, hands: Sequence[Replayed], objective: Objective
 ) -> dict[str, NDArray[Any]]:
+    records = [hand.record for hand in hands]
     actions = np.array([action for record in records for action in record.actions], np.int64)
     hand_of_row = np.repeat(np.arange(len(records)), [len(record.actions) for record in records])
-    positions = positions_before_moves(records)
+    positions = np.concatenate([hand.before_moves for hand in hands])
     return {
         "observations": to_observations(positions, "int8"),
         "masks": legal_actions(positions, adjacency(entrant.spec.rules)),

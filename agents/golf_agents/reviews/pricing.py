@@ -167,7 +167,3 @@ class _Layout(NamedTuple):
         scored = score(actions, starts, self.rules, "optimal", str, with_positions=True)
         played = dict(zip(some, scored.replayed(self.rules, starts), strict=True))
         return [played.get(index, hand) for index, hand in enumerate(hands)]
-
-
-def positions_before_moves(records: Sequence[Record]) -> Bytes:
-    return np.concatenate([hand.before_moves for hand in replay_all(records)])
