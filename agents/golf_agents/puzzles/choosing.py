@@ -16,19 +16,16 @@ from golf_agents.solvers.hidden.afterstates import solve_afterstates
 from golf_agents.solvers.hidden.choices import Choices, Values, action_losses
 from golf_agents.solvers.hidden.pipeline import SolveProgress
 from golf_env import Board, Game
-from golf_env._native.compiled import compiled, inlined, move_bytes
 from golf_env._native.positions import (
     ROW,
     STOCK_LEFT,
-    STROKES,
-    UNSEEN,
     Bytes,
-    Flags,
+    after_moving,
     heights,
-    legal_bits,
-    move,
+    legal_actions,
     position_of,
     to_observations,
+    unseen,
 )
 from golf_env.observation import decode
 from golf_env.rules import ACTIONS, DRAW, adjacency
@@ -86,58 +83,18 @@ class Layout(NamedTuple):
 
 def _met_in_play(root: Bytes, rules: str, fewest_moves: int, bits: np.random.PCG64) -> Bytes:
     """The distinct positions with enough legal moves, from random hands on random stocks."""
-    most_turns = _HANDS * (int(root[STROKES]) + int(root[STOCK_LEFT]))
-    before = bits.state
-    chances = (bits.random_raw((most_turns, 1 + ACTIONS)) >> 11) / 2.0**53  # never 1
-    met, turns = _play_at_random(root, adjacency(rules), fewest_moves, chances)
-    bits.state = before
-    bits.advance(chances[:turns].size)  # the test set rests on spending no more of the stream
-    return np.unique(met.view(f"V{ROW}")).view(np.uint8).reshape(-1, ROW)
-
-
-@compiled
-def _play_at_random(
-    root: Bytes, follows: Flags, fewest_moves: int, chances: Values
-) -> tuple[Bytes, int]:
-    """The positions met, and the turns taken. A turn's chances: of the card, then of each move."""
-    hands, met = np.empty((_HANDS, ROW), np.uint8), np.empty((len(chances), ROW), np.uint8)
-    turns = count = 0
-    for place in range(len(chances)):  # the hands take turns
-        position = hands[place % _HANDS]
-        if place < _HANDS:
-            move_bytes(position, 0, root, 0, ROW)
-        legal = legal_bits(position, follows)
-        if legal:
-            moves, action = _keenest(legal, chances[turns, 1:])
-            if moves >= fewest_moves:
-                move_bytes(met[count], 0, position, 0, ROW)
-                count += 1
-            rank = _drawn(position, chances[turns, 0]) if action == DRAW else 0
-            move(position, np.uint8(action), np.uint8(rank))
-            turns += 1
-    return met[:count], turns
-
-
-@inlined
-def _keenest(legal: int, chances: Values) -> tuple[int, int]:
-    """How many moves are legal, and the one whose weighted chance is highest."""
-    moves, chosen, most = 0, 0, -1.0
-    for action in range(ACTIONS):
-        if (legal >> action) & 1:
-            moves += 1
-            if chances[action] * _EAGERNESS[action] > most:
-                chosen, most = action, chances[action] * _EAGERNESS[action]
-    return moves, chosen
-
-
-@inlined
-def _drawn(position: Bytes, chance: float) -> int:
-    """The rank that lies this far through the sorted stock."""
-    rank, cards = 0, np.int64(position[UNSEEN])
-    while cards <= chance * position[STOCK_LEFT]:
-        rank += 1
-        cards += position[UNSEEN + rank]
-    return rank
+    hands, met, follows = np.tile(root, (_HANDS, 1)), [], adjacency(rules)
+    while len(hands):
+        legal = legal_actions(hands, follows)
+        met.append(hands[legal.sum(axis=1) >= fewest_moves])
+        in_play = legal.any(axis=1)
+        hands, legal = hands[in_play], legal[in_play]
+        # The test set rests on how the stream is spent: on each hand's card, then on each move.
+        chances = (bits.random_raw((len(hands), 1 + ACTIONS)) >> 11) / 2.0**53  # never 1
+        actions = np.where(legal, chances[:, 1:] * _EAGERNESS, -1).argmax(axis=1)
+        places = chances[:, :1] * hands[:, STOCK_LEFT, None]  # in the sorted stock
+        hands = after_moving(hands, actions, (unseen(hands).cumsum(axis=1) <= places).sum(axis=1))
+    return np.unique(np.concatenate(met).view(f"V{ROW}")).view(np.uint8).reshape(-1, ROW)
 
 
 def _balanced(
