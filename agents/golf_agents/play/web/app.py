@@ -2,8 +2,8 @@
 
 import asyncio
 import contextlib
+from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import TypeVar
 
 from pydantic import ValidationError
 from starlette.applications import Starlette
@@ -31,7 +31,6 @@ MOST_BODY_BYTES = 2 * MAX_BOARD_BYTES  # JSON writes some characters as two
 _PAGE_FOLDER = Path(__file__).parent / "page"
 _POLL_SECONDS = 0.05
 _STATUSES = {Gone: 404, Overtaken: 409}
-_Turn = TypeVar("_Turn", bound=forms.Turn)
 
 
 def make_app(lobby: Lobby, *, review: bool) -> ASGIApp:
@@ -47,7 +46,10 @@ def make_app(lobby: Lobby, *, review: bool) -> ASGIApp:
         value_name=FEWEST_STROKES.value_name,
         review=review,
     )
-    commands = _move, _undo, _advance, _hint, _think, _step, _settings, _retry, _delete
+    turns = Table.undo, Table.advance, Table.hint, Table.think, Table.step
+    commands = {turn.__name__: _turn(turn, forms.Turn) for turn in turns}
+    commands["move"] = _turn(Table.move, forms.Move)
+    commands |= {"settings": _settings, "retry": _retry, "delete": _delete}
     app = Starlette(
         routes=[
             Route("/", HTMLResponse(page)),
@@ -59,8 +61,8 @@ def make_app(lobby: Lobby, *, review: bool) -> ASGIApp:
             Route("/rounds/{id}/review", _review),
             Route("/rounds/{id}/records", _records),
             *(
-                Route("/rounds/{id}/" + command.__name__.lstrip("_"), command, methods=["POST"])
-                for command in commands
+                Route("/rounds/{id}/" + name, command, methods=["POST"])
+                for name, command in commands.items()
             ),
         ],
         exception_handlers={Refused: _refusal, ValueError: _mistake, ClientDisconnect: _mistake},
@@ -102,40 +104,19 @@ async def _records(request: Request) -> Response:
     )
 
 
-async def _move(request: Request) -> Response:
-    table, form = await _turn(request, forms.Move)
-    table.move(form.action)
-    return _shown(request, table)
+def _turn(
+    command: Callable[..., Awaitable[object]], kind: type[forms.Turn]
+) -> Callable[[Request], Awaitable[Response]]:
+    """The route of a command that holds only for the position which the page has on show."""
 
+    async def route(request: Request) -> Response:
+        form, table = kind.model_validate_json(await request.body()), _table(request)
+        if form.revision != table.revision:
+            raise Overtaken
+        await command(table, **form.model_dump(exclude={"revision"}))
+        return _shown(request, table)
 
-async def _undo(request: Request) -> Response:
-    table, _ = await _turn(request, forms.Turn)
-    table.undo()
-    return _shown(request, table)
-
-
-async def _advance(request: Request) -> Response:
-    table, _ = await _turn(request, forms.Turn)
-    table.advance()
-    return _shown(request, table)
-
-
-async def _hint(request: Request) -> Response:
-    table, _ = await _turn(request, forms.Turn)
-    await table.hint()
-    return _shown(request, table)
-
-
-async def _think(request: Request) -> Response:
-    table, _ = await _turn(request, forms.Turn)
-    await table.think()
-    return _shown(request, table)
-
-
-async def _step(request: Request) -> Response:
-    table, _ = await _turn(request, forms.Turn)
-    await table.step()
-    return _shown(request, table)
+    return route
 
 
 async def _settings(request: Request) -> Response:
@@ -158,13 +139,6 @@ async def _delete(request: Request) -> Response:
 
 def _table(request: Request) -> Table:
     return request.app.state.lobby.find(request.path_params["id"])
-
-
-async def _turn(request: Request, kind: type[_Turn]) -> tuple[Table, _Turn]:
-    form, table = kind.model_validate_json(await request.body()), _table(request)
-    if form.revision != table.revision:
-        raise Overtaken
-    return table, form
 
 
 def _shown(request: Request, table: Table) -> Response:

@@ -61,14 +61,14 @@ class Table:
         self.round.rival(opponent)
         self.opponent, self.adviser = opponent, self.round.player(adviser).label
 
-    def move(self, action: int) -> None:
+    async def move(self, action: int) -> None:
         hole = self.round.hole
         self._change(hole.move(action) or remarks.refusal(hole.game, action))
 
-    def undo(self) -> None:
+    async def undo(self) -> None:
         self._change(self.round.hole.undo() or remarks.NOTHING_TO_UNDO)
 
-    def advance(self) -> None:
+    async def advance(self) -> None:
         self._change(self.round.advance() or "There is no next hole to go to.")
 
     async def hint(self) -> None:
@@ -91,7 +91,7 @@ class Table:
     async def step(self) -> None:
         if (action := await self.think()) is not None:
             self.round.hole.note_help()
-            self.move(action)
+            await self.move(action)
 
     def rivals_failure(self, hole: Hole) -> str:
         """Why the opponent cannot finish its own hand on this hole, if that is so."""
