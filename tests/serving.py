@@ -53,7 +53,6 @@ def in_a_thread(first=10001, *, holes=1, size=SMALL, named=(), review=False, rou
         finally:
             server.should_exit = server.force_exit = True
             thread.join()
-            lobby.close()
             players.coach.close()
 
 

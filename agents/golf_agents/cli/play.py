@@ -111,11 +111,7 @@ def _in_browser(lobby: "Lobby", port: int | None, *, review: bool, opens: bool) 
     from golf_agents.play.web.server import Server, address_of, listen
 
     server = Server(make_app(lobby, review=review))
-    with (
-        listen(port) as listener,
-        contextlib.closing(lobby),
-        contextlib.suppress(KeyboardInterrupt),
-    ):
+    with listen(port) as listener, contextlib.suppress(KeyboardInterrupt):
         print(address := address_of(listener), flush=True)
         say("The table is at this address until you press Ctrl-C.")
         say(f"Your rounds are kept in {lobby.shelf.folder}")

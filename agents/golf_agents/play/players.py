@@ -1,7 +1,9 @@
 """The policies that a round may ask for a move or play against, each under its label."""
 
 import copy
+from collections import defaultdict
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 from golf_agents._support.extras import MissingExtra, require
 from golf_agents.benchmark.playing import ask
@@ -76,6 +78,8 @@ class Players:
 
     def __init__(self, coach: Coach) -> None:
         self.coach = coach
+        # One for each label, so that a slow policy holds up neither the table nor another.
+        self.threads = defaultdict[str, ThreadPoolExecutor](lambda: ThreadPoolExecutor(1))
         self._built_in = _runnable()
         self._added: list[str] = []
         self._players: dict[tuple[str, str], Player] = {}  # by label and rules

@@ -11,7 +11,7 @@ from golf_agents.play.hole import Hole
 from golf_agents.play.players import Players
 from golf_agents.play.rival import Rival
 from golf_agents.play.round import Round
-from golf_agents.play.web.table import Table, Thinkers
+from golf_agents.play.web.table import Table
 from golf_env.checks import check_format
 from golf_env.records import Record
 from golf_env.sizes import as_size
@@ -79,12 +79,12 @@ class KeptRound(BaseModel):
     def content(self) -> bytes:
         return self.model_dump_json().encode() + b"\n"
 
-    def table(self, round_id: str, players: Players, thinkers: Thinkers, adviser: str) -> Table:
+    def table(self, round_id: str, players: Players, adviser: str) -> Table:
         """`adviser` stands in for one that is no longer on offer."""
         golf = self._round(players)
         names = [_restore_rival(kept, golf) for kept in self.rivals]
         opponent = names[[kept.is_opponent for kept in self.rivals].index(True)]
-        table = Table(round_id, golf, as_size(self.size), thinkers)
+        table = Table(round_id, golf, as_size(self.size))
         table.seat(opponent, self.adviser if self.adviser in players.labels else adviser)
         table.revision, table.moved_at = self.revision, self.moved_at
         table.shows_values = self.shows_values

@@ -12,7 +12,7 @@ from golf_agents.play.players import Players
 from golf_agents.play.round import Round, choose_starts
 from golf_agents.play.web.kept import KeptRound
 from golf_agents.play.web.shelf import Shelf, new_id
-from golf_agents.play.web.table import Table, Thinkers
+from golf_agents.play.web.table import Table
 from golf_env.checks import NewerFormat
 from golf_env.rules import check_rules
 from golf_env.sizes import Size
@@ -52,7 +52,6 @@ class Lobby:
         """`usual` is for a page that asks for nothing else. `seed` fixes every choice of deals."""
         self.players, self.shelf, self.usual = players, shelf, usual
         self._seed, self._later_seeds = seed, random.Random(seed)
-        self._thinkers = Thinkers()
         self._tables: OrderedDict[str, Table] = OrderedDict()  # the last to be used comes last
         with contextlib.suppress(OSError):
             for round_id, content, kept in self._readable():
@@ -73,7 +72,7 @@ class Lobby:
         setup = setup or self.usual
         starts = choose_starts(setup.first, setup.holes, seed, setup.size)
         golf = Round(starts, check_rules(setup.rules), self.players)
-        table = Table(new_id(), golf, setup.size, self._thinkers)
+        table = Table(new_id(), golf, setup.size)
         table.seat(setup.opponent, setup.adviser)
         return self._remember(table)
 
@@ -86,7 +85,7 @@ class Lobby:
             raise Gone("There is no such round: it may have been deleted.")
         try:
             kept = KeptRound.parse(content)
-            table = kept.table(round_id, self.players, self._thinkers, self.usual.adviser)
+            table = kept.table(round_id, self.players, self.usual.adviser)
         except NewerFormat as error:
             raise Gone(f"{error}.") from None
         except _FAULTS_OF_A_FILE:  # the cause could quote the stock
@@ -108,9 +107,6 @@ class Lobby:
         except OSError as error:
             raise ValueError(f"That round cannot be deleted: {error}") from None
         self._forget(round_id)
-
-    def close(self) -> None:
-        self._thinkers.close()
 
     def _readable(self) -> Iterator[tuple[str, bytes, KeptRound]]:
         for round_id, content in self.shelf:

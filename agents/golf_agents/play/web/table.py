@@ -2,9 +2,7 @@
 
 import asyncio
 import time
-from collections import defaultdict
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from golf_agents.play import remarks
@@ -20,28 +18,11 @@ class Refused(Exception):
     """The game does not allow it. That is a part of playing, and no fault of the request."""
 
 
-class Thinkers:
-    """A thread for each policy, so that a slow one holds up neither the table nor another."""
-
-    def __init__(self) -> None:
-        self._threads = defaultdict[str, ThreadPoolExecutor](lambda: ThreadPoolExecutor(1))
-
-    async def run(self, label: str, work: Callable[..., _T], *arguments: Any) -> _T:
-        try:
-            return await asyncio.wrap_future(self._threads[label].submit(work, *arguments))
-        except Exception as error:  # a user's policy may fail in any way, and the round goes on
-            raise Refused(f"No move from {label}: {error}") from None
-
-    def close(self) -> None:
-        for thread in self._threads.values():
-            thread.shutdown(wait=False, cancel_futures=True)
-
-
 class Table:
     """Only the server's own thread changes it, so it needs no lock."""
 
-    def __init__(self, round_id: str, golf: Round, size: Size, thinkers: Thinkers) -> None:
-        self.id, self.round, self.size, self._thinkers = round_id, golf, size, thinkers
+    def __init__(self, round_id: str, golf: Round, size: Size) -> None:
+        self.id, self.round, self.size = round_id, golf, size
         self.opponent = self.adviser = ""  # until `seat`
         self.shows_values = False
         self.revision = 0  # counts changes of position, so that a tab that is behind cannot move
@@ -126,9 +107,16 @@ class Table:
         while holes := self.awaited_holes():
             name, latest = self.opponent, holes[-1]
             try:
-                await self._thinkers.run(name, self.rival.play_on, latest)
+                await self._run(name, self.rival.play_on, latest)
             except Refused as failure:
                 self._failures[name, latest] = str(failure)
+
+    async def _run(self, label: str, work: Callable[..., _T], *arguments: Any) -> _T:
+        thread = self.round.players.threads[label]
+        try:
+            return await asyncio.wrap_future(thread.submit(work, *arguments))
+        except Exception as error:  # a user's policy may fail in any way, and the round goes on
+            raise Refused(f"No move from {label}: {error}") from None
 
     def _absence(self) -> str:
         return f"{self.opponent} is no longer on offer: choose another opponent."
@@ -146,5 +134,5 @@ class Table:
         if (hole := self.round.hole).game.is_over:
             raise Refused("The hand is over.")
         revision = self.revision
-        action = await self._thinkers.run(label, question, *about, hole.record)
+        action = await self._run(label, question, *about, hole.record)
         return action if revision == self.revision else None
