@@ -1,12 +1,10 @@
 """Exact advice for a person's hand, from one solve of its deal."""
 
-import math
 import threading
 import time
 from collections import OrderedDict
 from dataclasses import dataclass
 
-from golf_agents._support.interrupts import plain_interrupts
 from golf_agents.objectives import FEWEST_STROKES
 from golf_agents.reviews.hand import HandReview
 from golf_agents.reviews.pricing import price_with
@@ -65,7 +63,7 @@ class _Abandoned(Exception):
 @dataclass
 class _Running:
     deal: _Deal
-    wanted_until: float
+    asked_at: float
     share_done: float = 0.0
     is_abandoned: bool = False
 
@@ -90,20 +88,28 @@ class Coach:
 
     def solved(self, start: Start, rules: str) -> Solved | None:
         """The solve if it is ready. Otherwise it is asked for, and runs in the background."""
-        answer = self._ask((start, rules), time.monotonic() + _PATIENCE)
-        if isinstance(answer, _Running):
-            threading.Thread(target=self._solve, args=[answer]).start()
+        deal, now = (start, rules), time.monotonic()
+        with self._lock:
+            if self._is_closed:
+                raise SolveFailed("it has been stopped")
+            if deal in self._ended:
+                self._ended.move_to_end(deal)
+                if isinstance(outcome := self._ended[deal], str):
+                    raise SolveFailed(outcome)
+                return outcome
+            if not self._running:
+                self._running = _Running(deal, now)
+                threading.Thread(target=self._solve, args=[self._running]).start()
+            elif self._running.deal == deal:
+                self._running.asked_at = now
+            elif now - self._running.asked_at > _PATIENCE:
+                self._running.is_abandoned = True
             return None
-        return answer
 
     def wait_for(self, start: Start, rules: str) -> Solved:
-        """If it has yet to begin, it runs in this thread, where Ctrl-C can reach it."""
-        while not isinstance(answer := self._ask((start, rules), math.inf), Solved):
-            if answer:
-                self._solve(answer)
-            else:
-                time.sleep(_POLL_SECONDS)
-        return answer
+        while not (solved := self.solved(start, rules)):
+            time.sleep(_POLL_SECONDS)
+        return solved
 
     def share_done(self, start: Start, rules: str) -> float:
         """Of a solve that is not ready."""
@@ -122,30 +128,10 @@ class Coach:
             if self._running:
                 self._running.is_abandoned = True
 
-    def _ask(self, deal: _Deal, wanted_until: float) -> Solved | _Running | None:
-        """The solve; or the turn to make it, which the caller must take; or nothing yet."""
-        with self._lock:
-            if self._is_closed:
-                raise SolveFailed("it has been stopped")
-            if deal in self._ended:
-                self._ended.move_to_end(deal)
-                if isinstance(outcome := self._ended[deal], str):
-                    raise SolveFailed(outcome)
-                return outcome
-            if not self._running:
-                self._running = _Running(deal, wanted_until)
-                return self._running
-            if self._running.deal == deal:
-                self._running.wanted_until = max(self._running.wanted_until, wanted_until)
-            elif time.monotonic() > self._running.wanted_until:
-                self._running.is_abandoned = True
-            return None
-
     def _solve(self, running: _Running) -> None:
         outcome: Solved | str | None = None
         try:
-            with plain_interrupts():
-                outcome = Solved(*running.deal, running.report)
+            outcome = Solved(*running.deal, running.report)
         except _Abandoned:
             pass
         except Exception as error:  # only its words are kept: its traceback holds gigabytes
