@@ -13,7 +13,7 @@ from urllib.parse import urlencode, urlsplit
 from golf_agents import load_policy
 from golf_agents.play import coach
 from golf_agents.play.players import Players
-from golf_agents.play.single import play_one
+from golf_agents.play.replays import play_one
 from golf_agents.play.web.app import make_app
 from golf_agents.play.web.lobby import Lobby, Setup
 from golf_agents.play.web.server import Server, address_of, listen

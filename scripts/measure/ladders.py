@@ -16,7 +16,7 @@ from golf_agents.display import plots
 from golf_agents.experiments.training import headline
 from golf_agents.learners.folder import TrainingFolder
 from golf_agents.objectives import FEWEST_STROKES, HOLING_OUT
-from golf_agents.play.single import play_one
+from golf_agents.play.replays import play_one
 from golf_agents.policies.tips import TERMS
 from golf_agents.pretrained import shipped_folder
 from golf_agents.report.gif import gif

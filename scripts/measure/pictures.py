@@ -13,7 +13,7 @@ from typing import Any
 
 from golf_agents import load_policy, save_html
 from golf_agents._support.deal_lists import VALIDATION_DEALS
-from golf_agents.play.single import play_one
+from golf_agents.play.replays import play_one
 from measure.common import DOCS, kept_review
 
 _HOLES_PLAYED, _CHOICES = 4, 4  # and then it stops where this many actions are legal

@@ -34,14 +34,11 @@ class Player:
 
     def suggest(self, so_far: Record) -> int:
         """An action for any position."""
-        self._adviser = self._adviser or self._chooser(whole_hand=False)
+        self._adviser = self._adviser or self.chooser(whole_hand=False)
         return self._adviser(so_far)
 
-    def begin_hand(self) -> Chooser:
-        """For each position of one hand in turn. It plays as in `golf watch`, unmoved by hints."""
-        return self._chooser(whole_hand=True)
-
-    def _chooser(self, *, whole_hand: bool) -> Chooser:
+    def chooser(self, *, whole_hand: bool) -> Chooser:
+        """For any positions or else, as in `golf watch`, for each of one whole hand in turn."""
         if isinstance(self.spec, Solver):
             return self._best_action
         policy, sampler = self._fresh_policy(), Sampler()

@@ -4,12 +4,20 @@ from pathlib import Path
 
 from golf_agents.benchmark.entrants import game_of
 from golf_agents.benchmark.games import warn_of_other_size
+from golf_agents.benchmark.hands import unpad
+from golf_agents.benchmark.playing import play
 from golf_agents.benchmark.record_files import read_played
-from golf_agents.play.single import play_one
+from golf_agents.policies.protocol import Policy
 from golf_agents.policies.registry import parse_policy
 from golf_env.records import Record
 from golf_env.sizes import as_size
-from golf_env.starts import SizedDeal, Start, describe_start, size_of, sized
+from golf_env.starts import SizedDeal, Start, board_of, describe_start, size_of, sized
+
+
+def play_one(policy: Policy, label: str, start: Start, rules: str, seed: int = 0) -> Record:
+    boards = [board_of(start)]
+    actions = play(policy, boards, rules, label, lambda _: describe_start(start), seed=seed)
+    return Record(rules, start, unpad(actions[0]))
 
 
 def played_hand(

@@ -28,7 +28,7 @@ class Rival:
         if not (hand := self.hand(hole)).game.is_over:
             assert self.player
             if hole not in self._choosers:
-                self._choosers[hole] = self.player.begin_hand()
+                self._choosers[hole] = self.player.chooser(whole_hand=True)
             hand.replay([self._choosers[hole](hand.record)])
         if hand.game.is_over:
             self._choosers.pop(hole, None)
