@@ -110,20 +110,17 @@ class _ExactVector(GolfVectorWrapper):
 
 
 class _Teacher:
-    """Prices one environment's steps. It solves a hand at its first choice, and keeps that."""
+    """Prices one environment's steps. It keeps a solve for as long as that has the values."""
 
     def __init__(self, settings: Settings) -> None:
         self._rules, self._objective = settings.rules, paid_by(settings.reward)
         self._most_a_hole = min(self._objective.most, settings.size.tableau)
         self._lookup: Lookup | None = None
-        self._expected: Board | None = None  # any other means a reset, or a course's next hole
 
     def price(
         self, board: Board, action: Any, info: Info, ends: bool, later_holes: int
     ) -> tuple[float, float]:
         """The loss of a step from `board`, which `ends` the episode or not, and what it costs."""
-        if not self._is_reached(board):
-            self._lookup = None
         game, loss = Game.unchecked(board, self._rules), 0.0
         is_wasted = info["illegal"] or info.get("fallback") or isinstance(action, Fallback)
         losses = self._losses(game)
@@ -140,18 +137,7 @@ class _Teacher:
                     "apply it before any wrapper that changes them"
                 )
             loss = losses[int(action)]
-            game.step(action)
-        self._expected = game.board()
         return float(loss), float(max(loss, max(losses.values()) + 1) if is_wasted else loss)
-
-    def _is_reached(self, board: Board) -> bool:
-        """Whether the last step led here, perhaps by way of moves that were forced."""
-        if self._expected is None or board == self._expected:
-            return self._expected is not None
-        game = Game.unchecked(self._expected, self._rules)
-        while len(legal := game.legal_actions()) == 1:
-            game.step(legal[0])
-        return game.board() == board
 
     def _losses(self, game: Game) -> dict[int, float]:
         """Of each legal action."""
@@ -163,12 +149,15 @@ class _Teacher:
     def _best_and_all(self, board: Board) -> tuple[float, Values]:
         """The value of the best action, and of each."""
         position = position_of(board)
-        if self._lookup is None:
+        choices, values = Choices(position[None], self._rules), None
+        if self._lookup:
+            (values,) = choices.values(self._lookup, self._objective)
+        if values is None or np.isnan(values[choices.legal[0]]).any():
             # The stock's order decides which values are kept, and has no bearing on what they are.
             _, self._lookup = solve_afterstates(
                 position, self._rules, self._objective, stocks=stocks_along([board])
             )
-        (values,) = Choices(position[None], self._rules).values(self._lookup, self._objective)
+            (values,) = choices.values(self._lookup, self._objective)
         return float(best_values(values, self._objective)), values
 
 
