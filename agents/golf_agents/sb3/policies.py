@@ -47,6 +47,10 @@ class GolfPolicy(BasePolicy):
         super().__init__(*args, **keywords)
         self.counts = self._design().counts  # it hides them itself, so it takes true observations
 
+    def set_training_mode(self, mode: bool) -> None:
+        if mode != self.training:  # DQN asks at every step, and a change visits every module
+            super().set_training_mode(mode)
+
     def _design(self) -> Design:
         game = vars(self.observation_space)["game"]
         perceptron = {"net_arch": self.net_arch, "activation_fn": self.activation_fn}
