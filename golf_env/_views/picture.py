@@ -1,15 +1,25 @@
-"""The table as a picture. Suits are drawn, and letters come from the font inside Pillow."""
+"""The table as a picture. Its fonts come with Pillow and Matplotlib, so it is alike anywhere."""
 
 import functools
 import io
 import math
 
+import matplotlib
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
 from golf_env._views.visible import Visible
-from golf_env.cards import COLUMNS, NO_SUIT, RANK_NAMES, Card, is_red, rank_of, suit_of
+from golf_env.cards import (
+    COLUMNS,
+    NO_SUIT,
+    RANK_NAMES,
+    SUIT_SYMBOLS,
+    Card,
+    is_red,
+    rank_of,
+    suit_of,
+)
 
 WIDTH, HEIGHT = 640, 432  # multiples of 16, which video encoders want
 
@@ -22,6 +32,8 @@ _OVERSAMPLING = 4  # Pillow draws shapes without anti-aliasing
 _FELT, _FELT_EDGE = np.array([30, 118, 82]), np.array([12, 66, 48])
 _IVORY, _EDGE, _BLACK, _RED = "#fdfbf4", "#b9b6a8", "#20262b", "#c62f35"
 _GOLD, _NAVY, _PALE, _FAINT = "#ffd257", "#24407a", "#f1f7ee", "#9cc7ae"
+
+_SUITS_FONT = f"{matplotlib.get_data_path()}/fonts/ttf/DejaVuSans.ttf"  # Pillow's has no suits
 
 Point = tuple[float, float]
 
@@ -119,8 +131,9 @@ class _Sprite:
                 self.slab(inset, _GOLD + shade)
         self.slab(0, _IVORY, _EDGE)
 
-    def shape(self, points: list[Point], x: float, y: float, size: float, colour: str) -> None:
-        self._pen.polygon([self._at(x + size * u, y + size * v) for u, v in points], colour)
+    def symbol(self, symbol: str, x: float, y: float, size: int, colour: str) -> None:
+        font = ImageFont.truetype(_SUITS_FONT, _OVERSAMPLING * size)
+        self._pen.text(self._at(x, y), symbol, colour, font, "mm")
 
     def text(self, text: str, x: float, y: float, size: int, colour: str, anchor: str) -> None:
         font = _font(_OVERSAMPLING * size)
@@ -132,50 +145,6 @@ class _Sprite:
         return self._image.resize(self._size, Image.Resampling.LANCZOS)
 
 
-def _disc(x: float, y: float, radius: float) -> list[Point]:
-    return [(x + radius * math.cos(t), y + radius * math.sin(t)) for t in _TURN]
-
-
-_TURN = np.linspace(0, 2 * math.pi, 96).tolist()
-_HEART = [
-    (
-        0.92 * math.sin(t) ** 3,
-        (-13 * math.cos(t) + 5 * math.cos(2 * t) + 2 * math.cos(3 * t) + math.cos(4 * t) - 2.5)
-        / 16,
-    )
-    for t in _TURN
-]
-_DIAMOND = [
-    (
-        0.78 * math.copysign(abs(math.cos(t)) ** 2.25, math.cos(t)),
-        math.copysign(abs(math.sin(t)) ** 2.25, math.sin(t)),
-    )
-    for t in _TURN
-]
-_STEM = [
-    (0.1, -0.2),
-    (0.07, 0.45),
-    (0.17, 0.78),
-    (0.36, 1),
-    (-0.36, 1),
-    (-0.17, 0.78),
-    (-0.07, 0.45),
-    (-0.1, -0.2),
-]
-_PIPS: tuple[list[list[Point]], ...] = (  # clubs, spades, hearts, diamonds
-    [
-        _disc(0, -0.52, 0.43),
-        _disc(-0.48, 0.2, 0.43),
-        _disc(0.48, 0.2, 0.43),
-        _disc(0, 0, 0.25),
-        _STEM,
-    ],
-    [[(0.95 * x, -0.88 * y - 0.2) for x, y in _HEART], _STEM],
-    [_HEART],
-    [_DIAMOND],
-)
-
-
 @functools.cache
 def _face(card: Card, playable: bool) -> Image.Image:
     sprite, colour = _Sprite(), _RED if is_red(card) else _BLACK
@@ -185,9 +154,8 @@ def _face(card: Card, playable: bool) -> Image.Image:
     if suit_of(card) == NO_SUIT:
         sprite.text(rank, _CARD_WIDTH / 2, 62, 44, colour, "mm")
     else:
-        for outline in _PIPS[suit_of(card)]:
-            sprite.shape(outline, _CARD_WIDTH - 16, 16, 9, colour)
-            sprite.shape(outline, _CARD_WIDTH / 2, 63, 23, colour)
+        sprite.symbol(SUIT_SYMBOLS[suit_of(card)], _CARD_WIDTH - 16, 16, 25, colour)
+        sprite.symbol(SUIT_SYMBOLS[suit_of(card)], _CARD_WIDTH / 2, 63, 63, colour)
     return sprite.finished()
 
 
@@ -198,8 +166,8 @@ def _back() -> Image.Image:
     sprite.slab(4, _NAVY)
     for row in range(9):
         for x in range(12 + 6 * (row % 2), _CARD_WIDTH - 8, 12):
-            sprite.shape(_DIAMOND, x, 14 + 9 * row, 5.5, "#4f6db0")
-    sprite.shape(_disc(0, 0, 1), _CARD_WIDTH / 2, _CARD_HEIGHT / 2, 21, _IVORY)
+            sprite.symbol("♦", x, 14 + 9 * row, 14, "#4f6db0")
+    sprite.symbol("●", _CARD_WIDTH / 2, _CARD_HEIGHT / 2 - 4, 55, _IVORY)
     return sprite.finished()
 
 
