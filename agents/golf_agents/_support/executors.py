@@ -1,6 +1,7 @@
 """Where independent tasks run: here, in local processes, or on a Dask cluster."""
 
 import contextlib
+import functools
 import itertools
 import os
 import pickle
@@ -8,7 +9,7 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import (
     FIRST_COMPLETED,
     BrokenExecutor,
@@ -35,6 +36,7 @@ Progress = Callable[[str, int, int], None]  # what is being done, how much of it
 
 _CONNECT_SECONDS, _CHECK_SECONDS, _WORKER_SECONDS = 5, 5, 20
 _MOST_WORKERS = 1024
+_ONE_AT_A_TIME = threading.RLock()  # a Dask worker's threads share its modules and generators
 _WORKER_ENVIRONMENT = {
     **dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1"),
     "LOKY_MAX_CPU_COUNT": "1",
@@ -128,6 +130,30 @@ class Execution:
                 yield Pool(threads, default_threads)
         else:
             yield Pool()
+
+    def apart(
+        self, function: Callable[[Task], Result], tasks: Sequence[Task]
+    ) -> Iterator[tuple[Task, Result | str]]:
+        """For trainings, each of which has its process to itself while it runs.
+
+        It gives each task as it ends, with its result or, if it ends that process, with the cause.
+        """
+        waiting = dict(enumerate(tasks))
+        try:
+            with self.pool() as pool:
+                for index, result in pool.as_completed(functools.partial(_alone, function), tasks):
+                    yield waiting.pop(index), result
+        except ChildProcessError as error:
+            if len(tasks) == 1:
+                yield tasks[0], str(error)
+                return
+            for task in waiting.values():  # one at a time, to find which it was
+                yield from self.apart(function, [task])
+
+
+def _alone(function: Callable[[Task], Result], task: Task) -> Result:
+    with _ONE_AT_A_TIME:
+        return function(task)
 
 
 @contextlib.contextmanager

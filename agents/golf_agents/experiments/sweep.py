@@ -1,11 +1,11 @@
 """Train a grid of seeds and settings, and compare the settings over their seeds."""
 
+import functools
 import itertools
 import math
 import os
 import re
 import tempfile
-import threading
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -33,8 +33,6 @@ from golf_env.sizes import Size, SizeLike
 
 MOST_TRAININGS = 10_000
 DEFAULT_SEEDS = [0, 1, 2]
-# Trainings seed and use the process's own random generators, so a worker's threads take turns.
-_ONE_AT_A_TIME = threading.Lock()
 
 
 class Sweep(NamedTuple):
@@ -126,23 +124,9 @@ def _train_all(
     trainings: list[_Training], root: Path, execution: Execution
 ) -> Iterator[tuple[_Training, str | None]]:
     """Each training as it ends, with the cause if it failed."""
-    unreported = list(trainings)
-    try:
-        with execution.pool() as pool:
-            root.mkdir(parents=True, exist_ok=True)
-            with tempfile.NamedTemporaryFile(dir=root.absolute(), prefix=".shared-") as token:
-                tasks = [
-                    (each.config, each.path.absolute(), Path(token.name)) for each in trainings
-                ]
-                for index, cause in pool.as_completed(_train, tasks):
-                    unreported.remove(trainings[index])
-                    yield trainings[index], cause
-    except ChildProcessError as error:
-        if len(trainings) == 1:
-            yield trainings[0], str(error)
-            return
-        for training in unreported:  # one at a time, to find which it was
-            yield from _train_all([training], root, execution)
+    root.mkdir(parents=True, exist_ok=True)
+    with tempfile.NamedTemporaryFile(dir=root.absolute(), prefix=".shared-") as token:
+        yield from execution.apart(functools.partial(_train, Path(token.name)), trainings)
 
 
 def _grid(
@@ -190,17 +174,16 @@ def _is_finished(training: _Training) -> bool:
     return True
 
 
-def _train(task: tuple[Config, Path, Path]) -> str | None:
-    """The cause of failure, if any."""
-    config, path, token = task
+def _train(token: Path, training: _Training) -> str | None:
+    """The cause of failure, if any. `token` is a file in the sweep's folder."""
     if not token.exists():
         raise ValueError(
             f"a sweep needs a disk shared with its workers, and one cannot see {token.parent}"
         )
+    path = token.with_name(training.path.name)  # a worker has another working folder
     try:
-        with _ONE_AT_A_TIME:
-            train_in(TrainingFolder(path), config, resume=path.exists())
-            load_policy(path, config.rules)
+        train_in(TrainingFolder(path), training.config, resume=path.exists())
+        load_policy(path, training.config.rules)
     except Exception as error:
         return describe(error)
     return None

@@ -182,11 +182,11 @@ def test_a_solve_keeps_under_the_size_at_which_dask_pauses_its_worker(monkeypatc
 
 def test_a_sweeps_worker_needs_the_shared_disk(tmp_path):
     with pytest.raises(ValueError, match="needs a disk shared"):
-        sweeps._train((None, tmp_path / "run", tmp_path / "token-on-another-machine"))
+        sweeps._train(tmp_path / "token-on-another-machine", None)
 
 
-def dies_on_seed_1(task):
-    return os._exit(1) if task[0] == 1 else None
+def dies_on_seed_1(token, training):
+    return os._exit(1) if training.config == 1 else None
 
 
 @pytest.mark.slow
