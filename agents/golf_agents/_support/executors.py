@@ -69,7 +69,10 @@ class Pool:
         try:
             while True:
                 for index, task in itertools.islice(queue, 4 * self.size - len(running)):
-                    running[self.executor.submit(attempt, function, task)] = index
+                    call: tuple[Any, ...] = attempt, function, task
+                    if self.remote:  # as bytes, so that a scheduler need not have golf-env
+                        call = pickle.loads, cloudpickle.dumps(Call(attempt, (function, task)))
+                    running[self.executor.submit(*call)] = index
                 if not running:
                     return
                 while not (done := wait(running, _CHECK_SECONDS, FIRST_COMPLETED).done):
@@ -195,16 +198,6 @@ def _exit_with_parent() -> None:
     os._exit(1)
 
 
-class _Sealed(Executor):
-    """Sends each task as bytes, so that Dask's scheduler need not have golf-env to pass it on."""
-
-    def __init__(self, executor: Executor) -> None:
-        self._executor = executor
-
-    def submit(self, function: Callable[..., Result], /, *args: Any, **_: Any) -> Future[Result]:
-        return self._executor.submit(pickle.loads, cloudpickle.dumps(Call(function, args)))
-
-
 @contextlib.contextmanager
 def _dask_pool(address: str) -> Iterator[Pool]:
     require("cluster", "running on a cluster")
@@ -229,7 +222,7 @@ def _dask_pool(address: str) -> Iterator[Pool]:
         require_a_worker()
         try:
             size = max(1, sum(client.nthreads().values()))
-            yield Pool(_Sealed(client.get_executor(pure=False)), size, True, require_a_worker)
+            yield Pool(client.get_executor(pure=False), size, True, require_a_worker)
         except KilledWorker as error:
             cause = "a task kept ending its workers, which may have run out of memory"
             raise ChildProcessError(f"{cause}: {error}") from None
