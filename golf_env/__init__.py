@@ -1,5 +1,6 @@
 """Golf solitaire as a Gymnasium environment. Importing this package registers its ids."""
 
+import functools
 import sys
 
 import gymnasium
@@ -59,6 +60,7 @@ __all__ = [
 def _register() -> None:
     # Gymnasium's passive checker crashes after a refused first reset, and its order check
     # counts a refused reset as done. The environment checks both itself.
+    register = functools.partial(gymnasium.register, disable_env_checker=True, order_enforce=False)
     for name, keywords in {
         "Golf": {"rules": "strict"},
         "GolfQueens": {"rules": "queens"},
@@ -66,20 +68,13 @@ def _register() -> None:
         "GolfMedium": {"rules": "strict", "size": "medium"},
         "GolfSmall": {"rules": "strict", "size": "small"},
     }.items():
-        gymnasium.register(
+        register(
             f"{name}-v0",
             entry_point="golf_env.env:GolfEnv",
             vector_entry_point="golf_env.vector:GolfVectorEnv",
             kwargs=keywords,
-            disable_env_checker=True,
-            order_enforce=False,
         )
-    gymnasium.register(
-        "GolfCourse-v0",
-        entry_point="golf_env.course:GolfCourseEnv",
-        disable_env_checker=True,
-        order_enforce=False,
-    )
+    register("GolfCourse-v0", entry_point="golf_env.course:GolfCourseEnv")
 
 
 _register()

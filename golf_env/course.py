@@ -6,10 +6,10 @@ import gymnasium
 import numpy as np
 from gymnasium.utils import RecordConstructorArgs
 
-from golf_env.cards import Board
 from golf_env.checks import integer
 from golf_env.deals import check_deal, numbered_deal
 from golf_env.env import GolfEnv, Info, Observation, Step
+from golf_env.settings import check_seed, chosen_start
 
 HOLES = 9
 
@@ -37,16 +37,13 @@ class GolfCourseEnv(GolfEnv):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, Info]:
-        if isinstance(options, dict) and "deal" in options:
-            check_deal(check_deal(options["deal"]) + self.holes - 1)
-        return super().reset(seed=seed, options=options)
-
-    def _begin_episode(
-        self, start: Board | None, options: dict[str, Any] | None
-    ) -> tuple[Observation, Info]:
-        self._hole, self._scorecard = 1, ()
-        self._first_deal = int(options["deal"]) if options and "deal" in options else None
-        observation, info = self._begin_hand(start)
+        chosen_start(options, self._settings.size)  # these first: a refusal changes nothing
+        check_seed(seed)
+        first = int(options["deal"]) if options and "deal" in options else None
+        if first:
+            check_deal(first + self.holes - 1)
+        self._hole, self._scorecard, self._first_deal = 1, (), first
+        observation, info = super().reset(seed=seed, options=options)
         return observation, self._with_card(info)
 
     def step(self, action: Any) -> Step:

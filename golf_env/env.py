@@ -127,11 +127,6 @@ class GolfEnv(gymnasium.Env[Observation, Any]):
         if self._dealer_seeded_by is not self.np_random:
             self._dealer = self._settings.dealer(stream_key(self.np_random))
             self._dealer_seeded_by = self.np_random
-        return self._begin_episode(start, options)
-
-    def _begin_episode(
-        self, start: Board | None, options: dict[str, Any] | None
-    ) -> tuple[Observation, Info]:
         return self._begin_hand(start)
 
     def _begin_hand(self, start: Board | None) -> tuple[Observation, Info]:
