@@ -33,13 +33,13 @@ ANIMATION = Kind("an animation", rb"GIF89a\x80\x02\xb0\x01")  # of 640 by 432 pi
 
 
 def text_of(path: Path) -> str:
-    """Of a file of records, or of a saved result."""
+    """Of a file of records, puzzles or answers, or of a saved result."""
     if not path.is_file():
-        raise ValueError(f"there is no file of records {path}")
+        raise ValueError(f"there is no file {path}")
     if path.stat().st_size > _LARGEST_FILE:
-        raise ValueError(f"{path} is too large: a file of records has at most 4 GiB")
+        raise ValueError(f"{path} is too large: the limit is 4 GiB")
     try:
-        return decode(path.read_bytes())
+        return decode(path.read_bytes()).removeprefix("\ufeff")
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
 

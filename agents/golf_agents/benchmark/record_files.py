@@ -144,12 +144,10 @@ def recording(recorders: Sequence[Recorder]) -> Iterator[list[list[Record]]]:
         raise ValueError(f"another comparison is recording to {path}") from None
     with lock:
         try:
-            earlier = _earlier_hands(path, recorders) if path.exists() else [[] for _ in recorders]
-            if path.exists():
-                _tidy(path, recorders)
+            earlier = _earlier_hands(path, recorders)
+            _tidy(path, recorders)
             yield earlier
-            if path.exists():
-                _tidy(path, recorders)
+            _tidy(path, recorders)
         finally:  # while it is held: after the release, the file may be the next holder's
             for purpose in ("append", "record"):
                 with contextlib.suppress(OSError):
@@ -159,7 +157,7 @@ def recording(recorders: Sequence[Recorder]) -> Iterator[list[list[Record]]]:
 def _earlier_hands(path: Path, recorders: Sequence[Recorder]) -> list[list[Record]]:
     by_player = {player_of(recorder.tags): recorder for recorder in recorders}
     hands: dict[Player, list[Record]] = {player: [] for player in by_player}
-    for record, fields in records_in(path, torn_end_ok=True):
+    for record, fields in records_in(path, torn_end_ok=True) if path.exists() else ():
         player = player_of(fields)
         if "fingerprint" not in fields:
             raise ValueError(f"{path} holds records from elsewhere: record to a new file")
@@ -185,6 +183,7 @@ def _tidy(path: Path, recorders: Sequence[Recorder]) -> None:
         start = fields.get("board", ""), str(fields.get("size", "")), fields.get("deal", 0)
         return ranks.get(player, -1), player, start, fields.get("shuffle", 0)
 
-    lines = io.StringIO(text_of(path), newline=None)
-    whole = sorted((record for line in lines for record in untorn(line)), key=place)
-    write_atomically(path, "".join(record + "\n" for record in whole))
+    if path.exists():
+        lines = io.StringIO(text_of(path), newline=None)
+        whole = sorted((record for line in lines for record in untorn(line)), key=place)
+        write_atomically(path, "".join(record + "\n" for record in whole))

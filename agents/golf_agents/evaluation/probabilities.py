@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from golf_agents.benchmark.entrants import Entrant, Source, enter
 from golf_agents.benchmark.hands import Namer, PolicyError, among
 from golf_agents.benchmark.playing import answer_of
-from golf_agents.display.words import INLINE_BREAK
+from golf_agents.display.words import inline_board
 from golf_agents.policies.answers import TOLERANCE, as_probabilities
 from golf_agents.policies.layers import Layers
 from golf_agents.policies.protocol import Masks, Policy, Probabilities
@@ -15,7 +15,6 @@ from golf_agents.policies.stateful import Stateful
 from golf_agents.policies.stochastic import Stochastic
 from golf_agents.solvers.values import observed_positions
 from golf_env._native.positions import Bytes, legal_actions, tableau, to_observations
-from golf_env.boards import write_board
 from golf_env.game import observed_rules
 from golf_env.observation import decode
 from golf_env.rules import DRAW, adjacency
@@ -167,5 +166,4 @@ def _first_change(positions: Bytes, changes: Probabilities) -> int | None:
 
 
 def _spelled_out(position: Bytes) -> str:
-    lines = write_board(decode(to_observations(position[None])[0])).splitlines()
-    return f"the position '{INLINE_BREAK.join(lines)}'"
+    return f"the position '{inline_board(decode(to_observations(position[None])[0]))}'"

@@ -12,9 +12,9 @@ import numpy as np
 from golf_agents.objectives import FEWEST_STROKES
 from golf_agents.policies.simple import LongestChain
 from golf_agents.puzzles.puzzle import Puzzle
-from golf_agents.solvers.hidden.afterstates import solve_afterstates
-from golf_agents.solvers.hidden.choices import Choices, Values, action_losses
+from golf_agents.solvers.hidden.choices import Values, action_losses
 from golf_agents.solvers.hidden.pipeline import SolveProgress
+from golf_agents.solvers.values import ValuesJob
 from golf_env import Board, Game
 from golf_env._native.positions import (
     ROW,
@@ -59,13 +59,8 @@ class Layout(NamedTuple):
         positions = _met_in_play(root, self.rules, fewest, bits)
         if not len(positions):
             return []
-        choices = Choices(positions, self.rules)
-        costs, _ = solve_afterstates(
-            root, self.rules, FEWEST_STROKES, afterstates=choices.afterstates, threads=threads,
-            progress=progress,
-        )  # fmt: skip
-        losses = action_losses(choices.values(costs, FEWEST_STROKES), FEWEST_STROKES)
-        losses = losses.round(_DECIMALS)
+        values = ValuesJob(root, positions, self.rules, FEWEST_STROKES).solve(threads, progress)
+        losses = action_losses(values, FEWEST_STROKES).round(_DECIMALS)
         rows = _balanced(positions, losses, self.rules, fewest, self.most, bits)
         return [
             Puzzle(

@@ -40,7 +40,7 @@ def _shipped() -> list[Puzzle]:
 
 def read_puzzles(path: Path) -> list[Puzzle]:
     puzzles, lines = [], dict[str, int]()
-    for line, fields in _objects(_text(path), path):
+    for line, fields in _objects(text_of(path), path):
         try:
             puzzles.append(puzzle := Puzzle.parse(fields))
             _check_new(puzzle.id, line, lines)
@@ -53,7 +53,7 @@ def read_puzzles(path: Path) -> list[Puzzle]:
 
 def read_answers(path: Path, puzzles: Mapping[str, Puzzle]) -> dict[str, Answer]:
     """By id: from lines of JSON, a JSON list, or CSV. A failed request may be tried again."""
-    text, answers, lines = _text(path), dict[str, Answer](), dict[str, int]()
+    text, answers, lines = text_of(path), dict[str, Answer](), dict[str, int]()
     is_json = text.lstrip()[:1] in "[{"
     for line, row in _objects(text, path) if is_json else _csv_rows(text, path):
         try:
@@ -91,12 +91,6 @@ def _id_and_reply(fields: Mapping[str, Any]) -> tuple[str, Any]:
     if key is None or (fields.get("error") and fields[key] in (None, "")):
         return id_of(name), NoAnswer.FAILED
     return id_of(name), NoAnswer.CUT_OFF if was_cut_off(fields) else fields[key]
-
-
-def _text(path: Path) -> str:
-    if not path.is_file():
-        raise ValueError(f"there is no file {path}")
-    return text_of(path).removeprefix("\ufeff")
 
 
 def _check_new(name: str, line: int, lines: dict[str, int]) -> None:

@@ -59,7 +59,7 @@ def action_values(
 
 def values_of(positions: Bytes, rules: str, objective: Objective, execution: Execution) -> Values:
     groups = layouts_in_play(positions, rules)
-    jobs = (_ValuesJob(root, positions[rows], rules, objective) for root, rows in groups)
+    jobs = (ValuesJob(root, positions[rows], rules, objective) for root, rows in groups)
     values = np.full((len(positions), ACTIONS), np.nan)
     for index, found in solve_all(jobs, len(groups), execution):
         values[groups[index][1]] = found
@@ -111,7 +111,9 @@ def _check_masks_fit(positions: Bytes, masks: np.ndarray, rules: str) -> None:
     )
 
 
-class _ValuesJob(NamedTuple):
+class ValuesJob(NamedTuple):
+    """The values of the actions in some positions under one root."""
+
     root: Bytes
     positions: Bytes
     rules: str
