@@ -10,7 +10,7 @@ from golf_agents.suite.run import Run
 
 
 def _learn(run: Run, algorithm: type, network: str) -> None:
-    model: Any = sb3_model(algorithm, run.sb3_vec_env(64), network, seed=run.seed)
+    model: Any = sb3_model(algorithm, run.sb3_vec_env(128, dtype="int8"), network, seed=run.seed)
     run.watch(model)
     model.learn(run.steps)
 
