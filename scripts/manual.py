@@ -19,7 +19,7 @@ import griffe
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = ROOT / "build" / "pages"
-MODULES = ("golf_env", "golf_env.model", "golf_env.jax", "golf_agents")
+MODULES = ("golf_env", "golf_env.model", "golf_env.jax", "golf_agents", "golf_agents.networks.jax")
 COPIED = (".png", ".gif", ".svg", ".css")
 LISTED = (".py", ".toml")  # the files in a linked folder that get a page
 # Code is matched first, so that nothing in it is taken for a link.

@@ -3,15 +3,14 @@
 python scripts/results.py [SECTION...]
 
 With no section named it does them all. The timed ones need a quiet machine. Set
-BLACK_HOLE_SOLVE to that solver's program to time it too, RELEASED to a checkout of 1a5d9e5 to
-measure the hidden-stock solver against it, and WORKERS to use fewer cores.
+BLACK_HOLE_SOLVE to that solver's program to time it too, and WORKERS to use fewer cores.
 Played hands and finished solves stay in `runs/`: delete it to measure from nothing.
 """
 
 import functools
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from golf_env import RULES
 from measure import (
@@ -19,13 +18,11 @@ from measure import (
     exact,
     ladders,
     language,
-    networks,
+    learners,
     optima,
     pictures,
     sizes,
-    solver,
     suite,
-    teacher,
     timing,
     training,
 )
@@ -37,23 +34,40 @@ SECTIONS: dict[str, Callable[[], str | None]] = {
     **{
         section.__name__: section
         for section in (
-            optima.optima, ladders.holing_out, ladders.holing_out_deep,
+            optima.shipped_optima, optima.optima, ladders.holing_out, ladders.holing_out_deep,
             ladders.tips, ladders.animation,
-            exact.review, exact.losses, exact.labels, exact.grades,
+            exact.review, exact.labels, exact.grades,
             pictures.review_picture, pictures.table_picture,
             exact.deep, exact.regret_and_time, exact.drawing,
             evaluation.evaluation_costs, evaluation.off_policy, evaluation.gae_gradient,
-            evaluation.exact_rewards,
-            training.training_costs, training.seeds, training.short_trainings, training.passing,
-            training.two_cores, sizes.carrying_over, sizes.curriculum, networks.networks,
-            teacher.teacher,
-            suite.suite,
+            training.training_costs, training.short_trainings, training.passing,
+            sizes.carrying_over, learners.learners,
+            suite.suite, suite.suite_contrasts,
             language.puzzle_set, language.language,
             timing.speed, timing.scaling, timing.known_stock, timing.hidden_stock,
-            timing.exact_costs, solver.solver_gains,
+            timing.exact_costs,
         )
     },
 }  # fmt: skip
+# The columns that the page keeps, after the first, where it does not keep them all.
+COLUMNS = {
+    "strict": ("strokes", "holed out"),
+    **dict.fromkeys(("queens", "wrap"), ("strokes",)),
+    **dict.fromkeys(("medium", "small"), ("strokes", "regret")),
+    **dict.fromkeys(("review", "deep"), ("regret", "optimal moves")),
+    "holing_out_deep": ("regret",),
+    "regret_and_time": ("ms a hand",),
+    "grades": ("loss",),
+    "training_costs": ("starts from", "steps", "minutes"),
+    "carrying_over": ("small", "medium", "full"),
+    "language": ("loss", "optimal", "no move"),
+}
+
+
+def with_columns(table: str, titles: Sequence[str]) -> str:
+    rows = [line[2:-2].split(" | ") for line in table.splitlines()]
+    kept = [0, *map(rows[0].index, titles)]
+    return "\n".join("| " + " | ".join(row[column] for column in kept) + " |" for row in rows)
 
 
 def main(names: list[str]) -> None:
@@ -63,6 +77,7 @@ def main(names: list[str]) -> None:
         print(f"measuring {name}", flush=True)
         if table := SECTIONS[name]():
             print(table, flush=True)
+            table = with_columns(table, COLUMNS[name]) if name in COLUMNS else table
             page = DOCS / "results.md"
             before, _, after = re.split(f"(?s)(<!-- {name} -->.*?<!-- end -->)", page.read_text())
             page.write_text(f"{before}<!-- {name} -->\n{table}\n<!-- end -->{after}")

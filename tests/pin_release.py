@@ -126,10 +126,12 @@ def _in_mid_play(env):
 def environments():
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
         pickles = {name: _in_mid_play(env) for name, env in _environments()}
-        inner = RecordHands(gym.make("GolfSmall-v0", rules="wrap"), "played.jsonl", "mine")
-        viewed = ActionMaskObservation(HideCounts(inner), "obs", "mask")
         specs = {}
-        for name, env in {"views": viewed, "text": TextInterface(GridObservation(inner))}.items():
+        for name, wrap in {
+            "views": lambda env: ActionMaskObservation(HideCounts(env), "obs", "mask"),
+            "text": lambda env: TextInterface(GridObservation(env)),
+        }.items():
+            env = wrap(RecordHands(gym.make("GolfSmall-v0", rules="wrap"), "played.jsonl", "mine"))
             env.reset(seed=1)
             specs[name] = env.spec.to_json(), released.play_on(env)
     Path("environments.pickle.gz").write_bytes(gzip.compress(pickle.dumps(pickles), mtime=0))

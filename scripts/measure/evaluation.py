@@ -111,37 +111,21 @@ def _timed(work: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
     return time.process_time() - began, result
 
 
-def _example(name: str) -> dict[str, Any]:
-    """Run it as it is, and keep its picture. It gives the script's names."""
+def _example(name: str) -> None:
+    """Run it as it is, and keep its picture."""
     script, picture = DOCS.parent / "examples" / f"{name}.py", f"{name}.png"
     with (
         tempfile.TemporaryDirectory() as folder,
         contextlib.chdir(folder),
         mock.patch.object(sys, "argv", [script.name]),
     ):
-        names = runpy.run_path(str(script), run_name="__main__")
+        runpy.run_path(str(script), run_name="__main__")
         (DOCS / picture.replace("_", "-")).write_bytes(Path(picture).read_bytes())
-    return names
 
 
-def off_policy() -> str:
-    run = _example("off_policy")
-    rows = [[name, *map("{:.2f}".format, errors)] for name, errors in run["errors"].items()]
-    return markdown(["RMS error in cards, by hands", *map("{:,}".format, run["sizes"])], rows)
+def off_policy() -> None:
+    _example("off_policy")
 
 
-def gae_gradient() -> str:
-    run, shown = _example("gae_gradient"), [0, 5, 8, 9, 10]
-    lines = {"squared bias": run["squared_biases"], "variance": run["variances"]}
-    rows = [[name, *(f"{line[index]:.3f}" for index in shown)] for name, line in lines.items()]
-    return markdown(["λ", *(f"{run['LAMBDAS'][index]:g}" for index in shown)], rows)
-
-
-def exact_rewards() -> str:
-    run = _example("exact_rewards")
-    rows = [
-        [name, *(f"{curve[-1]:.2f}" for curve in curves), f"{np.mean(curves, axis=0)[-1]:.2f}"]
-        for name, curves in run["curves"].items()
-    ]
-    seeds = [f"seed {seed}" for seed in range(run["args"].seeds)]
-    return markdown([f"regret after {run['steps'][-1]:,} steps", *seeds, "mean"], rows)
+def gae_gradient() -> None:
+    _example("gae_gradient")

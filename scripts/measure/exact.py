@@ -95,10 +95,6 @@ def review() -> str:
     return strict_review().table().markdown()
 
 
-def losses() -> str:
-    return strict_review().loss_table().markdown()
-
-
 def labels() -> None:
     """Make the labelled positions."""
     players = ["random", "greedy", "longest-chain", "rollouts", "afterstate-v0"]
@@ -111,12 +107,9 @@ def labels() -> None:
 def grades() -> str:
     rows = []
     for name in sorted(LADDER, key=lambda name: -strict_review()[name].regret.mean):
-        began = time.perf_counter()
         loss, optimal = grade(name)
-        rows.append([name, f"{loss:.4f}", f"{optimal:.1%}", f"{time.perf_counter() - began:.1f}"])
-    return markdown(
-        ["policy, from the most regret to the least", "loss", "optimal", "seconds"], rows
-    )
+        rows.append([name, f"{loss:.4f}", f"{optimal:.1%}"])
+    return markdown(["policy, from the most regret to the least", "loss", "optimal"], rows)
 
 
 def drawing(sample: int = 250) -> str:

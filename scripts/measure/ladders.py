@@ -36,11 +36,11 @@ def ladder(rules: str) -> str:
     return comparison.table().markdown()
 
 
-def holing_out() -> str:
+def holing_out() -> None:
+    """The anchor of that ceiling, and the agent's result in its manifest."""
     anchor, reviewed = anchor_for(HOLING_OUT), anchor_review("wrap", HOLING_OUT)
     comparison = with_ceilings(recorded_comparison([anchor], "wrap", "win"), anchor, reviewed)
     _note(anchor, "win_result", comparison, reviewed)
-    return comparison.table().markdown()
 
 
 def holing_out_deep() -> str:

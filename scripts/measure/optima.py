@@ -1,15 +1,19 @@
-"""The shipped optima of deals 1-500, and the regrets that the hidden-stock ceilings rest on."""
+"""The shipped optima, and the regrets that the hidden-stock ceilings rest on."""
 
 import functools
+import itertools
 
 from golf_agents import Review
 from golf_agents._support.deal_lists import BENCHMARK_DEALS
+from golf_agents._support.executors import Execution
 from golf_agents.benchmark import statistics
 from golf_agents.benchmark.ceilings import anchor_key, read_anchors, write_anchors
 from golf_agents.objectives import FEWEST_STROKES, Objective
-from golf_agents.solvers.optima import SHIPPED_TABLE, TABLED, read_table
-from golf_env.sizes import FULL
-from measure.common import kept_review, markdown, table_pars
+from golf_agents.solvers.optima import SHIPPED_TABLE, TABLED, compute_table, read_table
+from golf_agents.suite.tasks import LAYOUT_SETS, TASKS
+from golf_env import RULES
+from golf_env.sizes import FULL, SIZES
+from measure.common import WORKERS, kept_review, markdown, table_pars
 from measure.exact import REVIEWED_DEALS, strict_review
 
 
@@ -24,6 +28,16 @@ def anchor_review(rules: str, objective: Objective) -> Review:
         return strict_review()
     names = [anchor_for(objective)]
     return kept_review(names, rules, REVIEWED_DEALS, shuffles=2, objective=str(objective))
+
+
+def shipped_optima() -> None:
+    """Solve whatever the shipped table lacks, as `golf table` does."""
+    execution, layouts = Execution(WORKERS), [*itertools.chain(*LAYOUT_SETS.values())]
+    for task in TASKS.values():
+        deals = [*layouts, *task.seen, *itertools.chain(*(task.picks or {}).values())]
+        compute_table(SHIPPED_TABLE, deals, task.rules, task.objective, execution, task.size)
+    for size, rules in itertools.product(reversed(SIZES.values()), RULES):
+        compute_table(SHIPPED_TABLE, layouts, rules, FEWEST_STROKES, execution, size)
 
 
 def optima() -> str:

@@ -9,7 +9,7 @@ from golf_agents.learners.folder import TrainingFolder
 from golf_agents.pretrained import SHIPPED, shipped_folder
 from golf_agents.speed.training import times_to_pass_deepest
 from golf_env import RULES
-from measure.common import LEARNERS, RUNS, WORKERS, markdown, timed
+from measure.common import LEARNERS, WORKERS, markdown, timed
 
 
 def training_costs() -> str:
@@ -24,23 +24,6 @@ def training_costs() -> str:
             start = start if start.partition("/")[0] in SHIPPED else "–"  # a stage of its own
             rows.append([f"{name}, {rules}", start, shape, *counts, f"{cost['seconds'] / 60:.0f}"])
     return markdown(["agent", "starts from", "width × layers", "hands", "steps", "minutes"], rows)
-
-
-def seeds() -> str:
-    """The shipped agents that are the cheapest to train again."""
-    rows = []
-    for name in ("ppo-v0", "afterstate-v0"):
-        config = TrainingFolder(shipped_folder(name, "queens")).config()
-        out = RUNS / f"{name}-queens-seed-1"
-        train(config, out, seed=1, resume=out.exists(), deals=None)
-        pair = compare({"0": name, "1": out}, "queens", workers=WORKERS)
-        difference = pair.difference("1", "0").text(signed=True)
-        rows.append(
-            [name, *(f"{each.mean_strokes.mean:.2f}" for each in pair.values()), difference]
-        )
-    return markdown(
-        ["agent, queens rules", "seed 0 (shipped)", "seed 1", "paired difference"], rows
-    )
 
 
 def short_trainings() -> str:
@@ -61,18 +44,3 @@ def passing() -> str:
         for each in times_to_pass_deepest(limit=120)
     ]
     return markdown(["trainer", "passed", "seconds", "strokes then"], rows)
-
-
-def two_cores() -> str:
-    """The time that the rounds take, without starting up. It needs a quiet machine."""
-    rows = []
-    for name, budget in (("demo", {"steps": 120_000}), ("afterstate-short", {"hands": 4000})):
-        seconds = []
-        for cores in (1, 2):
-            with tempfile.TemporaryDirectory() as folder:
-                train(load_config(name, cores=cores, **budget), folder, deals=None)
-                first, *_, last = TrainingFolder(folder).curve()
-            seconds.append(last.seconds - first.seconds)  # the first round loads the kernels
-        one, two = seconds
-        rows.append([f"`{name}`, cut short", f"{one:.1f}", f"{two:.1f}", f"{one / two:.2f}×"])
-    return markdown(["config", "seconds on one core", "on two", "ratio"], rows)

@@ -1,5 +1,6 @@
 """The project as a whole: its package, and the code that its docs show."""
 
+import inspect
 import re
 import shutil
 import subprocess
@@ -11,6 +12,7 @@ import pytest
 
 import golf_agents
 import golf_env
+import golf_env.model
 from support import ROOT, python
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -18,7 +20,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 def test_importing_and_asking_for_help_load_nothing_heavy():
     printed = python(
-        "import sys, gymnasium, golf_env, golf_agents.cli as cli\n"
+        "import sys, gymnasium, golf_env, golf_agents.cli.commands as cli\n"
         "env = gymnasium.make('GolfCourse-v0'); env.reset(); env.step(7)\n"
         "cli.app(['--help'], standalone_mode=False)\n"
         "print(sorted({'numba', 'PIL', 'torch', 'matplotlib', 'jax'} & sys.modules.keys()))"
@@ -33,6 +35,20 @@ def test_every_export_exists_and_is_documented(package):
     for name in package.__all__:
         assert getattr(package, name) is not None
         assert re.search(rf"\b{name}\b", manual), name
+
+
+@pytest.mark.parametrize("package", [golf_env, golf_env.model, golf_agents])
+def test_every_public_function_says_what_it_takes_and_returns(package):
+    silent = []
+    for name in package.__all__:
+        if inspect.isfunction(function := getattr(package, name)):
+            signature, text = inspect.signature(function), inspect.getdoc(function)
+            silent += [
+                f"{name}({p})" for p in signature.parameters if not re.search(rf"\b{p}\b.*:", text)
+            ]
+            if signature.return_annotation and not re.search("Returns:|Yields:", text):
+                silent.append(name)
+    assert silent == []
 
 
 def test_the_wheel_holds_every_file_of_the_packages(tmp_path):

@@ -1,6 +1,5 @@
 """Running a learner on tasks and seeds: here, on workers or on a cluster."""
 
-import threading
 import traceback
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -12,8 +11,6 @@ from golf_agents.suite.learner import Learner
 from golf_agents.suite.run import RunError, train
 from golf_agents.suite.stored import Measured, RunFolder
 from golf_agents.suite.tasks import Task
-
-_ONE_AT_A_TIME = threading.Lock()  # a Dask worker's threads share its modules and generators
 
 
 class _Job(NamedTuple):
@@ -43,7 +40,7 @@ def run_suite(
             jobs += [_Job(learner, task, seed, sets, remote) for sets in together if sets]
     if jobs:
         execution.report("runs", 0, len(jobs))
-    for count, (job, outcome) in enumerate(_outcomes(jobs, execution), start=1):
+    for count, (job, outcome) in enumerate(execution.apart(_attempt, jobs), start=1):
         if isinstance(outcome, str):
             yield f"{learner.label} on {job.task.name}, seed {job.seed}: {outcome}"
         else:
@@ -53,27 +50,10 @@ def run_suite(
         execution.report("runs", count, len(jobs))
 
 
-def _outcomes(
-    jobs: list[_Job], execution: Execution
-) -> Iterator[tuple[_Job, list[Measured] | str]]:
-    waiting = list(jobs)
-    try:
-        with execution.pool() as pool:
-            for index, outcome in pool.as_completed(_attempt, jobs):
-                waiting.remove(jobs[index])
-                yield jobs[index], outcome
-    except ChildProcessError as error:
-        if len(jobs) == 1:
-            yield jobs[0], str(error)
-            return
-        for job in waiting:  # one at a time, to find which it was
-            yield from _outcomes([job], execution)
-
-
 def _attempt(job: _Job) -> list[Measured] | str:
     """What the run scored, or why it failed."""
     try:
-        with _ONE_AT_A_TIME, job.learner.loaded(job.remote) as learn, one_thread():
+        with job.learner.loaded(job.remote) as learn, one_thread():
             return train(learn, job.task, job.seed, job.layout_sets)
     except RunError as error:
         return str(error)
