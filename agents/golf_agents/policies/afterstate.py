@@ -1,35 +1,94 @@
-"""The agent that plays by a learned value of afterstates."""
+"""The agent that plays by a learned value of afterstates, and may look a few draws ahead.
+
+The look-ahead settles close calls. Say that two runs start with different cards, and the network
+expects 4.0 strokes after the first and 4.2 after the second. The stock holds two 5s and a 9.
+
+    afterstate   learned   best after a 5   best after a 9   average   stretched by 1.2
+    first        4.0       4.1              4.7              4.3       4.0 + 1.2 × 0.3 = 4.36
+    second       4.2       4.0              4.3              4.1       4.2 − 1.2 × 0.1 = 4.08
+
+So the agent takes the second run. One draw later the network still makes part of the same error,
+so the correction falls short, and that is why it is stretched. A deeper search takes the runs that
+are still close, and does the same over two draws and then three.
+"""
+
+import functools
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from golf_agents.networks import afterstate_value
+from golf_agents.networks.afterstate_value import is_open, is_symmetric, possible_draws, predict
 from golf_agents.networks.card_network import CardNetwork
 from golf_agents.objectives import FEWEST_STROKES, HOLING_OUT, Objective
 from golf_agents.policies.protocol import Costs, Memo, Observations, PriorsAndValues, RunChooser
+from golf_agents.pretrained.searches import NO_SEARCH, Search
 from golf_agents.solvers.hidden.choices import Choices
-from golf_env._native.positions import STROKES, Bytes, from_observations
+from golf_env._native.positions import (
+    STOCK_LEFT,
+    STROKES,
+    Bytes,
+    after_moving,
+    from_observations,
+    mirrored,
+)
 from golf_env._native.runs import Runs
-from golf_env.cards import TABLEAU
+from golf_env.cards import STOCK, TABLEAU
+from golf_env.rules import DRAW
 
 _TEMPERATURES = {FEWEST_STROKES: 0.2, HOLING_OUT: 0.03}  # of priors: near a close call's error
 
 
 class AfterstateAgent(RunChooser):
-    """Plays towards the afterstate with the best learned value."""
+    """Plays towards the afterstate with the best value."""
 
-    def __init__(self, network: CardNetwork, objective: Objective, rules: str) -> None:
+    def __init__(
+        self, network: CardNetwork, objective: Objective, rules: str, search: Search = NO_SEARCH
+    ) -> None:
         super().__init__(rules)
-        self._network, self._objective = network, objective
+        self._network, self._objective, self._search = network, objective, search
         self._learned = Memo(self._predict)
+        self._after_draws = [self._learned]  # an afterstate's cost, by the draws looked ahead
+        self._after_draws += [
+            Memo(functools.partial(self._expectimax, d + 1)) for d in range(len(search.passes))
+        ]
 
     def _predict(self, afterstates: Bytes) -> Costs:
-        return afterstate_value.cost(
-            afterstate_value.predict(self._network, afterstates), self._objective
-        )
+        return afterstate_value.cost(predict(self._network, afterstates), self._objective)
 
     def costs(self, positions: Bytes, runs: Runs) -> ArrayLike:
-        return self._learned(runs.afterstates)
+        learned = self._learned(runs.afterstates)
+        return self._searched(runs, learned) if self._search.passes else learned
+
+    def _searched(self, runs: Runs, learned: Costs) -> Costs:
+        """Settles close calls by averaging, over the next draws, the best afterstates to follow."""
+        places, owners = np.empty(len(learned), np.int64), runs.owners
+        places[np.lexsort((learned, owners))] = np.arange(len(learned)) - runs.bounds[owners]
+        costs = np.where(places < self._search.shortlist, learned, np.inf)
+        stock_left, (won, lost) = runs.afterstates[:, STOCK_LEFT], self._search.in_doubt
+        in_doubt = is_open(runs.afterstates) & (won < learned) & (learned < lost)
+        for depth, (margins, stretches) in enumerate(self._search.passes, start=1):
+            best = runs.cheapest(costs)[owners]
+            listed = costs <= costs[best] + np.interp(stock_left, (1, STOCK), margins)
+            # There is nothing to settle where the whole shortlist starts with the same card.
+            rivals = listed & (runs.first_actions != runs.first_actions[best])
+            searched = listed & np.isin(owners, owners[rivals]) & in_doubt[best]
+            values = [each(runs.afterstates[searched]) for each in self._after_draws[: depth + 1]]
+            share = np.interp(stock_left[searched], (depth, depth + 6), (0, 1))
+            costs[~listed] = np.inf
+            costs[searched] = values[-1] + share * np.dot(stretches, np.diff(values, axis=0))
+        return costs
+
+    def _expectimax(self, depth: int, afterstates: Bytes) -> Costs:
+        """After each draw it follows only the run that the network likes best."""
+        costs, in_play = self._learned(afterstates), is_open(afterstates)
+        which, ranks, chances = possible_draws(afterstates)
+        runs = Runs.of(after_moving(afterstates[which], DRAW, ranks), self._adjacency)
+        best = runs.afterstates[runs.cheapest(self._learned(runs.afterstates))]
+        values = self._after_draws[depth - 1](best)
+        if depth == 1 and is_symmetric(self.rules):  # a second opinion, which no choice flatters
+            values = (values + self._learned(mirrored(best))) / 2
+        return np.where(in_play, np.bincount(which, chances * values, len(afterstates)), costs)
 
     def priors_and_values(self, observations: Observations) -> PriorsAndValues:
         """For a search: a softmax of what the network expects after each action, and the best.
@@ -39,7 +98,7 @@ class AfterstateAgent(RunChooser):
         positions, is_win = from_observations(observations), self._objective.is_share
 
         def expected(afterstates: Bytes) -> Costs:
-            chances = afterstate_value.predict(self._network, afterstates)
+            chances = predict(self._network, afterstates)
             return (chances[:, TABLEAU:] if is_win else chances[:, :TABLEAU]).sum(1, dtype=float)
 
         choices = Choices(positions, self.rules)

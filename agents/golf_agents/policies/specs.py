@@ -22,7 +22,7 @@ from golf_agents.policies.protocol import Policy, TrainedFor
 from golf_agents.policies.user_code import import_policy, instantiate, is_sb3, source_file
 from golf_agents.policies.views import SHOWN
 from golf_agents.pretrained import SHIPPED, without_version
-from golf_agents.pretrained.searches import Search
+from golf_agents.pretrained.searches import NO_SEARCH, Search
 
 if TYPE_CHECKING:
     from golf_agents.policies.sb3_agents import ModelAgent
@@ -136,13 +136,13 @@ class Trained(PolicySpec):
         return as_objective(self.folder.config().objective)
 
     @property
-    def search(self) -> Search | None:
-        return None
+    def search(self) -> Search:
+        return NO_SEARCH
 
     def load(self, seed: int = 0) -> Policy:
         return self.load_with(self.search)
 
-    def load_with(self, search: Search | None) -> Policy:
+    def load_with(self, search: Search) -> Policy:
         trained_for = self.folder.config().rules
         require("train", f"the trained agent {self.name}")
         from golf_agents.policies.trained import load_agent
@@ -174,7 +174,7 @@ class Pretrained(Trained):
         return SHIPPED[self.name].objective
 
     @property
-    def search(self) -> Search | None:
+    def search(self) -> Search:
         return SHIPPED[self.name].search
 
     def fingerprint(self) -> str:

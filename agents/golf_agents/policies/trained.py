@@ -3,14 +3,12 @@
 import numpy as np
 import torch
 
-from golf_agents.learners.config import PPOConfig
 from golf_agents.learners.folder import TrainingFolder
 from golf_agents.networks import actor, afterstate_value
 from golf_agents.networks.card_network import CardNetwork, in_cache_sized_parts
 from golf_agents.networks.weights import fill, load_tensors
 from golf_agents.objectives import Objective, as_objective
 from golf_agents.policies.afterstate import AfterstateAgent
-from golf_agents.policies.lookahead import LookaheadAgent
 from golf_agents.policies.protocol import (
     Actions,
     Costs,
@@ -56,9 +54,7 @@ class PPOAgent:
         return PriorsAndValues.of(logits, legal, values)
 
 
-def load_agent(
-    folder: TrainingFolder, rules: str, search: Search | None, objective: Objective
-) -> Policy:
+def load_agent(folder: TrainingFolder, rules: str, search: Search, objective: Objective) -> Policy:
     """The agent in a finished training folder. It plays on the CPU."""
     config = folder.config()
     if not folder.manifest()["finished"]:
@@ -66,18 +62,13 @@ def load_agent(
             f"the training in {folder.path} has not finished: "
             f"run `golf train {folder.path / 'config.toml'} --out {folder.path} --resume`"
         )
-    weights, _ = load_tensors(folder.weights_file)
-    shape, trained_for = (config.rules, config.width, config.layers), as_objective(config.objective)
+    shape = config.rules, config.width, config.layers
     with torch.random.fork_rng([]):  # loading must not disturb the caller's random numbers
-        if isinstance(config, PPOConfig):
+        if is_ppo := config.learner == "ppo":
             network = actor.build_network(*shape)
         else:
-            network = afterstate_value.build_network(*shape, trained_for)
-    fill(network, weights, folder.weights_file)
-    if isinstance(config, PPOConfig):
-        if search:
-            raise ValueError(f"only an afterstate agent can look ahead, and {folder.path} is PPO")
-        return PPOAgent(network, rules)
-    if search:
-        return LookaheadAgent(network, objective, rules, search)
-    return AfterstateAgent(network, objective, rules)
+            network = afterstate_value.build_network(*shape, as_objective(config.objective))
+    fill(network, load_tensors(folder.weights_file)[0], folder.weights_file)
+    return (
+        PPOAgent(network, rules) if is_ppo else AfterstateAgent(network, objective, rules, search)
+    )

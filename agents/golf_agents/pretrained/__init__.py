@@ -16,7 +16,7 @@ from golf_env.rules import RULES
 
 class Shipped(NamedTuple):
     folders: Mapping[str, str]  # beside this file, by rules
-    search: searches.Search | None = None
+    search: searches.Search = searches.NO_SEARCH
     objective: Objective = FEWEST_STROKES  # the network for wrap rules can play for either
     mark: str = ""  # for its fingerprint, if it differs from an earlier row only in its search
 

@@ -1,4 +1,4 @@
-"""The settings of the afterstate agents' search. `policies/lookahead.py` says what they do.
+"""The settings of the afterstate agents' search. `policies/afterstate.py` says what they do.
 
 Released agents name these, so a retuning is a new constant. They are fitted to exact values,
 outside the benchmark.
@@ -27,6 +27,7 @@ class Search(NamedTuple):
     in_doubt: tuple[float, float] = (-math.inf, math.inf)
 
 
+NO_SEARCH = Search(())
 ONE_DRAW_V0 = Search((Pass((0.5, 0.5), (0.7,)),))
 ONE_DRAW_TO_WIN_V0 = Search((Pass((0.12, 0.04), (0.3,)),), in_doubt=(0.02, 1.0))
 THREE_DRAWS_V1 = Search(
@@ -40,8 +41,8 @@ THREE_DRAWS_TO_WIN_V1 = Search(
 )
 
 
-def _by_depth(one_draw: Search, three_draws: Search) -> tuple[Search | None, ...]:
-    return None, one_draw, three_draws._replace(passes=three_draws.passes[:2]), three_draws
+def _by_depth(one_draw: Search, three_draws: Search) -> tuple[Search, ...]:
+    return NO_SEARCH, one_draw, three_draws._replace(passes=three_draws.passes[:2]), three_draws
 
 
 # For `+depth0` to `+depth3`.

@@ -9,7 +9,7 @@ from golf_agents.networks.afterstate_value import cards_left
 from golf_agents.networks.card_network import CardNetwork
 from golf_agents.networks.optimizer import Muon
 from golf_agents.objectives import FEWEST_STROKES
-from golf_agents.policies.lookahead import LookaheadAgent
+from golf_agents.policies.afterstate import AfterstateAgent
 from golf_agents.pretrained.searches import ONE_DRAW_V0
 from golf_env import numbered_deal
 from golf_env._native.positions import STROKES, from_boards, mirrored
@@ -87,7 +87,7 @@ def expected_backups(td_lambda, **settings):
 
 def test_with_lambda_0_an_expected_backup_is_one_draw_of_expectimax():
     learner, turns, targets = expected_backups(0, hands_per_round=6, size=["small", "medium"])
-    search = LookaheadAgent(learner.network, FEWEST_STROKES, "strict", ONE_DRAW_V0)
+    search = AfterstateAgent(learner.network, FEWEST_STROKES, "strict", ONE_DRAW_V0)
     expected = search._expectimax(1, np.concatenate(turns.afterstates))
     assert targets.ravel() == pytest.approx(expected, abs=1e-4)
 
