@@ -9,11 +9,13 @@ from typing import NamedTuple
 from golf_agents._support.outputs import RECORDS
 from golf_agents.learners.folder import TrainingFolder
 from golf_agents.objectives import as_objective
-from golf_agents.policies.protocol import Policy
+from golf_agents.policies import sb3_files, simple
+from golf_agents.policies.optimal import Optimal
+from golf_agents.policies.protocol import Policy, TrainedFor
+from golf_agents.policies.rollouts import Rollouts
 from golf_agents.policies.specs import (
     BuiltIn,
     PolicySpec,
-    Pretrained,
     RecordsFile,
     SavedModel,
     Solver,
@@ -21,17 +23,18 @@ from golf_agents.policies.specs import (
     UserCode,
 )
 from golf_agents.policies.suffixes import SUFFIXES, Suffix
-from golf_agents.pretrained import LATEST, SHIPPED, shipped_folder
+from golf_agents.policies.tips import Tips
+from golf_agents.pretrained import LATEST, SHIPPED, shipped_folder, without_version
 from golf_env.checks import integer
 from golf_env.rules import check_rules
 
-_BASELINES = {
-    "random": "simple:Random",
-    "greedy": "simple:Greedy",
-    "deepest": "simple:Deepest",
-    "longest-chain": "simple:LongestChain",
-    "tips": "tips:Tips",
-    "rollouts": "rollouts:Rollouts",
+_BASELINES: dict[str, type] = {
+    "random": simple.Random,
+    "greedy": simple.Greedy,
+    "deepest": simple.Deepest,
+    "longest-chain": simple.LongestChain,
+    "tips": Tips,
+    "rollouts": Rollouts,
 }
 BASELINES = tuple(_BASELINES)
 """The names of the policies that need no training, from the weakest to the strongest."""
@@ -112,6 +115,8 @@ def _spec_of(text: str, asked: _Asked, *, is_path: bool = False) -> PolicySpec:
     if found := _last_suffix(text):
         rest, suffix, match = found
         base = _spec_of(rest, asked, is_path=is_path)
+        if isinstance(base, RecordsFile):
+            raise ValueError(f"{base.name} holds played hands, so no suffix can change them")
         return suffix.make(f"{base.name}+{match[0]}", base, asked.objective, *match.groups())
     exists = os.path.exists(text)
     is_own = is_path or (exists and text not in BUILT_IN)
@@ -136,16 +141,19 @@ def _without_suffixes(text: str) -> str:
 
 
 def _built_in(name: str, asked: _Asked) -> PolicySpec | None:
-    rules = asked.rules
+    rules, objective, _ = asked
     if name == OPTIMAL:
-        return Solver(name, rules, asked.objective)
+        identity = f"{name} {objective}"
+        return Solver(name, rules, Optimal, (objective,), identity=identity, is_solver=True)
     if name in _BASELINES:
-        return BuiltIn(name, rules, _BASELINES[name])
+        return BuiltIn(name, rules, _BASELINES[name], identity=name)
     if name.startswith(_TIPS_WITHOUT):
         terms = tuple(name.removeprefix(_TIPS_WITHOUT).split("+"))
-        return BuiltIn(name, rules, _BASELINES["tips"], (terms,))
-    if name in SHIPPED:
-        return Pretrained(name, rules, shipped_folder(name, rules))
+        return BuiltIn(name, rules, Tips, (terms,), identity=name)
+    if agent := SHIPPED.get(name):
+        identity = without_version(name) + agent.mark  # versions that play alike share one
+        folder = TrainingFolder(shipped_folder(name, rules))
+        return Trained(name, rules, agent.objective, agent.search, identity=identity, folder=folder)
     return None
 
 
@@ -153,15 +161,28 @@ def _users_own(name: str, asked: _Asked) -> PolicySpec:
     """Its paths are absolute, since a policy that has loaded may change the working folder."""
     rules, path = asked.rules, Path(name).absolute()
     if os.path.isdir(name):
-        return Trained(name, rules, path)
+        config = (folder := TrainingFolder(path)).config()
+        return Trained(
+            name,
+            rules,
+            as_objective(config.objective),
+            identity="False",  # as stored records have it
+            files=(folder.manifest_file, folder.weights_file),
+            folder=folder,
+            trained_for=TrainedFor(config.rules, config.largest_size),
+        )
     if name.lower().endswith(".zip"):
-        return SavedModel(name, rules, path, asked.trust)
+        game = sb3_files.trained_for(path)
+        return SavedModel(name, rules, asked.trust, files=(path,), trained_for=game)
     if name.lower().endswith((".jsonl", ".json")) or RECORDS.matches(path):
-        return RecordsFile(name, rules, path)
+        return RecordsFile(name, rules, path, files=(path,))
     source, _, attribute = name.rpartition(":")
+    if source.endswith(".py"):
+        file = Path(os.path.abspath(source))
+        return UserCode(name, rules, str(file), attribute, files=(file,))
     if source:
-        is_file = source.endswith(".py")
-        return UserCode(name, rules, os.path.abspath(source) if is_file else source, attribute)
+        file = Path(f"{source}.py").absolute()
+        return UserCode(name, rules, source, attribute, files=(file,) if file.is_file() else ())
     endings = f"; a name may end in {', '.join(each.example for each in SUFFIXES)}" * ("+" in name)
     raise ValueError(
         f"unknown policy {name!r}: give one of {', '.join(BUILT_IN)}, a training folder, "
