@@ -12,17 +12,20 @@ from golf_agents._support.executors import Execution, Progress
 from golf_agents._support.extras import MissingExtra, require
 from golf_agents.benchmark.contest import Contest
 from golf_agents.benchmark.entrants import Entrant, Policies
+from golf_agents.benchmark.hands import among
 from golf_agents.benchmark.playing import answer_of
 from golf_agents.benchmark.samples import Metric, Sample
 from golf_agents.benchmark.starts import Deals
 from golf_agents.policies.answers import as_probabilities
+from golf_agents.policies.layers import Layers
 from golf_agents.policies.protocol import Masks, Policy, Probabilities
-from golf_agents.policies.stochastic import Noisy, Stochastic, mixed
+from golf_agents.policies.stochastic import Stochastic
 from golf_agents.puzzles.files import answer_to, read_answers, read_puzzles
 from golf_agents.puzzles.puzzle import NO_MOVE, Puzzle, id_of
 from golf_agents.puzzles.replies import NoAnswer
 from golf_agents.puzzles.scores import MODEL, PuzzleScores, Score
 from golf_agents.solvers.hidden.choices import OPTIMAL_LOSS
+from golf_env._native.positions import Ints, from_observations
 from golf_env.cards import COLUMNS
 from golf_env.rules import ACTIONS, DRAW
 from golf_env.sizes import SIZES
@@ -159,8 +162,11 @@ def _chances(entrant: Entrant, puzzles: Sequence[Puzzle], execution: Execution) 
 def _probabilities(
     policy: Policy, observations: np.ndarray, masks: Masks, label: str, name: Callable[[int], str]
 ) -> Probabilities:
-    if isinstance(policy, Noisy):
-        own = _probabilities(policy.policy, observations, masks, label, name)
-        return mixed(own, policy.share, masks)
-    ask = policy.probabilities if isinstance(policy, Stochastic) else policy
-    return as_probabilities(answer_of(ask, observations, masks, label, name))
+    layers = Layers(policy)
+    ask = layers.inner.probabilities if isinstance(layers.inner, Stochastic) else layers.inner
+
+    def own(rows: Ints) -> Probabilities:
+        answer = answer_of(ask, observations[rows], masks[rows], label, among(rows, name))
+        return as_probabilities(answer)
+
+    return layers.probabilities(own, from_observations(observations), masks)

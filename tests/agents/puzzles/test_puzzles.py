@@ -194,8 +194,9 @@ def test_no_habit_does_well_and_the_best_moves_lose_nothing(test_set):
 
 def test_a_player_that_leaves_its_move_to_chance_scores_its_expectation():
     losses = [[x for x in row["losses"] if x is not None] for row in rows_in(STORED)]
-    scores = score_puzzles(STORED, {}, ["deepest+50%random"])
+    scores = score_puzzles(STORED, {}, ["deepest+50%random", "random+exact0"])
     random, deepest = scores.score("random"), scores.score("deepest")
+    assert scores.score("random+exact0").loss.mean == pytest.approx(random.loss.mean)
     assert random.loss.mean == pytest.approx(np.mean([np.mean(each) for each in losses]))
     assert random.optimal_share.mean == pytest.approx(np.mean([1 / len(each) for each in losses]))
     assert scores.score("deepest+50%random").loss.mean == pytest.approx(
