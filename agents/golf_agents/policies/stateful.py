@@ -4,11 +4,7 @@ from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
-import numpy as np
-
 from golf_agents.policies.protocol import Masks, Observations, Policy
-from golf_env._native.positions import Bytes, Flags, legal_actions
-from golf_env.rules import adjacency
 from golf_env.wrappers import without_counts
 
 
@@ -52,8 +48,3 @@ class Stateful:
 
     def __call__(self, observations: Observations, masks: Masks) -> Any:
         raise ValueError("an agent that keeps state plays whole hands, and no single positions")
-
-
-def finished(positions: Bytes, rules: str) -> Flags:
-    """The hands that are over, for which such an agent may answer anything."""
-    return ~np.asarray(legal_actions(positions, adjacency(rules)).any(axis=1))

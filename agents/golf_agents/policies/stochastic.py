@@ -1,4 +1,4 @@
-"""The built-in policies that leave something to chance, and those that a suffix makes.
+"""The built-in policies that leave something to chance, such as those that `+sampled` makes.
 
 Each returns actions, so that any loop can step with it, and also tells its probabilities.
 """
@@ -8,18 +8,15 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import softmax
 
-from golf_agents.policies.answers import Sampler, as_probabilities, checked, uniform_over
+from golf_agents.policies.answers import Sampler, checked
 from golf_agents.policies.protocol import (
     Actions,
     Costs,
     Masks,
     Observations,
-    Policy,
     Probabilities,
     check_masks,
 )
-from golf_agents.policies.stateful import Stateful, finished
-from golf_env._native.positions import from_observations
 
 
 class Stochastic:
@@ -43,35 +40,3 @@ class Sampled(Stochastic):
     def __call__(self, observations: Observations, masks: Masks) -> Actions:
         legal = check_masks(observations, masks)
         return self._sampler(checked(self.probabilities(observations, legal), legal))
-
-
-class Noisy:
-    """`+10%random`: another policy, but with a chance of any legal action, uniformly."""
-
-    def __init__(self, policy: Policy, share: float, sampler: Sampler) -> None:
-        self.policy, self.share, self._sampler = policy, share, sampler
-
-    def __call__(self, observations: Observations, masks: Masks) -> Actions:
-        legal = check_masks(observations, masks)
-        answer = checked(self.policy(observations, legal.copy()), legal)
-        return self._sampler(mixed(as_probabilities(answer), self.share, legal))
-
-
-def mixed(probabilities: Probabilities, share: float, masks: Masks) -> Probabilities:
-    return (1 - share) * probabilities + share * uniform_over(masks)
-
-
-def noisy_agent(agent: Stateful, share: float, rules: str) -> Stateful:
-    """`Noisy` for an agent that keeps state, whose answers for finished hands may be anything."""
-
-    def begin(count: int) -> Policy:
-        own = agent.for_hands(count)
-
-        def act(observations: Observations, masks: Masks) -> Probabilities:
-            over = finished(from_observations(observations), rules)
-            answer = checked(own(observations, masks.copy()), masks, over)
-            return mixed(as_probabilities(answer), share, masks)
-
-        return act
-
-    return Stateful(begin)

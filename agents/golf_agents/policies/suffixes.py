@@ -3,11 +3,10 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from golf_agents.policies.answers import Sampler
-from golf_agents.policies.endings import ExactEnding, with_exact_ending
-from golf_agents.policies.optimal import Optimal
+from golf_agents.policies.layers import ExactEnding, Noisy, keeping_state
 from golf_agents.policies.protocol import Policy
 from golf_agents.policies.specs import (
     Derived,
@@ -18,7 +17,7 @@ from golf_agents.policies.specs import (
     short_hash,
 )
 from golf_agents.policies.stateful import Stateful
-from golf_agents.policies.stochastic import Noisy, Sampled, Stochastic, noisy_agent
+from golf_agents.policies.stochastic import Sampled, Stochastic
 from golf_agents.pretrained.searches import BY_DEPTH
 from golf_env.cards import STOCK
 
@@ -27,52 +26,40 @@ _PERCENTAGE = re.compile(r"(\d+\.?\d*|\.\d+)%", re.ASCII)
 
 @dataclass(frozen=True)
 class _Wrapped(Derived):
-    """For the suffixes that put something around the policy once it is loaded."""
+    """Once the base is loaded, `wrap` is given it, a sampler and the further arguments."""
 
-    @classmethod
-    def of(cls, name: str, base: PolicySpec, identity: str, **own: Any) -> PolicySpec:
-        return cls.around(base, name=name, identity=identity, stream=base.stream + 1, **own)
+    wrap: Callable[..., Policy]
+    arguments: tuple[object, ...]
+
+    def load(self, seed: int = 0) -> Policy:
+        policy = self.wrap(self.base.load(seed), Sampler(seed, self.stream), *self.arguments)
+        return keeping_state(policy, self.rules)
 
     def fingerprint(self) -> str:
         return short_hash(f"{self.base.fingerprint()} {self.identity}")
 
 
-class _WithSampling(_Wrapped):
-    def load(self, seed: int = 0) -> Policy:
-        policy = self.base.load(seed)
-        if isinstance(policy, Stochastic | Noisy):  # it samples already
-            return policy
-        if isinstance(policy, ExactEnding):
-            raise ValueError(f"cannot read {self.name!r}: +sampled goes before +exact")
-        if isinstance(policy, Stateful):
-            raise ValueError(f"{self.base.name} remembers, and plays only its likeliest action")
-        if not (logits := getattr(policy, "logits", None)):
-            raise ValueError(
-                f"{self.base.name} has no probabilities to sample from, as PPO and A2C have: "
-                f"to make it explore, write {self.base.name}+10%random"
-            )
-        return Sampled(logits, Sampler(seed, self.stream))
+def _wrapped(
+    name: str, base: PolicySpec, identity: str, wrap: Callable[..., Policy], *arguments: object
+) -> PolicySpec:
+    return _Wrapped.around(
+        base, name=name, identity=identity, stream=base.stream + 1, wrap=wrap, arguments=arguments
+    )
 
 
-@dataclass(frozen=True)
-class _WithNoise(_Wrapped):
-    share: float  # from 0 to 1
-
-    def load(self, seed: int = 0) -> Policy:
-        policy = self.base.load(seed)
-        if isinstance(policy, Stateful):
-            return noisy_agent(policy, self.share, self.rules)
-        return Noisy(policy, self.share, Sampler(seed, self.stream))
-
-
-@dataclass(frozen=True)
-class _WithExactEnding(_Wrapped):
-    cards: int
-    objective: str
-
-    def load(self, seed: int = 0) -> Policy:
-        solver = Optimal(self.rules, seed, self.objective)
-        return with_exact_ending(self.base.load(seed), self.cards, solver)
+def _sampling(policy: Policy, sampler: Sampler, name: str) -> Policy:
+    if isinstance(policy, Stochastic | Noisy):  # it samples already
+        return policy
+    if isinstance(policy, ExactEnding):
+        raise ValueError(f"cannot read '{name}+sampled': +sampled goes before +exact")
+    if isinstance(policy, Stateful):
+        raise ValueError(f"{name} remembers, and plays only its likeliest action")
+    if not (logits := getattr(policy, "logits", None)):
+        raise ValueError(
+            f"{name} has no probabilities to sample from, as PPO and A2C have: "
+            f"to make it explore, write {name}+10%random"
+        )
+    return Sampled(logits, sampler)
 
 
 def _sampled(name: str, base: PolicySpec, objective: str) -> PolicySpec:
@@ -81,7 +68,7 @@ def _sampled(name: str, base: PolicySpec, objective: str) -> PolicySpec:
             f"{name}: leave out +sampled. Your own policy is sampled from whenever it returns "
             "probabilities"
         )
-    return _WithSampling.of(name, base, "sampled")
+    return _wrapped(name, base, "sampled", _sampling, base.name)
 
 
 def _random(name: str, base: PolicySpec, objective: str, percentage: str) -> PolicySpec:
@@ -90,7 +77,7 @@ def _random(name: str, base: PolicySpec, objective: str, percentage: str) -> Pol
             f"cannot read {name!r}: the share of random moves goes from 0% to 100%, "
             f"as in {base.name}+10%random"
         )
-    return _WithNoise.of(name, base, f"{share!r} random", share=share)
+    return _wrapped(name, base, f"{share!r} random", Noisy, share)
 
 
 def _masked(name: str, base: PolicySpec, objective: str) -> PolicySpec:
@@ -122,9 +109,8 @@ def _exact(name: str, base: PolicySpec, objective: str, cards: str) -> PolicySpe
             f"as in {base.name}+exact12"
         )
     identity = f"exact {cards} {objective}"
-    return _WithExactEnding.of(
-        name, base, identity, cards=int(cards), objective=objective, is_solver=True
-    )
+    spec = _wrapped(name, base, identity, ExactEnding, int(cards), base.rules, objective)
+    return replace(spec, is_solver=True)
 
 
 class Suffix(NamedTuple):
