@@ -75,7 +75,7 @@ def best_legal(scores: ArrayLike, masks: Masks) -> Actions:
 class RunChooser:
     """A policy that gives every run a cost, and plays the first card of the cheapest."""
 
-    def __init__(self, rules: str) -> None:
+    def __init__(self, rules: str, seed: int = 0) -> None:
         self.rules = rules
         self._adjacency = adjacency(rules)
 

@@ -126,13 +126,12 @@ class ModelAgent:
         return digest.hexdigest()
 
 
-def as_policy(model: BaseAlgorithm | BasePolicy, counts: str | None = None) -> Policy:
+def as_policy(model: BaseAlgorithm | BasePolicy) -> Policy:
     """A live model, or its policy, as a policy of ours. A recurrent one is a `Stateful` agent.
 
-    It takes true observations, and shows them as its environment did, or as `counts` says.
+    It takes true observations, and shows them as its environment did.
     """
-    agent = live_agent(model, "the model")
-    return replace(agent, counts=counts or agent.counts).as_policy()
+    return live_agent(model, "the model").as_policy()
 
 
 def live_agent(model: BaseAlgorithm | BasePolicy, name: str) -> ModelAgent:

@@ -25,9 +25,6 @@ class Random(Stochastic):
     def __init__(self, rules: str = "strict", seed: int = 0) -> None:
         self._bits = np.random.PCG64(seed)  # raw bits are the same in every NumPy
 
-    def scores(self, masks: Masks) -> np.ndarray:
-        return (self._bits.random_raw(masks.size) >> 11).reshape(masks.shape).astype(np.float64)
-
     def candidates(self, masks: Masks) -> Masks:
         return masks
 
@@ -36,7 +33,7 @@ class Random(Stochastic):
 
     def __call__(self, observations: Observations, masks: Masks) -> Actions:
         legal = check_masks(observations, masks)
-        return best_legal(self.scores(legal), self.candidates(legal))
+        return best_legal(self._bits.random_raw(legal.shape) >> 11, self.candidates(legal))
 
 
 class Greedy(Random):
@@ -60,9 +57,6 @@ class Deepest:
 
 class LongestChain(RunChooser):
     """The first card of the longest run; on a tie the tallest column, then the leftmost."""
-
-    def __init__(self, rules: str = "strict", seed: int = 0) -> None:
-        super().__init__(rules)
 
     def costs(self, positions: Bytes, runs: Runs) -> ArrayLike:
         return runs.afterstates[:, STROKES]  # runs are listed in the order that breaks the ties

@@ -91,8 +91,7 @@ class Tips(RunChooser):
 
     def __init__(self, rules: str = "strict", seed: int = 0, without: Iterable[str] = ()) -> None:
         super().__init__(rules)
-        names = [without] if isinstance(without, str) else without
-        off = {one_of("a term of tips", name, list(TERMS)) for name in names}
+        off = {one_of("a term of tips", name, list(TERMS)) for name in without}
         self._terms = [term for name, term in TERMS.items() if name not in off]
 
     def costs(self, positions: Bytes, runs: Runs) -> ArrayLike:
