@@ -8,17 +8,15 @@ Most of a target's noise is the luck of the draw. An expected backup also finds 
 each rank that was not drawn, and takes that luck out.
 """
 
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch.nn import functional as F
 
 from golf_agents.learners.config import AfterstateConfig
 from golf_agents.learners.hands import training_batch
-from golf_agents.learners.learner import Round, device_of, precision_of, round_seed
+from golf_agents.learners.learner import Learner, Round, device_of, precision_of, round_seed
 from golf_agents.networks.afterstate_value import (
     Chances,
     build_network,
@@ -50,19 +48,16 @@ class _Turn(NamedTuple):
     luck: Chances  # the chances, less their mean over the ranks that could have been drawn
 
 
-class AfterstateLearner:
+class AfterstateLearner(Learner):
     def __init__(self, config: AfterstateConfig) -> None:
         self.config, self._objective = config, as_objective(config.objective)
         self.rounds = -(-config.hands // config.hands_per_round)
         torch.manual_seed(config.seed)
         device = device_of(config)
-        self.network = build_network(config.rules, config.width, config.layers, self._objective).to(
-            device
-        )
+        self.network = build_network(config.rules, config.width, config.layers, self._objective)
+        self.network.to(device)
         self.network.precision = precision_of(config, device)
-        self.optimizer: torch.optim.Optimizer = Muon(
-            self.network.parameters(), config.learning_rate, config.weight_decay
-        )
+        self.optimizer = Muon(self.network.parameters(), config.learning_rate, config.weight_decay)
         self._batch = training_batch(config, config.hands_per_round)
         self._turns = 1 + max(size.stock for size in config.sizes)
 
@@ -141,9 +136,3 @@ class AfterstateLearner:
                 reading.whole, wanted[:, TABLEAU], reduction="sum"
             )
         return loss
-
-    def hands_in_play(self) -> dict[str, NDArray[Any]]:
-        return {}  # every round plays its hands to the end
-
-    def export(self, folder: Path) -> None:
-        """The weights are the whole agent."""

@@ -1,7 +1,7 @@
 """What the training loop needs from a learner, and the torch settings that both share."""
 
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -18,16 +18,18 @@ class Round(NamedTuple):
     strokes: NDArray[np.int64]  # of each hand that finished
 
 
-class Learner(Protocol):
+class Learner:
     network: CardNetwork
     optimizer: torch.optim.Optimizer
     rounds: int  # in the whole training
 
     def play_and_learn(self, index: int, learning_rate: float) -> Round:
         """Round `index`. Its randomness comes from `round_seed`, so that resuming is exact."""
+        raise NotImplementedError
 
     def hands_in_play(self) -> dict[str, NDArray[Any]]:
         """The arrays that carry over between rounds. A checkpoint restores them in place."""
+        return {}
 
     def export(self, folder: Path) -> None:
         """Write whatever the learner offers beyond its weights."""

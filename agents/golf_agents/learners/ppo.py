@@ -8,14 +8,13 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from sb3_contrib import MaskablePPO
-from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.utils import ConstantSchedule, set_random_seed
 
 from golf_agents._support.files import write_atomically
 from golf_agents.learners.config import PPOConfig
 from golf_agents.learners.hands import training_batch
-from golf_agents.learners.learner import Round, device_of, precision_of, round_seed
+from golf_agents.learners.learner import Learner, Round, device_of, precision_of, round_seed
 from golf_agents.learners.ppo_buffer import CardRolloutBuffer
 from golf_agents.learners.ppo_policy import CardPolicy
 from golf_agents.networks.optimizer import Muon
@@ -24,18 +23,7 @@ from golf_env.cards import TABLEAU
 from golf_env.settings import Settings
 
 
-class _Scorer(BaseCallback):
-    def __init__(self) -> None:
-        super().__init__()
-        self.strokes: list[int] = []
-
-    def _on_step(self) -> bool:
-        infos = self.locals["infos"]
-        self.strokes += [infos[hand]["strokes"] for hand in np.flatnonzero(self.locals["dones"])]
-        return True
-
-
-class PPOLearner:
+class PPOLearner(Learner):
     def __init__(self, config: PPOConfig) -> None:
         self.config = config
         self._steps_per_round = config.envs * config.rollout_steps
@@ -76,16 +64,21 @@ class PPOLearner:
         self._episode_starts = np.ones(batch.size, bool)
 
     def play_and_learn(self, index: int, learning_rate: float) -> Round:
-        model, scorer = self.model, _Scorer()
+        model, strokes = self.model, list[int]()
+
+        def score(step: dict[str, Any], _: object) -> bool:
+            strokes.extend(step["infos"][hand]["strokes"] for hand in np.flatnonzero(step["dones"]))
+            return True
+
         set_random_seed(int(round_seed(self.config.seed, index).generate_state(1)[0]))
         model.lr_schedule = ConstantSchedule(learning_rate)
         # SB3 has no public way to go on from hands in mid-play, as a resumed training must.
         model.num_timesteps = index * self._steps_per_round
         model._last_obs = self._env.batch.observations()
         model._last_episode_starts = self._episode_starts
-        model.learn(self._steps_per_round, scorer, reset_num_timesteps=False)
+        model.learn(self._steps_per_round, score, reset_num_timesteps=False)
         self._episode_starts = model._last_episode_starts
-        return Round(self._steps_per_round, np.array(scorer.strokes, np.int64))
+        return Round(self._steps_per_round, np.array(strokes, np.int64))
 
     def hands_in_play(self) -> dict[str, NDArray[Any]]:
         batch = self._env.batch

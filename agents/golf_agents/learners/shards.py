@@ -92,37 +92,38 @@ def _helper() -> Iterator[_Line]:
         process.communicate()
 
 
-class _Sharded:
+class _Sharded(Learner):
     def __init__(self, own: Learner, helpers: list[_Line]) -> None:
-        self._own, self._helpers = own, helpers
+        self._own = own
         self.network, self.optimizer, self.rounds = own.network, own.optimizer, own.rounds
         self._weights = list(own.network.parameters())
-        self._hands: list[Hands] = [helper.receive() for helper in helpers]
+        self._hands: dict[_Line, Hands] = {helper: helper.receive() for helper in helpers}
         self._played: dict[_Line, Round] = {}  # by the helpers that have finished this round
         self.optimizer.register_step_pre_hook(lambda *_: self._average_gradients())
         self.optimizer.register_step_post_hook(lambda *_: self._send_weights())
 
     def play_and_learn(self, index: int, learning_rate: float) -> Round:
         self._played = {}
-        for helper, hands in zip(self._helpers, self._hands, strict=True):
+        for helper, hands in self._hands.items():
             helper.send((index, learning_rate, _flat(self._weights), hands))
         own = self._own.play_and_learn(index, learning_rate)
         while self._gradients():  # a helper's hands may have filled one minibatch more
             self._send_weights()
-        steps, strokes = zip(own, *(self._played[each] for each in self._helpers), strict=True)
+        steps, strokes = zip(own, *(self._played[each] for each in self._hands), strict=True)
         return Round(sum(steps), np.concatenate(strokes))
 
     def _gradients(self) -> list[NDArray[np.float32]]:
         """From each helper that is still learning, always in the same order."""
         gradients = []
-        for helper, hands in zip(self._helpers, self._hands, strict=True):
-            if helper not in self._played:
-                if isinstance(message := helper.receive(), np.ndarray):
-                    gradients.append(message)
-                else:
-                    self._played[helper], latest = message
-                    _copy_hands(hands, latest)
+        for helper in self._learning():
+            if isinstance(message := helper.receive(), np.ndarray):
+                gradients.append(message)
+            else:
+                self._played[helper], self._hands[helper] = message
         return gradients
+
+    def _learning(self) -> list[_Line]:
+        return [helper for helper in self._hands if helper not in self._played]
 
     def _average_gradients(self) -> None:
         own = _gradients_of(self._weights)
@@ -130,14 +131,13 @@ class _Sharded:
 
     def _send_weights(self) -> None:
         weights = _flat(self._weights)
-        for helper in self._helpers:
-            if helper not in self._played:
-                helper.send(weights)
+        for helper in self._learning():
+            helper.send(weights)
 
     def hands_in_play(self) -> Hands:
         return self._own.hands_in_play() | {
             f"{key}-{number}": array
-            for number, hands in enumerate(self._hands, start=1)
+            for number, hands in enumerate(self._hands.values(), start=1)
             for key, array in hands.items()
         }
 
@@ -166,7 +166,8 @@ def serve() -> None:
         while True:
             index, learning_rate, latest, hands = line.receive()
             _fill(weights, latest)
-            _copy_hands(learner.hands_in_play(), hands)
+            for key, array in learner.hands_in_play().items():
+                array[...] = hands[key]
             line.send((learner.play_and_learn(index, learning_rate), learner.hands_in_play()))
     except Exception as error:
         with contextlib.suppress(ChildProcessError):
@@ -187,8 +188,3 @@ def _fill(tensors: list[Tensor], values: NDArray[np.float32]) -> None:
     parts = torch.tensor(values).split([tensor.numel() for tensor in tensors])
     for tensor, part in zip(tensors, parts, strict=True):
         tensor.copy_(part.view_as(tensor))
-
-
-def _copy_hands(hands: Hands, latest: Hands) -> None:
-    for key, array in hands.items():
-        array[...] = latest[key]
