@@ -1,10 +1,9 @@
 """Training configs: TOML files, checked by name before any work starts."""
 
-import contextlib
 import difflib
 import os
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Mapping
 from importlib import resources
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
@@ -33,23 +32,17 @@ Weight = Annotated[float, Field(ge=0)]
 def _size_or_mix(value: Any) -> str | list[str]:
     """A list of numbers is one size, and any other list is a mix."""
     if not isinstance(value, list) or all(isinstance(as_typed(each), int) for each in value):
-        return _size_text(value)
+        return str(_read(as_size, value))
     if len(value) > _MOST_SIZES:
         raise ValueError(f"a mix has at most {_MOST_SIZES} sizes")
-    mix = [_size_text(as_typed(each)) for each in value]
+    mix = [str(_read(as_size, as_typed(each))) for each in value]
     return mix if len(set(mix)) > 1 else mix[0]
-
-
-def _size_text(value: Any) -> str:
-    with _as_value_errors():
-        return str(as_size([*map(as_typed, value)] if isinstance(value, list) else value))
 
 
 def _deals_text(value: Any) -> str:
     if isinstance(value, str) and not value:
         return ""
-    with _as_value_errors():
-        numbers = parse_deals([*map(as_typed, value)] if isinstance(value, list) else value)
+    numbers = _read(parse_deals, value)
     if (lowest := min(numbers)) in BENCHMARK_DEALS:
         raise ValueError(
             f"deal {lowest} is the benchmark's, and not for training: use those from "
@@ -58,12 +51,10 @@ def _deals_text(value: Any) -> str:
     return format_deals(numbers)
 
 
-@contextlib.contextmanager
-def _as_value_errors() -> Iterator[None]:
-    """Pydantic names the key for no other kind."""
+def _read(parse: Callable[[Any], Any], value: Any) -> Any:
     try:
-        yield
-    except TypeError as error:
+        return parse([*map(as_typed, value)] if isinstance(value, list) else value)
+    except TypeError as error:  # pydantic names the key only for a `ValueError`
         raise ValueError(str(error)) from None
 
 

@@ -14,7 +14,7 @@ import csv
 import itertools
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -97,19 +97,13 @@ class TrainingFolder:
     def stage(self, number: int) -> "TrainingFolder":
         return TrainingFolder(self.path / f"stage-{number}")
 
-    @contextlib.contextmanager
-    def locked(self) -> Iterator[None]:
+    def locked(self) -> contextlib.AbstractContextManager[Any]:
         """Hold the folder for one trainer. The system lets go if that process dies."""
         self.path.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(self._lock_file, timeout=0)
         try:
-            lock.acquire()
+            return FileLock(self._lock_file).acquire(timeout=0)
         except Timeout:
             raise ValueError(f"{self.path} is in use by another trainer") from None
-        try:
-            yield
-        finally:
-            lock.release()
 
     def is_empty(self) -> bool:
         files = self.path.iterdir() if self.path.exists() else ()

@@ -112,17 +112,10 @@ def train_in(
 
 
 def check_same_training(folder: TrainingFolder, config: Config) -> None:
-    if differences := _differences(folder.config(), config):
-        raise ValueError(
-            f"{folder.path} was begun with {differences[0]}: "
-            f"to go on, use the same settings, which are in {folder.path / 'config.toml'}"
-        )
-
-
-def _differences(begun: Config, config: Config) -> list[str]:
-    stored = begun.model_dump()
-    return [
-        f"{key} = {stored.get(key)!r}, not {value!r}"
-        for key, value in config.model_dump().items()
-        if key not in _MAY_CHANGE_ON_RESUME and stored.get(key) != value
-    ]
+    begun = folder.config().model_dump()
+    for key, value in config.model_dump(exclude=_MAY_CHANGE_ON_RESUME).items():
+        if begun.get(key) != value:
+            raise ValueError(
+                f"{folder.path} was begun with {key} = {begun.get(key)!r}, not {value!r}: "
+                f"to go on, use the same settings, which are in {folder.path / 'config.toml'}"
+            )
