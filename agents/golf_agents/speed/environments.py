@@ -7,6 +7,7 @@ unless the row says otherwise.
 
 import time
 from collections.abc import Callable, Iterator
+from timeit import timeit
 from typing import Any, NamedTuple
 
 import gymnasium
@@ -74,15 +75,12 @@ def _single(name: str, steps: int = 5000) -> Timed:
         if terminated:
             _, info = env.reset()
 
-    def work() -> float:
-        env.reset(seed=0)
-        began = time.perf_counter()
+    def play() -> None:
         for action in actions:
             if env.step(action)[2]:
                 env.reset()
-        return steps / (time.perf_counter() - began)
 
-    return work
+    return lambda: steps / timeit(play, lambda: env.reset(seed=0), number=1)
 
 
 def _vector(name: str, steps: int = 500, **keywords: Any) -> Timed:
@@ -93,23 +91,13 @@ def _vector(name: str, steps: int = 500, **keywords: Any) -> Timed:
         actions.append(_random_actions(rng, info, (BATCH,)))
         info = envs.step(actions[-1])[4]
 
-    def work() -> float:
-        envs.reset(seed=0)
-        began = time.perf_counter()
+    def play() -> None:
         for batch in actions:
             envs.step(batch)
-        return steps * BATCH / (time.perf_counter() - began)
 
-    return work
+    return lambda: steps * BATCH / timeit(play, lambda: envs.reset(seed=0), number=1)
 
 
 def _copy(dtype: str, steps: int = 200) -> Timed:
     observations = np.ones((BATCH, CELLS), dtype)
-
-    def work() -> float:
-        began = time.perf_counter()
-        for _ in range(steps):
-            observations.copy()
-        return steps * BATCH / (time.perf_counter() - began)
-
-    return work
+    return lambda: steps * BATCH / timeit(observations.copy, number=steps)
