@@ -1,7 +1,7 @@
 """The card network on compiled kernels, and when they may stand in for its definition."""
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,7 +47,7 @@ def weights_of(network: Any, parts: tuple[type, ...]) -> dict[str, Tensor]:
         return {}
     if modules._global_backward_hooks or modules._global_backward_pre_hooks:
         return {}
-    for path, part in _parts(network, ""):
+    for path, part in network.named_modules(remove_duplicate=False):
         is_hooked = part._forward_hooks or part._forward_pre_hooks or "forward" in vars(part)
         is_hooked = is_hooked or part._backward_hooks or part._backward_pre_hooks
         if is_hooked or (path and type(part) not in parts):
@@ -56,20 +56,13 @@ def weights_of(network: Any, parts: tuple[type, ...]) -> dict[str, Tensor]:
             if (weight := part._parameters.get(name)) is not None:
                 if type(weight) is not nn.Parameter or weight.dtype != torch.float32:
                     return {}
-                weights[path + name] = weight
+                weights[f"{path}.{name}" if path else name] = weight
     square, wide, row = (width, width), (width, 3 * width), (width,)
     outputs = network.card_head.out_features
     shapes = [wide, square, row, wide, square, row, square, square] * len(network.layers)
     shapes = [(FEATURES, width), *shapes, (outputs, width), (outputs,)]
     shapes += [square, row, (1, width), (1,)] if network.whole_head else []
     return weights if [weight.shape for weight in weights.values()] == shapes else {}
-
-
-def _parts(module: Any, path: str) -> Iterator[tuple[str, Any]]:
-    """Unlike `named_modules`, it lists a shared part each time, and is quick."""
-    yield path, module
-    for name, child in module._modules.items():
-        yield from _parts(child, f"{path}{name}.")
 
 
 def read(

@@ -113,17 +113,12 @@ def solve_afterstates(
 
 
 def solve_everything(
-    root: Bytes,
-    rules: str,
-    objective: Objective,
-    *,
-    threads: int | None = None,
-    progress: SolveProgress | None = None,
+    root: Bytes, rules: str, objective: Objective, *, threads: int | None = None
 ) -> CostTable:
     """Every afterstate that can follow `root`, whatever is drawn. A full layout takes gigabytes."""
     plan = Plan(root, rules, threads)
     firsts, multisets = Runs.of(root[None], plan.follows).afterstates, np.arange(plan.lattice.size)
-    _, totals = solve_totals(plan, objective.is_share, firsts, multisets, progress)
+    _, totals = solve_totals(plan, objective.is_share, firsts, multisets, None)
     return CostTable(plan, multisets, totals)
 
 
