@@ -4,7 +4,7 @@ import contextlib
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from golf_agents._support.deal_lists import BENCHMARK_DEALS, DealList, parse_deals
 from golf_agents._support.executors import Progress
@@ -15,12 +15,9 @@ from golf_agents.benchmark.policy_result import PolicyResult
 from golf_agents.benchmark.results import Comparison
 from golf_agents.benchmark.statistics import json_fields
 from golf_agents.learners.config import ConfigSource
-from golf_agents.learners.folder import TrainingFolder
+from golf_agents.learners.folder import TrainingFolder, Watcher
 from golf_agents.learners.trainer import Out, choose_folder, config_to_train, train_in
 from golf_env.sizes import SizeLike
-
-if TYPE_CHECKING:
-    from golf_agents.learners.loop import Watcher
 
 
 def train(
@@ -31,7 +28,7 @@ def train(
     seed: int | None = None,
     size: SizeLike | None = None,
     resume: bool = False,
-    watch: "Watcher | None" = None,
+    watch: Watcher | None = None,
     deals: DealList | None = BENCHMARK_DEALS,
 ) -> Path:
     """Train an agent.
@@ -86,7 +83,7 @@ class Training:
                 require_records(entrant, [contest.layouts])
         self.folder = choose_folder(config, self._config, out, resume=resume)
 
-    def fit(self, watch: "Watcher | None" = None) -> None:
+    def fit(self, watch: Watcher | None = None) -> None:
         train_in(self.folder, self._config, resume=self._resume, watch=watch)
 
     def measure(self, workers: int | None = None, progress: Progress | None = None) -> Comparison:

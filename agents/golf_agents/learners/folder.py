@@ -14,7 +14,7 @@ import csv
 import itertools
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -40,6 +40,9 @@ class CurvePoint(NamedTuple):
     seconds: float
     strokes: float
     win_rate: float
+
+
+Watcher = Callable[[int, int, CurvePoint | None], None]  # rounds done, rounds in all, last point
 
 
 def starting_folder(config: Config) -> "TrainingFolder":

@@ -13,12 +13,10 @@ from golf_agents._support.executors import torch_threads
 from golf_agents._support.files import write_atomically
 from golf_agents._support.interrupts import plain_interrupts
 from golf_agents.learners.config import Config, PPOConfig
-from golf_agents.learners.folder import CurvePoint, TrainingFolder, starting_folder
+from golf_agents.learners.folder import CurvePoint, TrainingFolder, Watcher, starting_folder
 from golf_agents.learners.learner import Learner, Round
 from golf_agents.learners.shards import sharded
 from golf_agents.networks.weights import fill, load_tensors, save_tensors
-
-Watcher = Callable[[int, int, CurvePoint | None], None]  # rounds done, rounds in all, last point
 
 _CURVE_POINTS = 100
 _WARM_UP_ROUNDS = 5

@@ -3,7 +3,7 @@
 import os
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from golf_agents._support.deal_lists import VALIDATION_DEALS, parse_deals
 from golf_agents._support.extras import require
@@ -14,10 +14,7 @@ from golf_agents.learners.config import (
     load_config,
     shipped_configs,
 )
-from golf_agents.learners.folder import TrainingFolder, starting_folder
-
-if TYPE_CHECKING:
-    from golf_agents.learners.loop import Watcher
+from golf_agents.learners.folder import TrainingFolder, Watcher, starting_folder
 
 Out = str | os.PathLike[str] | None
 
@@ -82,7 +79,7 @@ def train_in(
     config: Config,
     *,
     resume: bool,
-    watch: "Watcher | None" = None,
+    watch: Watcher | None = None,
     earlier: TrainingFolder | None = None,
 ) -> None:
     """Each of the config's stages in a folder inside this one, and then its own training."""
