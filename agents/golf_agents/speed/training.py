@@ -5,22 +5,18 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
-import numpy as np
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.logger import Logger
 
 from golf_agents._support.executors import torch_threads
-from golf_agents.benchmark import statistics
-from golf_agents.benchmark.hands import score
-from golf_agents.benchmark.playing import play
+from golf_agents.benchmark.comparison import compare
 from golf_agents.learners.config import load_config
 from golf_agents.learners.loop import build_learner, learning_rate
 from golf_agents.policies.protocol import Policy
-from golf_agents.policies.registry import load_policy
 from golf_agents.policies.sb3_agents import as_policy
 from golf_agents.policies.trained import PPOAgent
-from golf_agents.speed.environments import Speed
+from golf_agents.speed.environments import Speed, race
 from golf_env.deals import Dealer
 
 DEMO, DEFAULTS = "training, demo config", "MaskablePPO's defaults"
@@ -32,6 +28,10 @@ class _Trainer(NamedTuple):
     advance: Callable[[], int]  # one rollout and its update; gives the steps
     policy: Policy
 
+    def timed(self) -> float:
+        began = time.perf_counter()
+        return self.advance() / (time.perf_counter() - began)
+
 
 class Passing(NamedTuple):
     name: str
@@ -42,25 +42,13 @@ class Passing(NamedTuple):
 
 
 def training_speed(seconds: float) -> Speed:
-    rates = []
-    for trainer in (_demo(), _defaults()):
-        trainer.advance()  # compiles kernels
-        began, steps = time.perf_counter(), trainer.advance()
-        while time.perf_counter() - began < seconds:
-            steps += trainer.advance()
-        rates.append(steps / (time.perf_counter() - began))
-    return Speed(DEMO, rates[0], DEFAULTS, rates[1])
+    return race({DEMO: _demo().timed}, DEFAULTS, _defaults().timed, seconds)[0]
 
 
 def times_to_pass_deepest(limit: float) -> list[Passing]:
     """Train each until its paired interval against `deepest`, on shuffles, is below zero."""
-    dealer = Dealer(key=1)
+    dealer, results = Dealer(key=1), []
     boards = [dealer.deal() for _ in range(_HANDS)]
-
-    def strokes_of(policy: Policy) -> np.ndarray:
-        return score(play(policy, boards, "strict", "", str), boards, "strict", "", str).strokes
-
-    deepest, results = strokes_of(load_policy("deepest")), []
     for name, build in ((DEMO, _demo), (DEFAULTS, _defaults)):
         trainer, seconds, passed = build(), 0.0, False
         while not passed and seconds < limit:
@@ -69,9 +57,10 @@ def times_to_pass_deepest(limit: float) -> list[Passing]:
                 began = time.perf_counter()
                 trainer.advance()
                 seconds += time.perf_counter() - began
-            strokes = strokes_of(trainer.policy)
-            passed = statistics.paired_difference(strokes, deepest).high < 0
-        results.append(Passing(name, passed, seconds, float(strokes.mean()), float(deepest.mean())))
+            found = compare({name: trainer.policy, "deepest": "deepest"}, deals=boards, workers=1)
+            passed = (gain := found.difference(name, "deepest")) is not None and gain.high < 0
+        strokes = (found[label].mean_strokes.mean for label in (name, "deepest"))
+        results.append(Passing(name, passed, seconds, *strokes))
     return results
 
 
