@@ -54,3 +54,5 @@ from .solvers.known import solve as solve
 from .solvers.many import solve_hidden_many as solve_hidden_many
 from .solvers.many import solve_many as solve_many
 from .solvers.values import action_values as action_values
+from .evaluation.critic import critic_error as critic_error
+from .reviews.callback import RegretCallback as RegretCallback

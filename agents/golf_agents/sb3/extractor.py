@@ -25,13 +25,19 @@ _SCALE = 10
 class CardExtractor(BaseFeaturesExtractor):
     """`CardActorCritic`'s outputs as nine features: one for each action, and the value.
 
-    Give `rules`, `width` and `layers` as `features_extractor_kwargs`. It takes raw observations.
+    Give the last three arguments as `features_extractor_kwargs`.
+
+    Args:
+        observation_space: Golf's raw observations.
+        rules: by default the environment's.
+        width: of each card's and rank's vector.
+        layers: rounds of messages between the cards and the ranks.
     """
 
     def __init__(
         self,
         observation_space: spaces.Space[Any],
-        rules: str = "strict",
+        rules: str | None = None,
         width: int = 32,
         layers: int = 2,
     ) -> None:
@@ -41,6 +47,7 @@ class CardExtractor(BaseFeaturesExtractor):
                 f"not {observation_space!s:.80}"
             )
         super().__init__(observation_space, ACTIONS + 1)
+        rules = rules or getattr(observation_space, "game", {}).get("rules", "strict")
         self.cards = CardActorCritic(rules, width, layers)
 
     def forward(self, observations: Tensor) -> Tensor:
