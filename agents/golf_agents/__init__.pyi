@@ -5,6 +5,7 @@ from .benchmark.policy_result import PolicyResult as PolicyResult
 from .benchmark.regrets import regret_boards as regret_boards
 from .benchmark.results import Comparison as Comparison
 from .benchmark.statistics import Estimate as Estimate
+from .evaluation.critic import critic_error as critic_error
 from .evaluation.exact import Evaluation as Evaluation
 from .evaluation.exact import evaluate as evaluate
 from .evaluation.exact import q_values as q_values
@@ -30,6 +31,7 @@ from .report.saving import load_results as load_results
 from .report.saving import save_csv as save_csv
 from .report.saving import save_html as save_html
 from .report.saving import save_json as save_json
+from .reviews.callback import RegretCallback as RegretCallback
 from .reviews.dataset import write_dataset as write_dataset
 from .reviews.hand import HandReview as HandReview
 from .reviews.labels import grade as grade
@@ -54,5 +56,3 @@ from .solvers.known import solve as solve
 from .solvers.many import solve_hidden_many as solve_hidden_many
 from .solvers.many import solve_many as solve_many
 from .solvers.values import action_values as action_values
-from .evaluation.critic import critic_error as critic_error
-from .reviews.callback import RegretCallback as RegretCallback

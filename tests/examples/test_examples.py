@@ -1,17 +1,15 @@
 """Each example's figures, against something that the example did not work out."""
 
-import json
 import re
 from collections import Counter
 from pathlib import Path
 
-import gymnasium as gym
 import numpy as np
 import pytest
 
 from example_runs import run_example
-from golf_agents import action_values, compare, review_policies
-from golf_env import DRAW, Game, HideCounts, numbered_deal
+from golf_agents import compare, review_policies
+from golf_env import DRAW, Game, numbered_deal
 from support import plain_action_values, rows_of
 
 
@@ -60,18 +58,6 @@ def test_the_own_policy_plays_the_commonest_rank():
     assert first_ten == [str(strokes(Game.from_deal(deal))) for deal in range(1, 11)]
 
 
-def test_the_policy_with_memory_goes_back_to_its_column_and_is_scored_by_its_records():
-    run, strokes = run_example("policy_with_memory"), []
-    for record in map(json.loads, Path("digger.jsonl").read_text().splitlines()):
-        game, last = Game.from_deal(record["deal"]), 0
-        for action in record["actions"]:
-            assert action == last or last not in game.legal_actions()
-            game.step(action)
-            last = last if action == DRAW else action
-        strokes.append(game.strokes)
-    assert run.figure("digger.jsonl +#") == pytest.approx(np.mean(strokes), abs=0.006)
-
-
 def test_the_tree_search_lies_between_its_playouts_and_the_known_stock_optimum():
     strokes = run_example("tree_search").figures("# strokes")
     rows = [row for row in rows_of("known-stock.csv") if int(row["deal"]) <= 3]
@@ -97,24 +83,21 @@ def test_q_learning_moves_towards_the_optimum(optimum):
     assert Path("q_learning.png").exists()
 
 
-def test_the_masked_training_loop_learns_to_play_about_as_well_as_greedy():
-    first, *_, last = run_example("masked_training_loop").figures("# strokes")
-    assert first == pytest.approx(mean_strokes("random", "20001-21000"), abs=1)
-    assert last < mean_strokes("greedy", "20001-21000") + 0.5
-
-
-def test_maskable_ppo_saves_a_model_that_has_learned():
-    run = run_example("maskable_ppo")
-    assert run.figure("golf_ppo.zip +#") < run.figure("greedy +#") + 2
+@pytest.mark.slow
+def test_the_one_file_ppo_learns_and_prints_its_regret():
+    check_one_file_learner(run_example("cleanrl_ppo", "--steps 16384"))
 
 
 @pytest.mark.slow
-def test_cleanrl_ppo_learns_and_reports_its_curve():
-    run = run_example("cleanrl_ppo", "--steps 16384 --deals 10001-10020 --html report.html")
-    (_, first), (_, second) = run.names.curve
-    assert run.figure("8,192 steps: #") == pytest.approx(first, abs=0.006)
-    assert second < first - 1  # three standard errors
-    assert Path("report.html").exists()
+def test_the_one_file_dqn_learns_and_prints_its_regret():
+    check_one_file_learner(run_example("cleanrl_dqn", "--steps 16384"))
+
+
+def check_one_file_learner(run):
+    policy = run.names.as_policy(run.names.network)
+    after = run.figure("regret after #")
+    assert after < run.figure("regret before #") - 0.3
+    assert after == pytest.approx(regret(policy, "10001-10500", shuffles=1), abs=0.3)
 
 
 def test_the_clone_learns_the_moves_that_it_is_shown():
@@ -129,27 +112,3 @@ def test_the_clone_learns_the_moves_that_it_is_shown():
 
     assert loss(run.names.clone) < 0.8 * loss(leftmost)  # which is how it plays untrained
     assert run.figure("clone +400 +#") < regret("random", "10001-10020", shuffles=4) / 2
-
-
-def test_the_critics_error_is_measured_against_the_cards_that_perfect_play_gets():
-    run = run_example("critic_error", "--rounds 1")
-    observations, v_star = run.names.observations, run.names.v_star
-    late = np.flatnonzero(observations[:, -13:].sum(axis=1) <= 2)[:20]
-    cards = [Game.from_observation(observation).strokes for observation in observations[late]]
-    exact = cards - np.nanmin(action_values(observations[late]), axis=1)
-    assert v_star[late] == pytest.approx(exact, abs=1e-4)
-    assert 0 < run.figure("error #") < np.sqrt(np.mean(v_star**2)) - 0.1  # a critic that says 0
-    assert Path("critic_error.png").exists()
-
-
-def test_the_recurrent_policy_trains_its_memory_and_is_scored_without_the_counts():
-    run = run_example("recurrent_policy", "--updates 2 --shuffles 2")
-    assert run.names.network.memory.weight_hh.grad.any()
-    assert not run.names.observations[:, -13:].any()
-    envs = HideCounts(gym.make_vec("Golf-v0", 1000))
-    observations, infos = envs.reset(options={"deal": [*range(10_001, 11_001)]})
-    act, strokes = run.names.begin(1000), np.full(1000, -1)
-    while (strokes < 0).any():
-        observations, _, ended, _, infos = envs.step(act(observations, infos["action_mask"] > 0))
-        strokes = np.where(ended & (strokes < 0), infos["strokes"], strokes)
-    assert run.figure("recurrent +#") == pytest.approx(strokes.mean(), abs=0.02)

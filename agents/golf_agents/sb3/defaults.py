@@ -14,6 +14,11 @@ from golf_agents.networks.optimizer import Muon
 
 Settings = dict[str, Any]
 
+
+def _with(settings: Settings, **policy_kwargs: Any) -> Settings:
+    return settings | {"policy_kwargs": settings.get("policy_kwargs", {}) | policy_kwargs}
+
+
 NETWORKS: dict[str, Settings] = {
     "card": {"width": 32, "layers": 3, "optimizer_class": Muon},
     "mlp": {
@@ -29,8 +34,9 @@ _CARD: Settings = {"gamma": 1.0}
 _MLP: Settings = {"gamma": 0.8}
 
 _CARD_PPO = _CARD | {
-    "learning_rate": 0.014, "rollout": 4096, "batch_size": 512, "n_epochs": 2, "clip_range": 0.3,
-    "gae_lambda": 0.5, "ent_coef": 0.03, "vf_coef": 0.25,
+    "learning_rate": 0.01, "rollout": 2048, "batch_size": 256, "n_epochs": 1, "clip_range": 0.3,
+    "gae_lambda": 0.6, "ent_coef": 0.04, "vf_coef": 0.5,
+    "policy_kwargs": {"layers": 4, "optimizer_kwargs": {"weight_decay": 0.03}},
 }  # fmt: skip
 _MLP_PPO = _MLP | {
     "learning_rate": 0.003, "rollout": 1024, "batch_size": 256, "n_epochs": 1, "clip_range": 0.3,
@@ -42,10 +48,12 @@ _CARD_A2C = _CARD | _A2C | {"learning_rate": 0.014, "ent_coef": 0.03, "vf_coef":
 _MLP_A2C = _MLP | _A2C | {"learning_rate": 0.003, "ent_coef": 0.15, "vf_coef": 0.3}
 
 _TRPO: Settings = {
-    "rollout": 4096, "batch_size": 512, "gae_lambda": 0.5, "n_critic_updates": 1,
-    "cg_max_steps": 5, "target_kl": 0.02, "learning_rate": 0.01,
+    "rollout": 4096, "batch_size": 256, "gae_lambda": 0.3, "n_critic_updates": 1,
+    "cg_max_steps": 5, "cg_damping": 0.01, "target_kl": 0.02, "learning_rate": 0.01,
     "policy_kwargs": {"share_features_extractor": False},
 }  # fmt: skip
+# The card network's second derivatives have no kernels, so it is smaller and sees fewer steps.
+_CARD_TRPO = _with(_TRPO, width=16, layers=2) | {"gamma": 0.9, "sub_sampling_factor": 2}
 
 # Exploration takes any of the eight actions, and most are illegal, so it stays rare.
 _DQN: Settings = {
@@ -53,22 +61,22 @@ _DQN: Settings = {
     "exploration_initial_eps": 0.2, "exploration_final_eps": 0.1,
 }  # fmt: skip
 _CARD_DQN = _CARD | _DQN | {
-    "learning_rate": 0.006, "train_every": 128, "batch_size": 128, "target_update_interval": 512,
+    "learning_rate": 0.009, "train_every": 256, "batch_size": 256, "target_update_interval": 512,
 }  # fmt: skip
 _MLP_DQN = _MLP | _DQN | {
     "learning_rate": 0.002, "train_every": 256, "batch_size": 512, "target_update_interval": 2048,
     "policy_kwargs": {"net_arch": [128], "optimizer_kwargs": {"weight_decay": 0.1, "fused": True}},
 }  # fmt: skip
 
-_QUANTILES: Settings = {"policy_kwargs": {"n_quantiles": 8}}
-_MEMORY: Settings = {"policy_kwargs": {"lstm_hidden_size": 4}}
-
 ALGORITHMS: dict[type, dict[str, Settings]] = {
     PPO: {"card": _CARD_PPO, "mlp": _MLP_PPO},
     A2C: {"card": _CARD_A2C, "mlp": _MLP_A2C},
     DQN: {"card": _CARD_DQN, "mlp": _MLP_DQN},
     MaskablePPO: {"card": _CARD_PPO, "mlp": _MLP_PPO},
-    QRDQN: {"card": _CARD_DQN | _QUANTILES, "mlp": _MLP_DQN | _QUANTILES},
-    TRPO: {"card": _CARD | _TRPO, "mlp": _MLP | _TRPO},
-    RecurrentPPO: {"card": _CARD_PPO | _MEMORY, "mlp": _MLP_PPO | _MEMORY},
+    QRDQN: {"card": _with(_CARD_DQN, n_quantiles=8), "mlp": _with(_MLP_DQN, n_quantiles=8)},
+    TRPO: {"card": _CARD_TRPO, "mlp": _MLP | _TRPO},
+    RecurrentPPO: {
+        "card": _with(_CARD_PPO, lstm_hidden_size=4),
+        "mlp": _with(_MLP_PPO, lstm_hidden_size=4),
+    },
 }

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import torch
 from stable_baselines3.common.torch_layers import create_mlp
 from torch import Tensor, nn
+from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from golf_agents.networks.actor_critic import CardActorCritic
 from golf_agents.sb3.masking import legal_actions, masked_logits, masked_values
@@ -63,6 +64,28 @@ class _Perceptron(nn.Module):
         return outputs[..., :ACTIONS], outputs[..., ACTIONS]
 
 
+class _OneVector(nn.Module):
+    """A network with all its weights in one parameter.
+
+    TRPO takes a second derivative for each parameter apart, so this is some twenty times as quick.
+    """
+
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        self.weights = nn.Parameter(parameters_to_vector(network.parameters()).detach())
+        self._inner = (network,)  # in a tuple, so that its own parameters are not listed
+
+    def forward(self, rows: Tensor) -> tuple[Tensor, Tensor]:
+        (network,) = self._inner
+        own = dict(network.named_parameters())
+        if not torch.is_grad_enabled():  # only its own parameters take the card network's fast path
+            vector_to_parameters(self.weights, own.values())
+            return network(rows)
+        parts = self.weights.split([each.numel() for each in own.values()])
+        weights = {name: part.view_as(own[name]) for name, part in zip(own, parts, strict=True)}
+        return torch.func.functional_call(network, weights, rows)
+
+
 class _SelfMasking(nn.Module):
     follows: Tensor
 
@@ -90,8 +113,9 @@ class ActorCritic(_SelfMasking):
 
     def __init__(self, design: Design, *, shared: bool) -> None:
         super().__init__(design)
-        # TRPO leaves the weights that have "value" in their names to the critic.
-        self.value_network = None if shared else design.build()
+        self.value_network = None  # TRPO takes weights with "value" in their names for the critic's
+        if not shared:
+            self.network, self.value_network = _OneVector(self.network), design.build()
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         logits, values = self.network(self.as_in_training(observations))

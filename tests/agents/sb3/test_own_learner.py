@@ -68,6 +68,11 @@ def test_a_model_with_the_extractor_trains_saves_and_is_compared(algorithm):
         load_policy("model.zip", "wrap")
 
 
+def test_the_extractor_takes_its_rules_from_the_environment():
+    space = sb3_vec_env(1, rules="wrap").observation_space
+    assert CardExtractor(space).cards.network.rules == "wrap"
+
+
 @pytest.mark.parametrize("name", ["ppo", "afterstate"])
 def test_a_shipped_agents_priors_and_values_agree_with_its_play(name, labelled):
     observations, masks, exact, _ = labelled
