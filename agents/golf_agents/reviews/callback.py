@@ -1,5 +1,7 @@
 """`RegretCallback`: an SB3 model's regret as it trains. This module needs torch."""
 
+from typing import Any
+
 from stable_baselines3.common.callbacks import BaseCallback
 
 from golf_agents.benchmark.entrants import game_of
@@ -30,7 +32,8 @@ class RegretCallback(BaseCallback):
         self.curve: list[tuple[int, float]] = []
 
     def _on_training_start(self) -> None:
-        game_of(self.model, positions=self.deals, assume=False)  # an unknown one fails at once
+        model: Any = self.model
+        game_of(model, positions=self.deals, assume=False)  # an unknown one fails at once
         self._steps, self._is_due = self.num_timesteps, False
 
     def _on_step(self) -> bool:

@@ -48,7 +48,7 @@ def build_model(algorithm: type[Model], env: Any, network: str, settings: Settin
     rate = defaults["learning_rate"]
     defaults["learning_rate"] = LinearSchedule(rate, _LAST_LEARNING_RATE * rate, end_fraction=1.0)
     _fit_to_environments(defaults, env.num_envs, settings)
-    chosen = {"device": "cpu"} | defaults | settings | {"policy_kwargs": shape}
+    chosen: Settings = {"device": "cpu"} | defaults | settings | {"policy_kwargs": shape}
     model = algorithm(_POLICIES.get(family, policies.GolfActorCriticPolicy), env, **chosen)
     if model.seed is not None:
         env.seed(model.seed * env.num_envs)  # with SB3's seed + i, seeds would share their hands

@@ -95,7 +95,7 @@ class GolfRecurrentPolicy(_ActorCriticPolicy, RecurrentActorCriticPolicy):
 
     def __init__(self, *args: Any, lstm_hidden_size: int = 4, **keywords: Any) -> None:
         self._memory = lstm_hidden_size
-        one_lstm = {"shared_lstm": True, "enable_critic_lstm": False}
+        one_lstm: dict[str, Any] = {"shared_lstm": True, "enable_critic_lstm": False}
         super().__init__(*args, lstm_hidden_size=RANKS * lstm_hidden_size, **keywords, **one_lstm)
         self.lstm_actor: Any = RankMemory(lstm_hidden_size, self.lstm_actor.num_layers)
         self._make_optimizer(self.optimizer.defaults["lr"])
@@ -108,7 +108,7 @@ class GolfRecurrentPolicy(_ActorCriticPolicy, RecurrentActorCriticPolicy):
         return super()._get_constructor_parameters() | lstm
 
     @staticmethod
-    def _process_sequence(
+    def _process_sequence(  # type: ignore[override]
         features: Tensor, lstm_states: State, episode_starts: Tensor, lstm: nn.Module
     ) -> tuple[Tensor, State]:
         memory, state = lstm(features, lstm_states, episode_starts)
