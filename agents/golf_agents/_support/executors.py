@@ -36,6 +36,7 @@ Progress = Callable[[str, int, int], None]  # what is being done, how much of it
 
 _CONNECT_SECONDS, _CHECK_SECONDS, _WORKER_SECONDS = 5, 5, 20
 _MOST_WORKERS = 1024
+_IN_FLIGHT = 4  # tasks for each worker
 _ONE_AT_A_TIME = threading.RLock()  # a Dask worker's threads share its modules and generators
 _WORKER_ENVIRONMENT = {
     **dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1"),
@@ -68,7 +69,7 @@ class Pool:
         running: dict[Future[Result], int] = {}
         try:
             while True:
-                for index, task in itertools.islice(queue, 4 * self.size - len(running)):
+                for index, task in itertools.islice(queue, _IN_FLIGHT * self.size - len(running)):
                     call: tuple[Any, ...] = attempt, function, task
                     if self.remote:  # as bytes, so that a scheduler need not have golf-env
                         call = pickle.loads, cloudpickle.dumps(Call(attempt, (function, task)))
@@ -150,8 +151,10 @@ class Execution:
             if len(tasks) == 1:
                 yield tasks[0], str(error)
                 return
-            for task in waiting.values():  # one at a time, to find which it was
+            left, suspects = [*waiting.values()], _IN_FLIGHT * pool.size
+            for task in left[:suspects]:  # one at a time, to find which it was
                 yield from self.apart(function, [task])
+            yield from self.apart(function, left[suspects:]) if left[suspects:] else ()
 
 
 def _alone(function: Callable[[Task], Result], task: Task) -> Result:

@@ -66,6 +66,13 @@ def import_from_here() -> None:
         sys.path.append(str(Path.cwd()))
 
 
+def forget_file(path: str) -> None:
+    """The next import of this `file.py` runs it again."""
+    for name, module in list(sys.modules.items()):
+        if name.startswith("golf_policy_") and module.__file__ == path:
+            del sys.modules[name]
+
+
 def _import_module(name: str) -> ModuleType:
     import_from_here()
     return importlib.import_module(name)

@@ -28,6 +28,7 @@ def save_figures(scores: SuiteScores, folder: Path) -> None:
     for name in figures:
         check_output(folder / f"{name}.pdf", _FIGURE)
     for name, figure in figures.items():
+        figure.supxlabel(scores.caption(), fontsize=7, color=plots.MUTED)
         pdf = io.BytesIO()
         figure.savefig(pdf, format="pdf", metadata={"Creator": "golf-env", "CreationDate": None})
         write_output(folder / f"{name}.pdf", _FIGURE, pdf.getvalue())

@@ -4,6 +4,7 @@ import ast
 import contextlib
 import hashlib
 import importlib.util
+import re
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
@@ -13,12 +14,15 @@ from typing import Any
 
 import golf_env
 from golf_agents._support.extras import require
-from golf_agents.policies.user_code import import_policy, source_file
+from golf_agents.policies.user_code import forget_file, import_policy, source_file
 
 REFERENCES = ("ppo", "dqn", "ppo-mlp", "dqn-mlp", "recurrent-ppo")
 
 _NOT_THE_USERS = {"", "__main__", "golf_env", "golf_agents", *sys.stdlib_module_names}
 _LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
+# A user may work on a checkout of one of these. Imported again, its classes would not be ours.
+_SHARED_WITH_US = {"gymnasium", "numpy", "sb3_contrib", "stable_baselines3", "torch"}
+_TORCH = re.compile(rb"import.*(torch|sb3|stable_b)|from (torch|sb3|stable_b)|sb3_model")
 
 
 @dataclass(frozen=True)
@@ -59,31 +63,27 @@ class Learner:
         identity = golf_env.__version__, self.attribute, code or self.source
         return hashlib.sha256(repr(identity).encode()).hexdigest()[:16]
 
+    @property
+    def may_use_torch(self) -> bool:
+        return any(_TORCH.search(content) for _, content in self.code.values())
+
     @contextlib.contextmanager
     def loaded(self, remote: bool) -> Iterator[Callable[[Any], object]]:
-        """Imported afresh, so that no run inherits the state of another's modules."""
+        """Imported afresh, so that no run inherits the state or the old code of another."""
+        files, source = self.code.values(), self.source
+        changed = [file for file, was in files if not file.is_file() or file.read_bytes() != was]
+        if changed and not remote:
+            raise ValueError(f"{changed[0]} has changed since the suite began")
         with contextlib.ExitStack() as stack:
-            source = self.source
-            changed = [
-                f for f, was in self.code.values() if not f.is_file() or f.read_bytes() != was
-            ]
-            if changed and not remote:
-                raise ValueError(f"{changed[0]} has changed since the suite began")
-            if changed:  # this worker has no such files
+            # A worker may lack the files, and finds no module by its name from its own folder.
+            if remote and self.code and (changed or "__main__" not in self.code):
                 source = self._unpacked(Path(stack.enter_context(tempfile.TemporaryDirectory())))
                 stack.callback(sys.path.remove, sys.path[0])
-                for module in self.code.keys() - {"__main__"}:
-                    stack.callback(sys.modules.pop, module, None)
-            self._forget_modules()
+            for module in self.code.keys() - {"__main__"}:
+                if module.partition(".")[0] not in _SHARED_WITH_US:
+                    sys.modules.pop(module, None)
+            forget_file(source)
             yield import_policy(source, self.attribute, "learner")
-
-    def _forget_modules(self) -> None:
-        """Those of the user's project. A library from elsewhere may not bear a second import."""
-        folders = [Path.cwd(), *(file.parent for file, _ in [*self.code.values()][:1])]
-        own = {str(f) for f, _ in self.code.values() if any(map(f.is_relative_to, folders))}
-        for name, module in list(sys.modules.items()):
-            if name != "__main__" and getattr(module, "__dict__", {}).get("__file__") in own:
-                del sys.modules[name]
 
     def _unpacked(self, folder: Path) -> str:
         for module, (file, content) in self.code.items():

@@ -19,11 +19,12 @@ def page(scores: SuiteScores, command: str | None) -> str:
 def _verdict(scores: SuiteScores, learner: LearnerScores) -> str:
     """Its score, and the tasks on which it clearly differs from the first reference."""
     sentences, other = [], scores.reference.title
-    if missing := [task for task in TASKS if task not in learner.by_task]:
-        sentences.append(f"has no overall score. Missing: {', '.join(missing)}.")
+    if learner.missing:
+        sentences.append(f"has no overall score: runs are missing on {', '.join(learner.missing)}.")
     else:
         sentences.append(f"scores {learner.estimate('score').text()}.")
-    found = {task: scores.difference(learner.name, metric=task) for task in learner.by_task}
+    tasks = [task for task, runs in learner.by_task.items() if len(runs) > 1]  # one seed is luck
+    found = {task: scores.difference(learner.name, metric=task) for task in tasks}
     ahead = [task for task, by in found.items() if by and by.low > 0]
     behind = [task for task, by in found.items() if by and by.high < 0]
     sentences += [f"It is ahead of {other} on {', '.join(ahead)}."] * bool(ahead)

@@ -4,7 +4,7 @@ import functools
 import itertools
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from golf_agents._support.deal_lists import format_deals
+from golf_agents.benchmark import statistics
 from golf_agents.benchmark.result import Result
 from golf_agents.benchmark.samples import Metric
 from golf_agents.benchmark.statistics import Estimate, json_fields
@@ -58,7 +59,7 @@ class SuiteScores(Result[LearnerScores]):
     def difference(
         self, label: str, other: str | None = None, metric: str | None = None
     ) -> Estimate | None:
-        """One learner's score less another's, paired by layout.
+        """One learner's score less another's, paired by layout and, where they have the same, seed.
 
         Args:
             label: whose score comes first.
@@ -68,9 +69,17 @@ class SuiteScores(Result[LearnerScores]):
         Returns:
             The difference with its 95% interval, or `None` if either has not run that.
         """
-        pair = self[label], self.reference if other is None else self[other]
-        has_both = all((metric or "score") in each.samples for each in pair)
-        return super().difference(label, other, metric) if has_both else None
+        first, second = self[label], self.reference if other is None else self[other]
+        metric = metric or "score"
+        if metric == "score" or metric.startswith("one-layout"):  # there a seed picks the layout
+            shared = set(first.seeds_of(metric)) & set(second.seeds_of(metric))
+            first, second = first.with_seeds(shared), second.with_seeds(shared)
+        if metric not in first.samples or metric not in second.samples:
+            return None
+        own, others = first.samples[metric], second.samples[metric]
+        if first.seeds_of(metric) != second.seeds_of(metric):
+            return own.minus(others)
+        return statistics.mean(own.values - others.values)
 
     def setting(self) -> dict[str, Any]:
         return {"layouts": self.layouts, "tasks_version": TASKS_VERSION}
@@ -83,13 +92,13 @@ class SuiteScores(Result[LearnerScores]):
         """Scores by task."""
         notes = [
             "A score is the share of the way from greedy, at 0, to perfect play, at 1. Brackets "
-            "are 95% intervals over seeds and layouts. With a task missing, there is no overall "
-            "score."
+            "are 95% intervals over seeds and layouts. There is no overall score while a "
+            "task is missing, or lacks a seed that another has."
         ]
         if single := [each.title for each in self.values() if 1 in map(len, each.by_task.values())]:
             notes.append(f"With one seed, as {single[0]} has, they count only the layouts.")
         footer = [self._row("score", self._figure), self._row("seeds", _seeds)]
-        return self._by_task(f"Scores on {self.caption()}", self._figure, footer, notes)
+        return self._by_task("Scores", self._figure, footer, notes)
 
     def regret_table(self) -> Table:
         def regret(each: LearnerScores, task: str) -> str:
@@ -118,11 +127,11 @@ class SuiteScores(Result[LearnerScores]):
                 for metric in own.by_task
             ]
             header = [own.title, *(f"vs {other.title}" for other in others)]
-            tables.append(Table(header, rows, title="Paired differences in score, by task"))
+            tables.append(Table(header, rows, title=self._on("Paired differences by task")))
         scored = [each for each in self.values() if "score" in each.samples]
         rows = [[a.title, *(self._signed(a, b, "score") for b in scored)] for a in scored]
         header = ["learner", *(f"vs {each.title}" for each in scored)]
-        return [*tables, Table(header, rows, title="Paired differences in the overall score")]
+        return [*tables, Table(header, rows, title=self._on("Paired differences overall"))]
 
     def tables(self) -> list[Table]:
         return [self.table(), self.regret_table(), *self.difference_tables(), self.time_table()]
@@ -154,8 +163,15 @@ class SuiteScores(Result[LearnerScores]):
             each.title: [np.array(each.curve(task))] if task in each.by_task else []
             for each in self.values()
         }
-        levels = {"greedy": self.reference.greedy(task), "perfect play": 0.0}
+        first = next(each for each in self.values() if task in each.by_task)
+        levels = {"greedy": first.greedy(task), "perfect play": 0.0}
         return Lines(lines, levels, figure=f"regret in {TASKS[task].objective.unit}")
+
+    def columns(self, entry: LearnerScores) -> Iterator[dict[str, Any]]:
+        """Each run's final regret by deal."""
+        for run in entry.runs:
+            deals = list(TASKS[run.task].measured(run.layouts, run.seed))
+            yield {"seed": run.seed, "unit": deals, "metric": run.task, "value": run.regrets}
 
     def as_dict(self, *, whole: bool = False) -> dict[str, Any]:
         fields = super().as_dict(whole=whole)
@@ -182,7 +198,12 @@ class SuiteScores(Result[LearnerScores]):
         notes: Sequence[str],
     ) -> Table:
         header = ["task", *(each.title for each in self.values())]
-        return Table(header, [self._row(task, cell) for task in TASKS], footer, title, notes)
+        return Table(
+            header, [self._row(task, cell) for task in TASKS], footer, self._on(title), notes
+        )
+
+    def _on(self, title: str) -> str:
+        return f"{title}, on {self.caption()}"
 
     def _row(self, name: str, cell: Callable[[LearnerScores, str], str]) -> list[str]:
         return [name, *(cell(each, name) for each in self.values())]

@@ -5,15 +5,18 @@ import os
 import random
 import sys
 import time
+import warnings
 import zlib
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from golf_agents._support.extras import require
+from golf_agents._support.versions import library_versions
 from golf_agents.benchmark.hands import PolicyError
 from golf_agents.policies.specs import PolicySpec
+from golf_agents.policies.user_code import USER_FAULTS
 from golf_agents.suite.environments import Referee, TaskEnv, TaskVectorEnv
 from golf_agents.suite.measuring import regrets, spec_of
 from golf_agents.suite.stored import Measured
@@ -22,6 +25,8 @@ from golf_env.checks import integer
 
 if TYPE_CHECKING:
     from golf_agents.suite.sb3_environment import TaskVecEnv
+
+_ENDINGS_WORTH_A_WORD = 1000
 
 
 class RunError(ValueError):
@@ -48,10 +53,17 @@ class Run:
         self._settings = task.settings(layout_sets[0], seed)
         self._checkpoints = [int(share * task.steps) for share in CHECKPOINTS]
         self._curves: dict[str, list[tuple[int, float]]] = {name: [] for name in layout_sets}
-        self._environments = self._spent = 0
+        self._environments = self._spent = self._endings = 0
         self._watched: PolicySpec | None = None
         self._outcome: list[Measured] | Exception | None = None
         self._began, self._measuring = time.process_time(), 0.0
+
+    def __deepcopy__(self, memo: object) -> Self:
+        """`gymnasium.register` copies its entry point, and a copy must not have its own budget."""
+        return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_process": None, "_watched": None}  # it can be read, and not stepped
 
     def make(self, *, dtype: Any = "float32") -> TaskEnv:
         """One of the task's environments, for Gymnasium."""
@@ -91,6 +103,9 @@ class Run:
         elif self._outcome is None and steps and self._checkpoints:
             self._pass_checkpoints()
         if self._outcome is not None:
+            self._endings += 1
+            if self._endings == _ENDINGS_WORTH_A_WORD:
+                warnings.warn("the run is over: let it out of your bare except", stacklevel=4)
             raise _Ended
         self._spent += steps
 
@@ -113,7 +128,7 @@ class Run:
             self._outcome = [
                 Measured(
                     task=task.name, seed=self._seed, layouts=layouts, steps=self._spent,
-                    seconds=seconds, curve=curve, seen=seen,
+                    versions=library_versions(), seconds=seconds, curve=curve, seen=seen,
                     regrets=self._regrets(task.measured(layouts, self._seed)).tolist(),
                 )
                 for layouts, curve in self._curves.items()
@@ -134,17 +149,24 @@ class Run:
         self._measuring += time.process_time() - began
 
 
-def train(
-    learn: Callable[[Run], object], task: Task, seed: int, layout_sets: Sequence[str]
-) -> list[Measured]:
-    """What one run scores on each set of layouts. A learner's own exception passes through."""
+def seed_globally(seed: int) -> None:
     random.seed(seed)
     np.random.seed(seed)  # noqa: NPY002
     if torch := sys.modules.get("torch"):
         torch.manual_seed(seed)
+
+
+def train(
+    learn: Callable[[Run], object], task: Task, seed: int, layout_sets: Sequence[str]
+) -> list[Measured]:
+    """What one run scores on each set of layouts. A learner's own exception passes through."""
+    seed_globally(seed)
     run = Run(task, seed, layout_sets)
-    with contextlib.suppress(_Ended):
+    try:
         learn(run)
+    except (_Ended, *USER_FAULTS):
+        if run._outcome is None:  # or else it was measured, whatever it did on its way out
+            raise
     if run._outcome is None:
         run._finish()
     if not isinstance(run._outcome, list):

@@ -1,5 +1,7 @@
 """Running a learner on tasks and seeds: here, on workers or on a cluster."""
 
+import contextlib
+import importlib
 import traceback
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -8,7 +10,7 @@ from typing import NamedTuple
 from golf_agents._support.executors import Execution, one_thread
 from golf_agents.policies.user_code import USER_FAULTS, describe
 from golf_agents.suite.learner import Learner
-from golf_agents.suite.run import RunError, train
+from golf_agents.suite.run import RunError, seed_globally, train
 from golf_agents.suite.stored import Measured, RunFolder
 from golf_agents.suite.tasks import Task
 
@@ -53,6 +55,10 @@ def run_suite(
 def _attempt(job: _Job) -> list[Measured] | str:
     """What the run scored, or why it failed."""
     try:
+        if job.learner.may_use_torch:  # only then can it be seeded, and held to one thread
+            with contextlib.suppress(ImportError):
+                importlib.import_module("torch")
+        seed_globally(job.seed)  # for what its modules draw as they load
         with job.learner.loaded(job.remote) as learn, one_thread():
             return train(learn, job.task, job.seed, job.layout_sets)
     except RunError as error:

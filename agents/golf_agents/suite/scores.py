@@ -2,8 +2,8 @@
 
 import functools
 import json
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -52,8 +52,25 @@ class LearnerScores(Entry):
             others[f"{task}_regret"] = Sample(metric, regrets)
             if TASKS[task].seen:
                 others["gap"] = _gap(regrets, np.array([run.seen for run in runs]))
-        overall = {"score": _mean_of([*scores.values()])} if len(scores) == len(TASKS) else {}
-        return overall | scores | others
+        if self.missing:  # a mean over the seeds that did not fail would flatter it
+            return scores | others
+        # Layout by layout, since tasks share them.
+        overall = Sample(SCORE, np.mean([each.values for each in scores.values()], axis=0))
+        return {"score": overall} | scores | others
+
+    @property
+    def missing(self) -> list[str]:
+        """The tasks that lack any of its seeds."""
+        seeds = {run.seed for run in self.runs} or {0}
+        return [task for task in TASKS if len(self.by_task.get(task, ())) < len(seeds)]
+
+    def seeds_of(self, metric: str) -> list[int]:
+        """The seed of each row of that sample."""
+        task = {"score": "small", "gap": "few-layouts"}.get(metric, metric.removesuffix("_regret"))
+        return [run.seed for run in self.by_task.get(task, ())]
+
+    def with_seeds(self, seeds: Collection[int]) -> "LearnerScores":
+        return replace(self, runs=[run for run in self.runs if run.seed in seeds])
 
     def greedy(self, task: str) -> float:
         """The regret of `greedy` on the same layouts."""
@@ -81,7 +98,7 @@ class LearnerScores(Entry):
         overall = self.estimate("score") if "score" in self.samples else None
         fields = {"name": self.name, "score": None, **json_fields(score=overall), **self.facts()}
         fields["tasks"] = {task: self._task_fields(task) for task in self.by_task}
-        fields["missing"] = [task for task in TASKS if task not in self.by_task]
+        fields["missing"] = self.missing
         return fields | ({"runs": [run.as_dict() for run in self.runs]} if whole else {})
 
     def _task_fields(self, task: str) -> dict[str, Any]:
@@ -102,18 +119,10 @@ class LearnerScores(Entry):
 
 
 def _cut(scores: np.ndarray) -> Sample:
-    """A score beyond 0 or 1 counts as that, in a mean over tasks and in a difference too."""
+    """A score beyond 0 or 1 counts as that. It keeps its spread, unless it is clearly beyond."""
     estimate = Estimate(*np.clip(statistics.mean(scores), 0, 1).tolist())
-    values = scores if 0 < estimate.mean < 1 else np.full_like(scores, estimate.mean)
-    return Sample(SCORE, values, stated=estimate)
-
-
-def _mean_of(scores: Sequence[Sample]) -> Sample:
-    """Layout by layout, since tasks share them. Its interval counts the seeds that all have."""
-    seeds = min(len(each.values) for each in scores)
-    shared = [each.values[:seeds] for each in scores]
-    centred = np.mean([each - each.mean() for each in shared], axis=0)
-    return Sample(SCORE, centred + np.mean([each.estimate.mean for each in scores]))
+    spread = (scores - scores.mean()) * (estimate.low < estimate.high)
+    return Sample(SCORE, estimate.mean + spread, stated=estimate)
 
 
 def _gap(unseen: np.ndarray, seen: np.ndarray) -> Sample:

@@ -24,6 +24,7 @@ class Measured(BaseModel):
 
     learner: str = ""
     fingerprint: str = ""
+    versions: dict[str, str] = {}  # of the libraries that trained it
     task: str
     seed: int
     layouts: str

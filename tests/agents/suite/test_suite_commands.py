@@ -17,7 +17,7 @@ from typer.testing import CliRunner
 from golf_agents import load_results
 from golf_agents.cli.commands import app
 from golf_agents.suite.learner import REFERENCES, Learner
-from golf_agents.suite.results import REFERENCE_RUNS, read_folders
+from golf_agents.suite.results import REFERENCE_RUNS, SuiteScores, read_folders
 from golf_agents.suite.scores import greedy_regrets
 from golf_agents.suite.stored import RunFolder
 from golf_agents.suite.tasks import LAYOUT_SETS, TASKS
@@ -210,18 +210,76 @@ def test_the_references_ship_whole_and_their_scores_are_as_defined(layouts):
         assert printed["score"] == (pytest.approx(np.mean(scores)) if len(tasks) > 1 else None)
 
 
-def test_a_difference_is_paired_by_layout_and_counts_both_learners_seeds():
+def half_width(values):
+    return stats.t.ppf(0.975, len(values) - 1) * stats.sem(values)
+
+
+def test_a_difference_is_paired_by_layout_and_by_seed():
     scores = read_folders((), "validation")
     first, second = (
         np.array([run.regrets for run in scores[name].by_task["small"]]) for name in ("ppo", "dqn")
     )
-    parts = first.mean(0) - second.mean(0), first.mean(1), second.mean(1)
-    half = np.linalg.norm([stats.t.ppf(0.975, len(x) - 1) * stats.sem(x) for x in parts])
-    expected = parts[0].mean() + np.array([0, -half, half])
+    gaps = first - second
+    half = np.hypot(half_width(gaps.mean(axis=0)), half_width(gaps.mean(axis=1)))
+    expected = gaps.mean() + np.array([0, -half, half])
     assert scores.difference("ppo", "dqn", "small_regret") == pytest.approx(expected)
     overall = scores["ppo"].estimate("score").mean - scores["dqn"].estimate("score").mean
     assert scores.difference("ppo", "dqn").mean == pytest.approx(overall)
     assert scores.difference("recurrent-ppo", "dqn") is None
+
+
+def beside_the_references(runs):
+    return SuiteScores.of({Path("out"): ("mine", runs)}, "validation")
+
+
+def test_a_copy_of_a_reference_with_fewer_seeds_is_no_better_on_one_layout_or_overall():
+    runs = [run for run in RunFolder(REFERENCE_RUNS / "ppo").runs("validation") if run.seed < 3]
+    scores = beside_the_references(runs)
+    assert scores.difference("mine", metric="one-layout") == scores.difference("mine") == (0, 0, 0)
+
+
+def test_a_seed_that_failed_leaves_no_overall_score():
+    _, *runs = RunFolder(REFERENCE_RUNS / "ppo").runs("validation")
+    mine = beside_the_references(runs).as_dict()["learners"][0]
+    assert (mine["score"], mine["missing"]) == (None, ["small"])
+
+
+def test_a_score_that_is_cut_to_zero_keeps_its_doubt():
+    greedy = greedy_regrets()["validation"]["small"][0]
+    runs = [
+        run.model_copy(update={"regrets": [greedy * (0.4 + 0.31 * run.seed)] * 500})
+        for run in RunFolder(REFERENCE_RUNS / "ppo").runs("validation")[:5]
+    ]
+    scores = beside_the_references(runs)
+    _, low, high = scores.difference("mine", metric="small")
+    assert scores["mine"].estimate("small").mean == 0
+    assert high - low > 1
+
+
+def test_what_a_learner_draws_as_it_loads_or_from_a_late_torch_follows_from_its_seed():
+    Path("late.py").write_text(
+        "import numpy as np\n"
+        "early = np.random.rand()\n"
+        "def learn(run):\n"
+        "    import torch\n"
+        "    raise ValueError(early, torch.rand(1).item())\n"
+    )
+    arguments = "run", "late.py:learn", "--out", "out", "--tasks", "small,noisy", "--seeds", 1
+    first, second = re.findall(r"ValueError: (\(.*?\))", golf("suite", *arguments, status=1).stderr)
+    assert first == second
+
+
+def test_a_worker_finds_a_module_from_any_folder_and_never_runs_its_old_code(monkeypatch, tmp_path):
+    for habit in ("tips", "deepest"):
+        Path("parts/habits.py").write_text(f"HABIT = {habit!r}")
+        learner = Learner.named("mine:learn")
+        with monkeypatch.context() as elsewhere:
+            elsewhere.setattr(sys, "path", [each for each in sys.path if each != str(tmp_path)])
+            elsewhere.chdir(tmp_path.parent)
+            with learner.loaded(remote=True) as learn:
+                assert learn.__globals__["HABIT"] == habit
+        for name in ("mine", "parts", "parts.habits"):
+            sys.modules.pop(name)
 
 
 def test_a_stored_folder_opens_in_every_form_and_its_name_stays_text():

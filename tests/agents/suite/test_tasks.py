@@ -2,6 +2,7 @@
 
 import copy
 import random
+import sys
 
 import gymnasium as gym
 import numpy as np
@@ -180,6 +181,19 @@ def test_steps_count_together_and_the_run_ends_at_its_budget_whatever_the_learne
     (measured,) = train(learn, short("small"), 0, VALIDATION)
     assert sum(taken) == measured.steps == 61
     assert [steps for steps, _ in measured.curve] == [4, 8, 16, 24, 32, 48]
+
+
+def test_a_copied_run_shares_its_budget_and_a_learner_may_leave_as_it_likes():
+    def learn(run):
+        run.watch("deepest")
+        env = copy.deepcopy({"make": run.make})["make"]()
+        try:
+            while True:
+                env.reset(), env.step(7)
+        finally:
+            sys.exit("done")
+
+    assert train(learn, short("small", 3), 0, VALIDATION)[0].steps == 3
 
 
 def test_a_policy_is_measured_as_it_then_stands_and_disturbs_no_global_generator():
