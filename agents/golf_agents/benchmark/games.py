@@ -70,16 +70,17 @@ def fits(start: Start, size: Size) -> bool:
 
 
 def trained_on(spec: PolicySpec, starts: Iterable[Start]) -> str:
-    """The game of a user's agent in words, if it is not that of these starts.
+    """An agent's game in words, if it is not that of these starts.
 
-    The shipped agents play every size well, and know no game.
+    The shipped agents play every size well, and all but `afterstate-win` have a network for each
+    rule set.
     """
-    rules, size = spec.trained_for
+    rules, size = _own_rules(spec), spec.trained_for.size
     sizes = spec.folder.config().sizes if spec.folder and size else [size] if size else []
     misfits = (start for start in starts if not any(fits(start, each) for each in sizes))
-    if rules in (None, spec.rules) and (not sizes or next(misfits, None) is None):
+    if rules == spec.rules and (not sizes or next(misfits, None) is None):
         return ""
-    return _in_words(rules or spec.rules, sizes)
+    return _in_words(rules, sizes)
 
 
 def other_game(spec: PolicySpec, starts: Iterable[Start]) -> str:
@@ -95,9 +96,13 @@ def other_game(spec: PolicySpec, starts: Iterable[Start]) -> str:
 
 def warn_of_other_size(spec: PolicySpec, starts: Iterable[Start]) -> None:
     """For a call that gives no table to say it in. Loading the policy warns of other rules."""
-    if spec.trained_for.rules in (None, spec.rules) and (game := trained_on(spec, starts)):
+    if _own_rules(spec) == spec.rules and (game := trained_on(spec, starts)):
         message = f"{spec.name} was trained on {game}, and is asked to play another size"
         warnings.warn(message, RulesWarning, stacklevel=3)
+
+
+def _own_rules(spec: PolicySpec) -> str:
+    return spec.folder.config().rules if spec.folder else spec.trained_for.rules or spec.rules
 
 
 def _in_words(rules: str, sizes: Sequence[Size]) -> str:

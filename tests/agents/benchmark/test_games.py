@@ -101,3 +101,8 @@ def test_a_bare_regret_needs_a_callables_game_and_warns_of_an_agent_in_another()
             regret(lambda observations, masks: masks.argmax(1), **keywords)
     with pytest.warns(RulesWarning, match="trained on wrap rules, size small"):
         regret(folder_for("wrap", "small"), "strict", deals=10_001)
+
+
+def test_a_shipped_agent_with_no_network_for_these_rules_says_so():
+    result = compare(["afterstate-win-v0", "afterstate"], deals=1, size="small")
+    assert [each.trained_on for each in result.values()] == ["wrap rules", ""]
