@@ -157,7 +157,9 @@ def _trainings(entrant: Entrant, dealt: Deals) -> list[Training]:
     if folder := entrant.spec.folder:
         return [(folder.curve(), other_game(entrant.spec, dealt.shapes))]
     with reading(Path(entrant.spec.name)):
-        return [] if entrant.player.replica else saved_trainings(entrant.as_saved)
+        saved = {each["name"]: each for each in entrant.saved.get("policies", ())}
+        policy, replica, *_ = entrant.player
+        return [] if replica else saved_trainings(saved.get(policy, {}))
 
 
 def _own_curves(file: Entrant) -> CurvesByLabel:

@@ -82,12 +82,10 @@ class Contest(NamedTuple):
 
     def labels(self, deals: Deals) -> Iterator[tuple[list[int], dict[str, Any]]]:
         """For each label, the indices of its entrants and the keywords of its `Entry`."""
+        shapes = deals.shapes
         for label in dict.fromkeys(each.label for each in self.entrants):
             own = {index: each for index, each in enumerate(self.entrants) if each.label == label}
-            games = (
-                trained_on(each.spec, deals.shapes) or str(each.as_saved.get("trained_on", ""))
-                for each in own.values()
-            )
+            games = (each.trained_on or trained_on(each.spec, shapes) for each in own.values())
             keywords = {
                 "name": label,
                 "is_solver": any(each.is_solver for each in own.values()),

@@ -30,6 +30,7 @@ class Entrant:
     records: Sequence[Record] = ()  # hands that it has played already
     player: Player = Player()  # noqa: RUF009  (what a file says of whoever played them)
     saved: Mapping[str, Any] = field(default_factory=dict)  # the saved result that they are from
+    trained_on: str = ""  # its own game, if the file says that they are of another
 
     @property
     def is_solver(self) -> bool:
@@ -44,12 +45,6 @@ class Entrant:
     @property
     def can_play(self) -> bool:
         return not isinstance(self.spec, RecordsFile)
-
-    @property
-    def as_saved(self) -> Mapping[str, Any]:
-        """What its saved result says of it."""
-        policies = self.saved.get("policies", ())
-        return next((each for each in policies if each["name"] == self.player.policy), {})
 
     def known(self) -> list[Known]:
         """What it knows of its game."""
@@ -136,12 +131,12 @@ def listed(policies: Policies) -> Policies:
 def _entrants_of(label: str, spec: PolicySpec, read: Callable[[Path], Played]) -> list[Entrant]:
     if not isinstance(spec, RecordsFile):
         return [Entrant(label, spec)]
-    players, saved = read(spec.path)
+    players, saved, trained_on = read(spec.path)
     several = len({player.policy for player in players}) > 1
     return [
         Entrant(
             label + f":{player.policy}" * several, spec, records=own, player=player,
-            saved=saved or {},
+            saved=saved or {}, trained_on=trained_on.get(player.policy, ""),
         )
         for player, own in players.items()
     ]  # fmt: skip

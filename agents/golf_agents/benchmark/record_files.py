@@ -36,6 +36,7 @@ class Played(NamedTuple):
 
     players: dict[Player, list[Record]]
     saved: Any  # what `saved_result` found, or None
+    trained_on: dict[str, str]  # by policy: its own game, if these hands are of another
 
 
 def read_played(path: Path) -> Played:
@@ -43,9 +44,12 @@ def read_played(path: Path) -> Played:
     text = text_of(path)
     saved = saved_result(text, path)
     hands: dict[tuple[Player, str], list[Record]] = {}
+    trained_on = {}
     for record, fields in _saved_hands(saved, path) if saved else _lines(text, path):
-        own = hands.setdefault((player_of(fields), launch_in(fields)), [])
+        own = hands.setdefault((player := player_of(fields), launch_in(fields)), [])
         own.append(record._replace(actions=bytes(record.actions)))
+        if game := fields.get("trained_on"):
+            trained_on[player.policy] = str(game)
     if not hands:
         raise ValueError(f"{path} holds no records")
 
@@ -54,7 +58,7 @@ def read_played(path: Path) -> Played:
         name = f"{player.policy} run {launches.index(launch) + 1}".lstrip()
         return player._replace(policy=name) if len(launches) > 1 else player
 
-    return Played({named(*key): own for key, own in hands.items()}, saved)
+    return Played({named(*key): own for key, own in hands.items()}, saved, trained_on)
 
 
 def records_in(path: Path, *, torn_end_ok: bool = False) -> Iterator[Parsed]:

@@ -11,6 +11,7 @@ from golf_agents.benchmark.result import RESULT_FORMAT, saved_deals
 from golf_env.checks import check_format
 from golf_env.records import Record
 
+_MARKS = ("solver", "baseline", "trained_on")
 _OPENING = re.compile(r'\{\s*"format":\s*\d+,\s*("kind"|"rules":\s*"\w+",\s*"(deals|objective)"):')
 
 
@@ -42,8 +43,7 @@ def saved_records(saved: Mapping[str, Any], path: Path) -> list[dict[str, Any]]:
         raise ValueError(f"{path} is a saved {saved['kind']}, which holds no hands")
     with reading(path):
         return [
-            hand
-            | {"policy": each["name"], **{key: each.get(key) for key in ("solver", "baseline")}}
+            hand | {"policy": each["name"], **{key: each.get(key) for key in _MARKS}}
             for each in saved["policies"]
             for hand in hands_in(saved, each)
         ]

@@ -106,3 +106,9 @@ def test_a_bare_regret_needs_a_callables_game_and_warns_of_an_agent_in_another()
 def test_a_shipped_agent_with_no_network_for_these_rules_says_so():
     result = compare(["afterstate-win-v0", "afterstate"], deals=1, size="small")
     assert [each.trained_on for each in result.values()] == ["wrap rules", ""]
+
+
+def test_records_keep_what_their_agent_was_trained_on():
+    compare([folder_for("wrap", "small"), "tips"], "strict", "1-2", record="hands.jsonl")
+    for result in (compare("hands.jsonl", deals="1-2"), review_policies("hands.jsonl")):
+        assert [each.trained_on for each in result.values()] == ["wrap rules, size small", ""]
