@@ -64,9 +64,10 @@ def regret_starts(
         boards -= Counter(map(hand_key, dealt.starts))
     if boards and layouts is None:
         named_sets = (Deals(each[:REGRET_LAYOUTS], dealt.size) for each in NAMED_DEALS.values())
-        chosen = (
-            max((_layouts_in(boards, each) for each in (chosen, *named_sets)), key=len) or chosen
-        )
+        found, own = [_layouts_in(boards, each) for each in (chosen, *named_sets)], {*chosen.deals}
+        # A file may hold both sets, and tuning on the one must not fall back on the other.
+        related = [each for each in found if own.intersection(each.deals)]
+        chosen = max(related or found, key=len) or chosen
     if boards and shuffles is None:
         shuffles = _stocks_in(boards, chosen) or None
     return stocks_for(chosen, shuffles)

@@ -92,3 +92,12 @@ def test_records_bring_their_own_layouts_and_stocks(each_start_once):
     result = compare(["hands.jsonl", leftmost], deals=10_001, regret=True)
     assert result.reshuffles.describe() == "500 stocks for each layout of deals 2-3 at size small"
     assert result["hands.jsonl"].regret == result["leftmost"].regret
+
+
+def test_records_of_both_sets_give_the_layouts_of_the_deals_that_are_measured_on():
+    options = {"size": "small", "regret": True, "shuffles": 1}
+    for deals in ("1-9", "10001-10003"):
+        compare("deepest", deals=deals, record="hands.jsonl", **options)
+    assert list(compare("hands.jsonl", deals="10001-10003", **options).layouts) == [
+        *range(10_001, 10_004)
+    ]
