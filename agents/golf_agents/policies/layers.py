@@ -17,6 +17,7 @@ from golf_agents.policies.protocol import Masks, Observations, Policy, Probabili
 from golf_agents.policies.stateful import Stateful
 from golf_agents.policies.stochastic import Stochastic
 from golf_env._native.positions import STOCK_LEFT, Bytes, Ints, from_observations, legal_actions
+from golf_env.cards import STOCK
 from golf_env.rules import adjacency
 
 
@@ -102,6 +103,12 @@ class Layers:
         """Whether one of our own parts leaves something to chance."""
         is_noisy = any(isinstance(each, Noisy) and each.share for each in self._layers)
         return is_noisy or isinstance(self.inner, Stochastic)
+
+    @property
+    def solved_stock(self) -> int:
+        """The most cards in the stock at which it solves, or -1 if it never does."""
+        cards = max((layer.cards for layer in self._layers), default=-1)
+        return STOCK if isinstance(self.inner, Optimal) else cards
 
     def prepare(self, root: Bytes) -> None:
         """Before it is asked about all that can follow `root`."""

@@ -8,11 +8,14 @@ from golf_agents._support.deal_lists import REGRET_LAYOUTS
 from golf_agents._support.executors import Execution
 from golf_agents.benchmark.chunks import play_entrants
 from golf_agents.benchmark.contest import Contest
+from golf_agents.benchmark.entrants import Entrant
 from golf_agents.benchmark.games import trained_on
 from golf_agents.benchmark.regrets import regret_sample, stocks_for
 from golf_agents.benchmark.starts import StartList
 from golf_agents.benchmark.statistics import Estimate
+from golf_agents.policies.layers import Layers
 from golf_agents.policies.specs import RulesWarning
+from golf_agents.pretrained.searches import NO_SEARCH
 from golf_agents.reviews.policies import play_and_price
 from golf_agents.reviews.policy_review import PolicyReview
 from golf_agents.solvers.many import OptimumJob
@@ -20,6 +23,7 @@ from golf_agents.solvers.optima import read_tables
 from golf_env.sizes import SizeLike
 
 _SCORED_FOR_ONE_PRICED = 10  # hands that give about the same interval
+_CARDS_FOR_A_QUICK_SOLVE = 4  # each card fewer in the stock about halves a solve
 
 
 def regret(
@@ -59,10 +63,16 @@ def regret(
         warnings.warn(message, RulesWarning, stacklevel=2)
     stocks, objective, known = stocks_for(layouts), contest.objective, read_tables()
     jobs = [OptimumJob(start, contest.rules, objective) for start in layouts.starts]
-    searches = contest.is_small and getattr(entrant.spec, "search", None)
-    if entrant.is_solver or searches or not all(job in known for job in jobs):
+    if _is_slow(entrant, contest) or not all(job in known for job in jobs):
         few = stocks_for(layouts, stocks.stocks // _SCORED_FOR_ONE_PRICED)
         hands = play_and_price([entrant], few, objective, 0, Execution(), keep=None)
         return PolicyReview(name=entrant.label, by_seed=hands, layouts=layouts.span).regret
     (played,) = play_entrants([entrant], [stocks], 0, None, Execution())
     return regret_sample(played, layouts, [known[job] for job in jobs], objective).estimate
+
+
+def _is_slow(entrant: Entrant, contest: Contest) -> bool:
+    """Whether its hands on a layout cost more than solving that layout."""
+    if entrant.is_solver:
+        return contest.size.stock - Layers(entrant.build(0)).solved_stock < _CARDS_FOR_A_QUICK_SOLVE
+    return contest.is_small and getattr(entrant.spec, "search", NO_SEARCH) != NO_SEARCH

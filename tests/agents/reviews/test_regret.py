@@ -101,3 +101,10 @@ def test_records_of_both_sets_give_the_layouts_of_the_deals_that_are_measured_on
     assert list(compare("hands.jsonl", deals="10001-10003", **options).layouts) == [
         *range(10_001, 10_004)
     ]
+
+
+@pytest.mark.parametrize("name", ["afterstate", "deepest+exact1"])
+def test_a_quick_policy_is_scored_and_no_layout_is_solved(name, monkeypatch):
+    monkeypatch.setattr("golf_agents.reviews.regret.play_and_price", None)
+    options = {"deals": 10_001, "size": "small"}
+    assert regret(name, **options) == compare(name, regret=True, **options).best().regret
