@@ -116,7 +116,8 @@ def measure_ceilings(
             best[goal], method = statistics.outcome(strokes, goal), "the score of optimal"
         elif anchor and deals.numbers:
             best[goal] = anchor.optimum(deals.numbers, goal)
-            method = f"the score of {anchor.policy} less its exact regret"
+            change = "less" if goal.sign > 0 else "plus"
+            method = f"the score of {anchor.policy} {change} its exact regret"
         else:
             continue
         # On a few deals an anchor's mean regret can be more than it had to lose.

@@ -251,6 +251,7 @@ def test_a_ceiling_that_would_take_too_long_is_left_out_with_the_way_to_get_it(m
 def test_the_ceiling_for_holing_out_credits_the_agent_that_plays_for_that():
     hidden = compare("greedy", "wrap", "1-3", objective="win", ceilings=True).ceilings[0]
     assert hidden.measured_on.startswith("deals 1-3, as the score of afterstate-win")
+    assert "plus its exact regret" in hidden.measured_on.partition(";")[0]
 
 
 def test_a_tie_does_not_go_by_the_order_given():
