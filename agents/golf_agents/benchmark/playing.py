@@ -6,11 +6,13 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from golf_agents.benchmark.hands import NO_MOVE, Namer, PolicyError, among, unpad
-from golf_agents.policies.answers import Answer, BadAnswer, Sampler, checked
-from golf_agents.policies.protocol import Actions, Policy
+from golf_agents.policies.answers import Answer, BadAnswer, Sampler, as_probabilities, checked
+from golf_agents.policies.layers import Layers
+from golf_agents.policies.protocol import Actions, Policy, Probabilities
 from golf_agents.policies.stateful import Stateful
+from golf_agents.policies.stochastic import Stochastic
 from golf_agents.policies.user_code import USER_FAULTS, describe
-from golf_env._native.positions import Bytes, Flags
+from golf_env._native.positions import Bytes, Flags, Ints, to_observations
 from golf_env.batch import Batch
 from golf_env.cards import Board
 from golf_env.rules import DRAW, MOST_MOVES
@@ -61,6 +63,21 @@ def ask(
 ) -> Actions:
     """One legal action for each row that counts. Probabilities go to `sampler`, or to seed 0."""
     return (sampler or Sampler())(answer_of(policy, observations, masks, label, name, ignored))
+
+
+def chances_of(
+    policy: Policy, positions: Bytes, masks: Flags, label: str, name: Namer
+) -> Probabilities:
+    """Of each action, so that a figure is the policy's expectation wherever that can be known."""
+    layers = Layers(policy)
+    inner = layers.inner.probabilities if isinstance(layers.inner, Stochastic) else layers.inner
+
+    def own(rows: Ints) -> Probabilities:
+        observations = to_observations(positions[rows])
+        answer = answer_of(inner, observations, masks[rows], label, among(rows, name))
+        return as_probabilities(answer)
+
+    return layers.probabilities(own, positions, masks)
 
 
 def answer_of(

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,20 +12,15 @@ from golf_agents._support.executors import Execution, Progress
 from golf_agents._support.extras import MissingExtra, require
 from golf_agents.benchmark.contest import Contest
 from golf_agents.benchmark.entrants import Entrant, Policies
-from golf_agents.benchmark.hands import among
-from golf_agents.benchmark.playing import answer_of
+from golf_agents.benchmark.playing import chances_of
 from golf_agents.benchmark.samples import Metric, Sample
 from golf_agents.benchmark.starts import Deals
-from golf_agents.policies.answers import as_probabilities
-from golf_agents.policies.layers import Layers
-from golf_agents.policies.protocol import Masks, Policy, Probabilities
-from golf_agents.policies.stochastic import Stochastic
 from golf_agents.puzzles.files import answer_to, read_answers, read_puzzles
 from golf_agents.puzzles.puzzle import NO_MOVE, Puzzle, id_of
 from golf_agents.puzzles.replies import NoAnswer
 from golf_agents.puzzles.scores import MODEL, PuzzleScores, Score
 from golf_agents.solvers.hidden.choices import OPTIMAL_LOSS
-from golf_env._native.positions import Ints, from_observations
+from golf_env._native.positions import from_observations
 from golf_env.cards import COLUMNS
 from golf_env.rules import ACTIONS, DRAW
 from golf_env.sizes import SIZES
@@ -147,26 +142,12 @@ def _choices(
 
 
 def _chances(entrant: Entrant, puzzles: Sequence[Puzzle], execution: Execution) -> np.ndarray:
-    """Of each action, so that a policy's row is its expectation wherever that can be known."""
     policy, chances = entrant.build(0), []
     for first in range(0, len(puzzles), _ROWS_AT_ONCE):
         execution.report(entrant.label, first, len(puzzles))
         some = puzzles[first : first + _ROWS_AT_ONCE]
-        observations = np.stack([puzzle.game.observation() for puzzle in some])
+        positions = from_observations(np.stack([puzzle.game.observation() for puzzle in some]))
         masks = np.stack([puzzle.game.action_mask() for puzzle in some])
         name = [f"puzzle {puzzle.id}" for puzzle in some].__getitem__
-        chances.append(_probabilities(policy, observations, masks, entrant.label, name))
+        chances.append(chances_of(policy, positions, masks, entrant.label, name))
     return np.concatenate(chances)
-
-
-def _probabilities(
-    policy: Policy, observations: np.ndarray, masks: Masks, label: str, name: Callable[[int], str]
-) -> Probabilities:
-    layers = Layers(policy)
-    ask = layers.inner.probabilities if isinstance(layers.inner, Stochastic) else layers.inner
-
-    def own(rows: Ints) -> Probabilities:
-        answer = answer_of(ask, observations[rows], masks[rows], label, among(rows, name))
-        return as_probabilities(answer)
-
-    return layers.probabilities(own, from_observations(observations), masks)

@@ -22,11 +22,10 @@ from golf_agents._support.files import Damaged, check_writable
 from golf_agents.benchmark.contest import Contest
 from golf_agents.benchmark.entrants import Source
 from golf_agents.benchmark.hands import among
-from golf_agents.benchmark.playing import answer_of
+from golf_agents.benchmark.playing import chances_of
 from golf_agents.benchmark.result import OnDeals
 from golf_agents.benchmark.samples import Entry, Metric, Sample
 from golf_agents.objectives import FEWEST_STROKES
-from golf_agents.policies.answers import as_probabilities
 from golf_agents.policies.protocol import Masks, Observations
 from golf_agents.reviews.policies import review_policies
 from golf_agents.reviews.results import Review
@@ -131,8 +130,8 @@ def grade(
     """What a policy's choices lose on `labelled_positions(size, rules)`. It plays no hand.
 
     Args:
-        policy: a name or a callable. One that returns probabilities gets its expected loss.
-        seed: for a policy that samples its actions.
+        policy: a name or a callable. One whose probabilities are known gets its expected loss.
+        seed: for any other policy that samples its actions.
         size: by default the one that the policy was trained on, or else `full`.
         rules: by default those that the policy was trained on, or else `strict`.
         trust: let a zip run its own pickled code.
@@ -148,9 +147,8 @@ def grade(
     legal, chances = ~np.isnan(values), np.empty(values.shape)
     for first in range(0, len(positions), _ROWS_AT_ONCE):
         rows = np.arange(first, min(first + _ROWS_AT_ONCE, len(positions)))
-        observations, name = to_observations(positions[rows]), among(rows, _name)
-        answer = answer_of(choose, observations, legal[rows], entrant.label, name)
-        chances[rows] = as_probabilities(answer)
+        name = among(rows, "labelled position {}".format)
+        chances[rows] = chances_of(choose, positions[rows], legal[rows], entrant.label, name)
     losses = np.nan_to_num(action_losses(values.astype(np.float64), FEWEST_STROKES))
     loss, optimal = ((chances * each).sum(axis=1) for each in (losses, losses < OPTIMAL_LOSS))
     measured = {
@@ -166,10 +164,6 @@ def grade(
         objective=FEWEST_STROKES, starts=contest.layouts,
     )  # fmt: skip
     return graded
-
-
-def _name(row: int) -> str:
-    return f"labelled position {row}"
 
 
 def _labels(size: Size, rules: str, execution: Execution) -> _Labels:

@@ -58,6 +58,7 @@ def test_probabilities_are_graded_by_their_expected_loss(labelled):
     losses = labelled.action_values - np.nanmin(labelled.action_values, axis=1, keepdims=True)
     graded = grade(lambda observations, masks: masks / masks.sum(axis=1, keepdims=True))
     assert graded.loss == pytest.approx(np.nanmean(losses, axis=1).mean())
+    assert grade("random") == pytest.approx(graded) == grade("deepest+100%random", seed=1)
 
 
 @pytest.fixture
