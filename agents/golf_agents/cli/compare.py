@@ -33,7 +33,8 @@ def compare(
         int | None, options.number("Stocks for each layout of --regret.", 1)
     ] = None,
     layouts: Annotated[
-        str | None, Option(help="The deals whose layouts --regret uses; by default the first 500.")
+        str | None,
+        Option(help="Of --regret, as --deals takes them. By default its first 500."),
     ] = None,
     table: options.Table = None,
     ceilings: Annotated[

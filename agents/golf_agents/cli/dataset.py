@@ -9,6 +9,7 @@ import golf_agents
 from golf_agents._support import outputs
 from golf_agents.cli import options
 from golf_agents.cli.output import Meter, print_json, results_only
+from golf_agents.display.words import counted
 from golf_agents.objectives import as_objective
 
 
@@ -53,7 +54,6 @@ def dataset(
         figures = [f"{written.mean_strokes:.2f} strokes a hand"]
         if written.regret is not None:
             figures.append(f"regret {as_objective(objective).text(written.regret)}")
-        print(
-            f"{out} has {written.moves:,} moves from {written.hands:,} hands on "
-            f"{written.layouts:,} layout{'s' * (written.layouts > 1)}: {', '.join(figures)}"
-        )
+        moves, hands = counted(written.moves, "move"), counted(written.hands, "hand")
+        layouts = counted(written.layouts, "layout")
+        print(f"{out} has {moves} from {hands} on {layouts}: {', '.join(figures)}")

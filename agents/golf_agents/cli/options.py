@@ -89,8 +89,8 @@ def _policies(*more: str) -> Any:
     )
     return Argument(
         metavar="POLICY",
-        help=f"{', '.join([kinds, *more])}. A name may end in +10%random, and a PPO agent's in "
-        "+sampled. label=POLICY names one, and policies that share a label are pooled as seeds.",
+        help=f"{', '.join([kinds, *more])}. A name may end in +10%random, +exact12, +sampled, "
+        "+masked or +depth2. label=POLICY names one; those that share a label are pooled as seeds.",
     )
 
 

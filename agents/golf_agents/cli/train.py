@@ -28,7 +28,7 @@ def train(
     seed: Annotated[int | None, options.number("Over the config's.", 0)] = None,
     size: options.SizeIfGiven = None,
     resume: Annotated[bool, Option("--resume", help="Go on from the last checkpoint.")] = False,
-    deals: options.Deals = "1-10000",
+    deals: options.Deals = "test",
     against: Annotated[
         list[str] | None, Option(metavar="POLICY", help="Compare with this too. May be repeated.")
     ] = None,
@@ -69,7 +69,7 @@ def sweep(
     config: Annotated[str, Argument(help="A config whose sweep table lists values to combine.")],
     out: Annotated[Path | None, Option(help="By default runs/sweep-NAME.")] = None,
     seeds: Annotated[int | None, options.number("Use seeds 0 to N-1.", 1, 10_000)] = None,
-    deals: options.Deals = "10001-12000",
+    deals: options.Deals = "validation",
     size: options.SizeIfGiven = None,
     workers: options.Workers = None,
     cluster: options.Cluster = None,
