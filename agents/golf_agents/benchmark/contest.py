@@ -12,7 +12,6 @@ from golf_agents.benchmark.record_files import read_played
 from golf_agents.benchmark.result import saved_deals
 from golf_agents.benchmark.starts import Deals, StartList, starts_in
 from golf_agents.objectives import Objective, as_objective
-from golf_agents.policies.specs import RulesWarning
 from golf_env.game import Game
 from golf_env.sizes import SIZES, Size, SizeLike
 
@@ -50,8 +49,7 @@ class Contest(NamedTuple):
         known = [each for entrant in entrants for each in entrant.known()]
         known += [*known_by(games), *known_by(starts), *known_by(layouts)]
         rules, size = settle(rules, size, known, assume=assume)
-        with warnings.catch_warnings(action="ignore", category=RulesWarning):  # results say it
-            entrants = [each.loaded() for each in named(policies, rules, objective, trust, read)]
+        entrants = [each.loaded() for each in named(policies, rules, objective, trust, read)]
         saved = [each.saved for each in entrants if each.saved.get("kind") == "comparison"]
         if starts is None and saved:
             starts = saved_deals(saved[0]).deals

@@ -1,7 +1,6 @@
 """Who takes part in a comparison: policies with their labels, in a form that workers can build."""
 
 import os
-import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,7 +11,7 @@ from golf_agents.benchmark.games import Known, dealt_size, known_by, settle
 from golf_agents.benchmark.record_files import Played, Player, read_played
 from golf_agents.policies.protocol import Policy, TrainedFor
 from golf_agents.policies.registry import BASELINES, parse_policy
-from golf_agents.policies.specs import BuiltIn, InMemory, PolicySpec, RecordsFile, RulesWarning
+from golf_agents.policies.specs import BuiltIn, InMemory, PolicySpec, RecordsFile
 from golf_env.records import Record
 from golf_env.sizes import Size, SizeLike
 from golf_env.starts import describe_start
@@ -64,8 +63,7 @@ class Entrant:
         return replace(self, fingerprint=self.spec.fingerprint())
 
     def build(self, seed: int) -> Policy:
-        with warnings.catch_warnings(action="ignore", category=RulesWarning):
-            policy = self.spec.load(seed)  # `loaded` has warned already
+        policy = self.spec.load(seed)
         if self.spec.fingerprint() != self.fingerprint:
             raise ValueError(f"policy {self.label} is not the same as when the comparison began")
         return policy

@@ -72,10 +72,9 @@ def fits(start: Start, size: Size) -> bool:
 def trained_on(spec: PolicySpec, starts: Iterable[Start]) -> str:
     """An agent's game in words, if it is not that of these starts.
 
-    The shipped agents play every size well, and all but `afterstate-win` have a network for each
-    rule set.
+    The shipped agents play every size well.
     """
-    rules, size = _own_rules(spec), spec.trained_for.size
+    rules, size = spec.own_rules, spec.trained_for.size
     sizes = spec.folder.config().sizes if spec.folder and size else [size] if size else []
     misfits = (start for start in starts if not any(fits(start, each) for each in sizes))
     if rules == spec.rules and (not sizes or next(misfits, None) is None):
@@ -94,15 +93,14 @@ def other_game(spec: PolicySpec, starts: Iterable[Start]) -> str:
     return _in_words(config.rules, config.sizes)
 
 
-def warn_of_other_size(spec: PolicySpec, starts: Iterable[Start]) -> None:
-    """For a call that gives no table to say it in. Loading the policy warns of other rules."""
-    if _own_rules(spec) == spec.rules and (game := trained_on(spec, starts)):
-        message = f"{spec.name} was trained on {game}, and is asked to play another size"
+def warn_of_other_game(spec: PolicySpec, starts: Iterable[Start] = ()) -> None:
+    """For a call that gives no table to say it in."""
+    if game := trained_on(spec, starts):
+        message = f"{spec.name} was trained on {game}, and is asked to play another game"
         warnings.warn(message, RulesWarning, stacklevel=3)
 
 
-def _own_rules(spec: PolicySpec) -> str:
-    return spec.folder.config().rules if spec.folder else spec.trained_for.rules or spec.rules
+warn_of_other_size = warn_of_other_game
 
 
 def _in_words(rules: str, sizes: Sequence[Size]) -> str:

@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike, NDArray
 from golf_agents._support.executors import Execution, Progress
 from golf_agents._support.machine import require_memory
 from golf_agents.benchmark.entrants import Source, game_of
-from golf_agents.benchmark.games import warn_of_other_size
 from golf_agents.evaluation.passes import MOST_STATES, Explorer
 from golf_agents.evaluation.probabilities import ExactPolicy, one_entrant
 from golf_agents.evaluation.states import Floats, Keys, Layout
@@ -113,8 +112,7 @@ def evaluate(
     if isinstance(position, numbers.Integral):
         start = sized(int(position), size)
     most_states = integer("most_states", most_states, 1)
-    entrant, root = one_entrant(policy, rules, objective, trust=trust), position_of(start)
-    warn_of_other_size(entrant.spec, [start])
+    entrant, root = one_entrant(policy, rules, objective, [start], trust=trust), position_of(start)
     report = progress and functools.partial(progress, entrant.label)
     explorer = Explorer(ExactPolicy(entrant), root, most_states, report)
     keys, occupancy = bytearray(), bytearray()  # they grow in place, so nothing is held twice

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from golf_agents._support.extras import MissingExtra, require
+from golf_agents.benchmark.games import warn_of_other_game
 from golf_agents.benchmark.playing import ask
 from golf_agents.display.tables import printable
 from golf_agents.play.coach import Coach
@@ -60,6 +61,7 @@ class Player:
 
     def _fresh_policy(self) -> Policy:
         if self._loaded is None:
+            warn_of_other_game(self.spec)
             loaded = self.spec.load()
             if self.spec.fingerprint() != self.version:
                 raise ValueError("its file has changed since `golf play` started: start that again")

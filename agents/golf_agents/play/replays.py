@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from golf_agents.benchmark.entrants import game_of
-from golf_agents.benchmark.games import warn_of_other_size
+from golf_agents.benchmark.games import warn_of_other_game
 from golf_agents.benchmark.hands import unpad
 from golf_agents.benchmark.playing import play
 from golf_agents.benchmark.record_files import read_played
@@ -26,7 +26,7 @@ def played_hand(
     """By default on deal 1, of the game that the policy knows."""
     rules, dealt = game_of(name, rules, size, start)
     start, spec = sized(start or 1, dealt), parse_policy(name, rules, trust=trust)[1]
-    warn_of_other_size(spec, [start])
+    warn_of_other_game(spec, [start])
     return play_one(spec.load(seed), spec.name, start, rules, seed)
 
 

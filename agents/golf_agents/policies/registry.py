@@ -17,6 +17,7 @@ from golf_agents.policies.specs import (
     BuiltIn,
     PolicySpec,
     RecordsFile,
+    RulesWarning,
     SavedModel,
     Solver,
     Trained,
@@ -73,7 +74,11 @@ def load_policy(
         A function `policy(observations, masks)` that gives an action for each row. Only your own
         code may give probabilities instead. A recurrent model gives a `Stateful` agent.
     """
-    return parse_policy(name, rules, objective, trust=trust)[1].load(integer("seed", seed, 0))
+    _, spec = parse_policy(name, rules, objective, trust=trust)
+    if (own := spec.own_rules) != spec.rules:
+        message = f"{spec.name} was trained for {own} rules, and is asked to play {spec.rules}"
+        warnings.warn(message, RulesWarning, stacklevel=2)
+    return spec.load(integer("seed", seed, 0))
 
 
 def parse_policy(

@@ -8,7 +8,6 @@ runs none of the user's code.
 import functools
 import hashlib
 import tempfile
-import warnings
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from pathlib import Path
@@ -43,6 +42,11 @@ class PolicySpec:
     is_solver: bool = False  # it chooses by exact values, and so tables and charts mark it
     stream: int = 0  # each suffix moves it on, and so samples with random bits of its own
 
+    @property
+    def own_rules(self) -> str:
+        """Those that it was trained for, if any. A shipped agent may have no network for others."""
+        return self.folder.config().rules if self.folder else self.trained_for.rules or self.rules
+
     def load(self, seed: int = 0) -> Policy:
         raise NotImplementedError
 
@@ -59,14 +63,6 @@ class PolicySpec:
         """The same policy, with copies of its `files` in that folder."""
         files = tuple(place / file.name for file in self.files)
         return replace(self, files=files, folder=self.folder and TrainingFolder(place))
-
-    def _warn_unless_trained_for(self, rules: str | None) -> None:
-        if rules not in (None, self.rules):
-            message = (
-                f"{self.name} was trained for {rules} rules, and is asked to play {self.rules}: "
-                f"for its own game, pass --rules {rules}"
-            )
-            warnings.warn(message, RulesWarning, stacklevel=4)
 
 
 @dataclass(frozen=True)
@@ -98,9 +94,7 @@ class Trained(PolicySpec):
         from golf_agents.policies.trained import load_agent
 
         assert self.folder
-        policy = load_agent(self.folder, self.rules, self.search, self.objective)
-        self._warn_unless_trained_for(self.folder.config().rules)
-        return policy
+        return load_agent(self.folder, self.rules, self.search, self.objective)
 
 
 @dataclass(frozen=True)
@@ -112,9 +106,7 @@ class SavedModel(PolicySpec):
     is_ours: bool = field(default=True, kw_only=True)
 
     def load(self, seed: int = 0) -> Policy:
-        agent = replace(self._agent(), masked=self.masked)
-        self._warn_unless_trained_for(self.trained_for.rules)
-        return agent.as_policy()
+        return replace(self._agent(), masked=self.masked).as_policy()
 
     def fingerprint(self) -> str:
         """A hash of the file alone stands for the best legal action, with the counts shown."""
@@ -170,7 +162,6 @@ class InMemory(PolicySpec):
             vars(self).update(policy=agent.as_policy(), trained_for=game, identity=agent.digest())
 
     def load(self, seed: int = 0) -> Policy:
-        self._warn_unless_trained_for(self.trained_for.rules)
         return instantiate(self.policy, self.name, self.rules, seed)
 
     def fingerprint(self) -> str:

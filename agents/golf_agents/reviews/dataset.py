@@ -16,11 +16,12 @@ from golf_agents._support.executors import Execution, Progress, one_thread
 from golf_agents._support.outputs import DATASET, check_output
 from golf_agents._support.seeds import seed_for
 from golf_agents.benchmark.chunks import play_entrants
-from golf_agents.benchmark.entrants import Entrant, Source, game_of
-from golf_agents.benchmark.games import trained_on, warn_of_other_size
+from golf_agents.benchmark.contest import Contest
+from golf_agents.benchmark.entrants import Entrant, Source
+from golf_agents.benchmark.games import trained_on, warn_of_other_game
 from golf_agents.benchmark.hands import Replayed
 from golf_agents.benchmark.starts import Deals, StartList, reshuffled
-from golf_agents.evaluation.probabilities import ExactPolicy, UnknownProbabilities, one_entrant
+from golf_agents.evaluation.probabilities import ExactPolicy, UnknownProbabilities
 from golf_agents.objectives import Objective, as_objective
 from golf_agents.policies.answers import as_probabilities
 from golf_agents.policies.protocol import Actions, Probabilities
@@ -97,13 +98,13 @@ def write_dataset(
     objective, execution = as_objective(objective), Execution(workers, cluster, progress)
     path, keep = Path(out).absolute(), keep and os.path.abspath(keep)
     check_output(path, DATASET)
-    rules, size = game_of(policy, rules, size, deals)
+    contest = Contest.of(policy, rules, size, deals, objective, trust)
+    entrant, rules, size = contest.only_player, contest.rules, contest.size
     count, shuffles = integer("count", count, 1), integer("shuffles", shuffles, 1)
-    chosen = _chosen_layouts(count, deals, shuffles, size, rules)
-    entrant = one_entrant(policy, rules, objective, trust=trust)
+    _check_layouts(count, contest.deals, shuffles, rules)
     with seed_for(path, seed) as seed:
-        starts = _starts(chosen, count, shuffles, seed, size)
-        warn_of_other_size(entrant.spec, starts.starts)
+        starts = _starts(contest.deals, count, shuffles, seed, size)
+        warn_of_other_game(entrant.spec, starts.starts)
         if solve:
             (hands,) = play_and_price([entrant], starts, objective, seed, execution, keep=keep)
             replayed = [Replayed(hand.record, hand.positions) for hand in hands]
@@ -127,16 +128,13 @@ def write_dataset(
     return DatasetSummary(Path(out), *counts, strokes, regret, seed)
 
 
-def _chosen_layouts(
-    count: int, deals: StartList | None, shuffles: int, size: Size, rules: str
-) -> Deals | None:
-    if deals is not None and count != _FRESH_LAYOUTS:
+def _check_layouts(count: int, chosen: Deals | None, shuffles: int, rules: str) -> None:
+    if chosen is not None and count != _FRESH_LAYOUTS:
         raise ValueError("give either a count of fresh layouts or deals, not both")
-    chosen = None if deals is None else Deals.of(deals, size)
     if (hands := shuffles * (len(chosen) if chosen else count)) > _MOST_HANDS:
         raise ValueError(f"layouts × shuffles is {hands:,} hands: a file holds {_MOST_HANDS:,}")
     if chosen is None:
-        return None
+        return
     for index, start in enumerate(chosen.starts):
         number = start.number if isinstance(start, SizedDeal) else start
         if isinstance(number, int) and number in BENCHMARK_DEALS:
@@ -146,7 +144,6 @@ def _chosen_layouts(
             )
         if Game(board_of(start), rules).is_over:
             raise ValueError(f"{chosen.name(index)} is finished, so it has no move to write")
-    return chosen
 
 
 def _starts(chosen: Deals | None, count: int, shuffles: int, seed: int, size: Size) -> Deals:

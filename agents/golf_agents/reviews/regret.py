@@ -1,7 +1,6 @@
 """`regret`: one policy's distance from perfect play, as one number."""
 
 import os
-import warnings
 from typing import Any
 
 from golf_agents._support.deal_lists import REGRET_LAYOUTS
@@ -9,12 +8,11 @@ from golf_agents._support.executors import Execution
 from golf_agents.benchmark.chunks import play_entrants
 from golf_agents.benchmark.contest import Contest
 from golf_agents.benchmark.entrants import Entrant
-from golf_agents.benchmark.games import trained_on
+from golf_agents.benchmark.games import warn_of_other_game
 from golf_agents.benchmark.regrets import regret_sample, stocks_for
 from golf_agents.benchmark.starts import StartList
 from golf_agents.benchmark.statistics import Estimate
 from golf_agents.policies.layers import Layers
-from golf_agents.policies.specs import RulesWarning
 from golf_agents.pretrained.searches import NO_SEARCH
 from golf_agents.reviews.policies import play_and_price
 from golf_agents.reviews.policy_review import PolicyReview
@@ -58,9 +56,7 @@ def regret(
     is_name = isinstance(policy, str | os.PathLike)
     contest = Contest.of(policy, rules, size, deals, objective, trust, assume=is_name)
     entrant, layouts = contest.only_player, contest.layouts.part(0, REGRET_LAYOUTS)
-    if game := trained_on(entrant.spec, layouts.shapes):
-        message = f"{entrant.label} was trained on {game}, and is measured on another game"
-        warnings.warn(message, RulesWarning, stacklevel=2)
+    warn_of_other_game(entrant.spec, layouts.shapes)
     stocks, objective, known = stocks_for(layouts), contest.objective, read_tables()
     jobs = [OptimumJob(start, contest.rules, objective) for start in layouts.starts]
     if _is_slow(entrant, contest) or not all(job in known for job in jobs):
