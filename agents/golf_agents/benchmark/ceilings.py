@@ -14,7 +14,7 @@ from golf_agents._support.executors import Execution
 from golf_agents._support.files import write_atomically
 from golf_agents.benchmark import statistics
 from golf_agents.benchmark.chunks import play_entrants
-from golf_agents.benchmark.entrants import enter
+from golf_agents.benchmark.entrants import one_entrant
 from golf_agents.benchmark.hands import PolicyError
 from golf_agents.benchmark.policy_result import PolicyResult
 from golf_agents.benchmark.starts import Deals
@@ -158,9 +158,9 @@ def _play_perfectly(
     times = accumulate(seconds(root, rules)[0] for root in roots)
     if any(time > _SOLVING_SECONDS for time in times):
         return None
-    solver = enter({_HIDDEN: "optimal"}, rules, objective)
+    solver = one_entrant(f"{_HIDDEN}=optimal", rules, objective)
     try:
-        ((hands,),) = play_entrants(solver, [deals], 0, None, execution)
+        ((hands,),) = play_entrants([solver], [deals], 0, None, execution)
     except PolicyError as error:
         if MemoryError.__name__ not in str(error):  # a worker's error comes without its cause
             raise

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, Self
 
 from golf_agents._support.deal_lists import REGRET_LAYOUTS, VALIDATION_DEALS
-from golf_agents.benchmark.entrants import Entrant, Policies, listed, named
+from golf_agents.benchmark.entrants import Entrant, Policies, labelled, named, only
 from golf_agents.benchmark.games import known_by, settle, trained_on
 from golf_agents.benchmark.record_files import read_played
 from golf_agents.benchmark.result import saved_deals
@@ -40,16 +40,16 @@ class Contest(NamedTuple):
         """From a public function's arguments. `layouts` only have a say in the game, and
         `assume` is that of `settle`.
         """
-        policies, read = listed(policies), functools.cache(read_played)
+        sources, read = [*labelled(policies)], functools.cache(read_played)
         starts = None if deals is None else starts_in(deals)
-        if not (entrants := named(policies, read=read)):
+        if not (entrants := named(sources, read=read)):
             raise ValueError("give at least one policy")
         given = deals if isinstance(deals, list | tuple) else [deals]
         games = [each for each in given if isinstance(each, Game)]
         known = [each for entrant in entrants for each in entrant.known()]
         known += [*known_by(games), *known_by(starts), *known_by(layouts)]
         rules, size = settle(rules, size, known, assume=assume)
-        entrants = [each.loaded() for each in named(policies, rules, objective, trust, read)]
+        entrants = [each.loaded() for each in named(sources, rules, objective, trust, read)]
         saved = [each.saved for each in entrants if each.saved.get("kind") == "comparison"]
         if starts is None and saved:
             starts = saved_deals(saved[0]).deals
@@ -62,9 +62,7 @@ class Contest(NamedTuple):
 
     @property
     def only_player(self) -> Entrant:
-        if len(self.entrants) > 1 or self.files:
-            raise ValueError("give one policy, which must be able to play: records cannot")
-        return self.entrants[0]
+        return only(self.entrants)
 
     @property
     def is_small(self) -> bool:

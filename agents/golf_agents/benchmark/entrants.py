@@ -7,14 +7,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from golf_agents.benchmark.games import Known, dealt_size, known_by, settle
+from golf_agents.benchmark.games import Known, dealt_size, known_by, settle, warn_of_other_game
 from golf_agents.benchmark.record_files import Played, Player, read_played
 from golf_agents.policies.protocol import Policy, TrainedFor
 from golf_agents.policies.registry import BASELINES, parse_policy
 from golf_agents.policies.specs import BuiltIn, InMemory, PolicySpec, RecordsFile
 from golf_env.records import Record
 from golf_env.sizes import Size, SizeLike
-from golf_env.starts import describe_start
+from golf_env.starts import Start, describe_start
 
 Source = str | os.PathLike[str] | Policy
 Policies = Source | Iterable[Source] | Mapping[str, Source | Iterable[Source]]
@@ -74,7 +74,7 @@ class Entrant:
 
 
 def game_of(
-    policies: Policies = (),
+    policies: Policies,
     rules: str | None = None,
     size: SizeLike | None = None,
     positions: Any = (),
@@ -83,32 +83,37 @@ def game_of(
 ) -> tuple[str, Size]:
     """The rules and the size that a call names, or else that its policies and positions know.
 
-    It loads no policy. Inputs that disagree are a `ValueError`. What nobody knows is `strict` and
-    `full` or, without `assume`, a `TypeError`.
+    It loads no policy. Inputs that disagree are a `ValueError`. `assume` is that of `settle`.
     """
-    known = [each for entrant in named(policies) for each in entrant.known()]
+    known = [each for entrant in named(labelled(policies)) for each in entrant.known()]
     return settle(rules, size, [*known, *known_by(positions)], assume=assume)
 
 
-def enter(
-    policies: Policies, rules: str, objective: str = "strokes", *, trust: bool = False
-) -> list[Entrant]:
-    """The policies with their labels, ready to play these rules."""
-    if not (entrants := named(policies, rules, objective, trust)):
-        raise ValueError("give at least one policy")
-    return [entrant.loaded() for entrant in entrants]
+def one_entrant(
+    policy: Source, rules: str, objective: str, starts: Iterable[Start] = (), *, trust: bool = False
+) -> Entrant:
+    """A policy that is ready to play these rules, with a warning if this is not its game."""
+    entrant = only(named(labelled(policy), rules, objective, trust)).loaded()
+    warn_of_other_game(entrant.spec, starts)
+    return entrant
+
+
+def only(entrants: Sequence[Entrant]) -> Entrant:
+    if len(entrants) != 1 or not entrants[0].can_play:
+        raise ValueError("give one policy, which must be able to play: records cannot")
+    return entrants[0]
 
 
 def named(
-    policies: Policies,
+    sources: Iterable[tuple[str, Any]],
     rules: str = "strict",
     objective: str = "strokes",
     trust: bool = False,
     read: Callable[[Path], Played] = read_played,
 ) -> list[Entrant]:
-    """The policies with their labels. It runs none of the user's code."""
+    """From what `labelled` gives. It runs none of the user's code."""
     entrants, replicas = [], Counter[str]()
-    for label, source in _labelled(policies):
+    for label, source in sources:
         if isinstance(source, str | os.PathLike):
             name, spec = parse_policy(source, rules, objective, trust=trust)
         else:
@@ -117,13 +122,6 @@ def named(
             entrants.append(replace(entrant, replica=replicas[entrant.label]))
             replicas[entrant.label] += 1
     return entrants
-
-
-def listed(policies: Policies) -> Policies:
-    """The same, in a form that can be gone through twice."""
-    if isinstance(policies, Mapping):
-        return {label: _each(sources) for label, sources in policies.items()}
-    return _each(policies)
 
 
 def _entrants_of(label: str, spec: PolicySpec, read: Callable[[Path], Played]) -> list[Entrant]:
@@ -140,7 +138,7 @@ def _entrants_of(label: str, spec: PolicySpec, read: Callable[[Path], Played]) -
     ]  # fmt: skip
 
 
-def _labelled(policies: Policies) -> Iterator[tuple[str, Any]]:
+def labelled(policies: Policies) -> Iterator[tuple[str, Any]]:
     """A name's label is empty if the name itself is to give it."""
     if isinstance(policies, Mapping):
         for label, sources in policies.items():

@@ -40,7 +40,7 @@ def regret_boards(
     Returns:
         Every layout with its first stock, then every one with its second, and so on.
     """
-    chosen = Deals.of(as_layouts(layouts), game_of(rules="strict", size=size, positions=layouts)[1])
+    chosen = Deals.of(as_layouts(layouts), game_of((), "strict", size, layouts)[1])
     starts = stocks_for(chosen, shuffles)
     return [starts.start(index) for index in range(len(starts))]
 

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from golf_agents._support.executors import Execution, Progress
 from golf_agents._support.machine import require_memory
-from golf_agents.benchmark.entrants import Source, game_of
+from golf_agents.benchmark.entrants import Source, game_of, one_entrant
 from golf_agents.evaluation.passes import MOST_STATES, Explorer
-from golf_agents.evaluation.probabilities import ExactPolicy, one_entrant
+from golf_agents.evaluation.probabilities import ExactPolicy
 from golf_agents.evaluation.states import Floats, Keys, Layout
 from golf_agents.objectives import Objective, paid_by
 from golf_agents.policies.specs import Solver

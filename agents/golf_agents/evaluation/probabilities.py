@@ -1,12 +1,9 @@
 """A policy's exact chance of each action, whichever way it answers."""
 
-from collections.abc import Iterable
-
 import numpy as np
 from numpy.typing import ArrayLike
 
-from golf_agents.benchmark.entrants import Entrant, Source, enter
-from golf_agents.benchmark.games import warn_of_other_game
+from golf_agents.benchmark.entrants import Entrant, Source, one_entrant
 from golf_agents.benchmark.hands import Namer, PolicyError, among
 from golf_agents.benchmark.playing import answer_of
 from golf_agents.display.words import inline_board
@@ -21,7 +18,6 @@ from golf_env._native.positions import Bytes, legal_actions, tableau, to_observa
 from golf_env.game import observed_rules
 from golf_env.observation import decode
 from golf_env.rules import DRAW, adjacency
-from golf_env.starts import Start
 
 _ROWS_AT_ONCE = 4096
 _ROWS_TO_SHOW_DROPOUT = 256  # it moves nearly every row's probabilities, so a few will do
@@ -59,16 +55,6 @@ def action_probabilities(
     rules = observed_rules(rules)
     positions = observed_positions(observations, rules, masks)
     return ExactPolicy(one_entrant(policy, rules, objective, trust=trust)).everywhere(positions)
-
-
-def one_entrant(
-    policy: Source, rules: str, objective: str, starts: Iterable[Start] = (), *, trust: bool = False
-) -> Entrant:
-    entrant, *others = enter(policy, rules, objective, trust=trust)
-    if others or not entrant.can_play:
-        raise ValueError("give one policy, which must be able to play: records cannot")
-    warn_of_other_game(entrant.spec, starts)
-    return entrant
 
 
 class ExactPolicy:

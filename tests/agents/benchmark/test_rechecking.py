@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from golf_agents import Stateful, compare
-from golf_agents.benchmark.entrants import enter
+from golf_agents.benchmark.entrants import one_entrant
 from golf_agents.benchmark.rechecking import check_same_play
 from golf_agents.benchmark.record_files import read_played
 from support import random_legal
@@ -50,7 +50,9 @@ def switching_at(turn, late=leftmost_but_on_a_seven):
 def check(before, now, hands=100):
     compare({"mine": before}, deals=f"1-{hands}", size="small", record="hands.jsonl")
     (records,) = read_played(Path("hands.jsonl")).players.values()
-    return check_same_play(enter({"mine": now}, "strict")[0], records, Path("hands.jsonl"))
+    return check_same_play(
+        one_entrant({"mine": now}, "strict", "strokes"), records, Path("hands.jsonl")
+    )
 
 
 @pytest.mark.parametrize("policy", [leftmost, switching_at(3), "deepest"])
