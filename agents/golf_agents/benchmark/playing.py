@@ -8,7 +8,7 @@ import numpy as np
 from golf_agents.benchmark.hands import NO_MOVE, Namer, PolicyError, among, unpad
 from golf_agents.policies.answers import Answer, BadAnswer, Sampler, as_probabilities, checked
 from golf_agents.policies.layers import Layers
-from golf_agents.policies.protocol import Actions, Policy, Probabilities
+from golf_agents.policies.protocol import Policy, Probabilities
 from golf_agents.policies.stateful import Stateful
 from golf_agents.policies.stochastic import Stochastic
 from golf_agents.policies.user_code import USER_FAULTS, describe
@@ -27,42 +27,33 @@ def play(
     finished: Callable[[dict[int, list[int]]], None] | None = None,
     *,
     seed: int = 0,
+    following: Bytes | None = None,
 ) -> Bytes:
     """The policy's actions from each board. `finished` hears of hands as they end.
 
-    If the policy returns probabilities, `seed` samples from them.
+    If the policy returns probabilities, `seed` samples from them. With `following`, a hand stops
+    after its first action that is not one of those.
     """
     batch, sampler = Batch.starting_from(boards, rules), Sampler(seed)
     actions = np.full((batch.size, MOST_MOVES), NO_MOVE, np.uint8)
     remembers = isinstance(policy, Stateful)
     choose = policy.for_hands(batch.size) if isinstance(policy, Stateful) else policy
+    strayed = np.zeros(batch.size, bool)
     for turn in range(MOST_MOVES):
-        over = batch.over
+        over = batch.over | strayed
         if over.all():
             break
         shown = batch.everyone if remembers else ~over
         namer = among(np.flatnonzero(shown), name)
         observations, masks = batch.observations(shown), batch.masks()[shown]
-        answer = ask(choose, observations, masks, label, namer, over[shown], sampler=sampler)
+        answer = sampler(answer_of(choose, observations, masks, label, namer, over[shown]))
         actions[~over, turn] = answer[~over[shown]]
         done = batch.step(np.where(over, DRAW, actions[:, turn]), over).done
+        if following is not None:
+            strayed |= actions[:, turn] != following[:, turn]
         if finished and done.any():
             finished({hand: unpad(actions[hand]) for hand in np.flatnonzero(done).tolist()})
     return actions
-
-
-def ask(
-    policy: Policy,
-    observations: np.ndarray,
-    masks: Flags,
-    label: str,
-    name: Namer,
-    ignored: Flags | bool = False,
-    *,
-    sampler: Sampler | None = None,
-) -> Actions:
-    """One legal action for each row that counts. Probabilities go to `sampler`, or to seed 0."""
-    return (sampler or Sampler())(answer_of(policy, observations, masks, label, name, ignored))
 
 
 def chances_of(

@@ -11,16 +11,12 @@ import numpy as np
 
 from golf_agents._support.executors import one_thread
 from golf_agents.benchmark.entrants import Entrant
-from golf_agents.benchmark.hands import among, pad
-from golf_agents.benchmark.playing import ask
-from golf_agents.policies.answers import Sampler
+from golf_agents.benchmark.hands import pad
+from golf_agents.benchmark.playing import play
 from golf_agents.policies.layers import Layers
 from golf_agents.policies.rollouts import Rollouts
-from golf_agents.policies.stateful import Stateful
 from golf_env._native.positions import Bytes
-from golf_env.batch import Batch
 from golf_env.records import Record
-from golf_env.rules import DRAW, MOST_MOVES
 from golf_env.starts import board_of, describe_start
 
 _FEW_HANDS, _MANY_HANDS = 32, 250
@@ -71,24 +67,14 @@ def _forks(entrant: Entrant, records: Sequence[Record], seeds: Sequence[int]) ->
 
 
 def _play_again(entrant: Entrant, records: Sequence[Record], recorded: Bytes, seed: int) -> Bytes:
-    """The recorded actions, with the policy's own from where it first takes another."""
+    """The policy's actions, up to the first in each hand that is not the recorded one."""
     # Each seed has its order, so that chance which goes by the row shows as chance.
     order = np.random.default_rng(seed).permutation(len(records))
-    starts, actions = [records[hand].start for hand in order], recorded[order]
-    batch = Batch.starting_from([*map(board_of, starts)], entrant.spec.rules)
-    policy, sampler, following = entrant.build(seed), Sampler(seed), ~batch.over
-    choose = policy.for_hands(batch.size) if isinstance(policy, Stateful) else policy
-    for turn in range(MOST_MOVES):
-        if not following.any():
-            break
-        shown = batch.everyone if isinstance(policy, Stateful) else following
-        name = among(np.flatnonzero(shown), lambda hand: describe_start(starts[hand]))
-        seen, masks, over = batch.observations(shown), batch.masks()[shown], batch.over
-        moves = np.full(batch.size, DRAW)
-        moves[shown] = ask(choose, seen, masks, entrant.label, name, over[shown], sampler=sampler)
-        batch.step(moves, over | ~shown)
-        actions[following, turn] = moves[following]
-        following &= (moves == recorded[order, turn]) & ~batch.over
+    starts = [records[hand].start for hand in order]
+    actions = play(
+        entrant.build(seed), [*map(board_of, starts)], entrant.spec.rules, entrant.label,
+        lambda hand: describe_start(starts[hand]), seed=seed, following=recorded[order],
+    )  # fmt: skip
     return actions[order.argsort()]
 
 

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from golf_agents._support.extras import MissingExtra, require
 from golf_agents.benchmark.games import warn_of_other_game
-from golf_agents.benchmark.playing import ask
+from golf_agents.benchmark.playing import answer_of
 from golf_agents.display.tables import printable
 from golf_agents.play.coach import Coach
 from golf_agents.policies.answers import Sampler
@@ -50,7 +50,7 @@ class Player:
             *_, game = so_far.games()
             place = f"{describe_start(so_far.start)}, move {len(so_far.actions) + 1}"
             shown = game.observation()[None], game.action_mask()[None]
-            return int(ask(policy, *shown, self.label, lambda _: place, sampler=sampler)[0])
+            return int(sampler(answer_of(policy, *shown, self.label, lambda _: place))[0])
 
         return choose
 
