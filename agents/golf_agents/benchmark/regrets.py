@@ -1,6 +1,5 @@
 """Regret from scores: which reshuffled stocks are played, and how far they fall short."""
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 
@@ -12,6 +11,7 @@ from golf_agents.benchmark.entrants import Entrant, game_of
 from golf_agents.benchmark.hands import Hands
 from golf_agents.benchmark.samples import Metric, Sample
 from golf_agents.benchmark.starts import (
+    REGRET_STOCKS,
     Deals,
     Reshuffles,
     StartList,
@@ -23,8 +23,6 @@ from golf_agents.objectives import Objective
 from golf_env.cards import Board
 from golf_env.sizes import SizeLike
 from golf_env.starts import Start
-
-_HANDS, _MOST_STOCKS = 10_000, 500  # by default
 
 
 def regret_boards(
@@ -41,13 +39,8 @@ def regret_boards(
         Every layout with its first stock, then every one with its second, and so on.
     """
     chosen = Deals.of(as_layouts(layouts), game_of((), "strict", size, layouts)[1])
-    starts = stocks_for(chosen, shuffles)
+    starts = Reshuffles.of(chosen, shuffles)
     return [starts.start(index) for index in range(len(starts))]
-
-
-def stocks_for(layouts: Deals, shuffles: int | None = None) -> Reshuffles:
-    default = min(_MOST_STOCKS, math.ceil(_HANDS / len(layouts)))
-    return Reshuffles.of(layouts, default if shuffles is None else shuffles)
 
 
 def regret_starts(
@@ -70,7 +63,7 @@ def regret_starts(
         chosen = max(related or found, key=len) or chosen
     if boards and shuffles is None:
         shuffles = _stocks_in(boards, chosen) or None
-    return stocks_for(chosen, shuffles)
+    return Reshuffles.of(chosen, shuffles)
 
 
 def _layouts_in(boards: Counter[Board], layouts: Deals) -> Deals:
@@ -81,7 +74,7 @@ def _layouts_in(boards: Counter[Board], layouts: Deals) -> Deals:
 def _stocks_in(boards: Counter[Board], layouts: Deals) -> int:
     """How many every layout has. If no board is there twice, each may stand for its repeats."""
     left, has_repeats, starts = boards.copy(), max(boards.values()) > 1, layouts.starts
-    most = max(_MOST_STOCKS, boards.total() // len(layouts))
+    most = max(REGRET_STOCKS, boards.total() // len(layouts))
     for stock in range(most):
         keys = [_key(start, stock) for start in starts]
         if not all(left[key] > 0 for key in keys):

@@ -1,6 +1,7 @@
 """The sets of hands that policies are measured on: as dealt, or with their stocks reshuffled."""
 
 import functools
+import math
 import os
 import textwrap
 from collections.abc import Collection, Sequence
@@ -26,6 +27,7 @@ from golf_env.sizes import FULL, Size, SizeLike, as_size
 from golf_env.starts import Start, board_of, describe_start, name_start, size_of, sized
 
 MOST_SHUFFLES = 100_000
+REGRET_HANDS, REGRET_STOCKS = 10_000, 500  # by default: in all, and at most for a layout
 
 StartList = DealList | Board | Sequence[BoardLike]
 
@@ -139,7 +141,9 @@ class Reshuffles:
     stream = 1
 
     @classmethod
-    def of(cls, layouts: Deals, shuffles: int) -> Self:
+    def of(cls, layouts: Deals, shuffles: int | None = None) -> Self:
+        if shuffles is None:
+            shuffles = min(REGRET_STOCKS, math.ceil(REGRET_HANDS / len(layouts)))
         hands = len(layouts) * integer("shuffles", shuffles, 1, MOST_SHUFFLES)
         if hands > MOST_DEALS:
             raise ValueError(f"layouts × shuffles is {hands:,} hands: the most is {MOST_DEALS:,}")

@@ -9,8 +9,8 @@ from golf_agents.benchmark.chunks import play_entrants
 from golf_agents.benchmark.contest import Contest
 from golf_agents.benchmark.entrants import Entrant
 from golf_agents.benchmark.games import warn_of_other_game
-from golf_agents.benchmark.regrets import regret_sample, stocks_for
-from golf_agents.benchmark.starts import StartList
+from golf_agents.benchmark.regrets import regret_sample
+from golf_agents.benchmark.starts import Reshuffles, StartList
 from golf_agents.benchmark.statistics import Estimate
 from golf_agents.policies.layers import Layers
 from golf_agents.pretrained.searches import NO_SEARCH
@@ -57,10 +57,10 @@ def regret(
     contest = Contest.of(policy, rules, size, deals, objective, trust, assume=is_name)
     entrant, layouts = contest.only_player, contest.layouts.part(0, REGRET_LAYOUTS)
     warn_of_other_game(entrant.spec, layouts.shapes)
-    stocks, objective, known = stocks_for(layouts), contest.objective, read_tables()
+    stocks, objective, known = Reshuffles.of(layouts), contest.objective, read_tables()
     jobs = [OptimumJob(start, contest.rules, objective) for start in layouts.starts]
     if _is_slow(entrant, contest) or not all(job in known for job in jobs):
-        few = stocks_for(layouts, stocks.stocks // _SCORED_FOR_ONE_PRICED)
+        few = Reshuffles.of(layouts, stocks.stocks // _SCORED_FOR_ONE_PRICED)
         hands = play_and_price([entrant], few, objective, 0, Execution(), keep=None)
         return PolicyReview(name=entrant.label, by_seed=hands, layouts=layouts.span).regret
     (played,) = play_entrants([entrant], [stocks], 0, None, Execution())
