@@ -6,19 +6,7 @@ import typer
 from typer.core import TyperGroup
 
 import golf_env
-from golf_agents.cli import (
-    compare,
-    dataset,
-    evaluate,
-    play,
-    puzzles,
-    review,
-    solve,
-    speed,
-    suite,
-    train,
-    watch,
-)
+from golf_agents.cli import dataset, measure, play, puzzles, solve, speed, suite, train, watch
 
 
 class _Commands(TyperGroup):
@@ -33,7 +21,7 @@ app = typer.Typer(
     cls=_Commands, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False
 )
 for panel, commands in {
-    "Agents": (train.train, compare.compare, review.review, evaluate.evaluate, train.sweep),
+    "Agents": (train.train, measure.compare, measure.review, measure.evaluate, train.sweep),
     "The game": (play.play, watch.watch),
     "Solvers and speed": (solve.solve, solve.table, dataset.dataset, speed.speed),
 }.items():

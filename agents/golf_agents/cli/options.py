@@ -110,10 +110,10 @@ Keep = Annotated[
 KEEP = "runs/solved"
 
 
-def files_of(policies: Sequence[str], rules: str | None = "strict") -> list[Path]:
+def files_of(policies: Sequence[str]) -> list[Path]:
     from golf_agents.policies.registry import parse_policy
 
-    return [file for name in policies for file in parse_policy(name, rules)[1].files]
+    return [file for name in policies for file in parse_policy(name, "strict")[1].files]
 
 
 def check_outputs(
