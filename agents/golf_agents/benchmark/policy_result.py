@@ -100,11 +100,6 @@ class PolicyResult(Entry):
         return self.estimate("regret") if self.measured else None
 
     @property
-    def regret_by_layout(self) -> NDArray[np.float64] | None:
-        """In the order of the comparison's `layouts`, if it was measured."""
-        return self.samples["regret"].by_unit() if self.measured else None
-
-    @property
     def voluntary_draw_rate(self) -> float:
         """Of the turns on which it could either play or draw, the share on which it drew."""
         chances = self.by_run("chances_to_decline").sum()

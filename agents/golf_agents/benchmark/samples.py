@@ -131,6 +131,11 @@ class Entry:
         """How many policies share the label."""
         return max(len(sample.values) for sample in self.samples.values())
 
+    @property
+    def regret_by_layout(self) -> NDArray[np.float64] | None:
+        """In the order of the layouts and in the objective's unit, if it was measured."""
+        return self.samples["regret"].by_unit() if "regret" in self.samples else None
+
     def player(self, seed: int) -> str:
         """Words that tell its `seed`-th policy from the others, if it has others."""
         if self.seeds == 1:

@@ -43,11 +43,6 @@ class PolicyEvaluation(Entry):
         return self.samples["mean_strokes"].by_unit()
 
     @property
-    def regret_by_layout(self) -> Floats | None:
-        """In the objective's unit, if it was measured."""
-        return self.samples["regret"].by_unit() if "regret" in self.samples else None
-
-    @property
     def mean_strokes(self) -> float:
         """Over the layouts."""
         return self.estimate("mean_strokes").mean
@@ -138,10 +133,8 @@ def evaluate_policies(
     Returns:
         An `Evaluations`, which maps each label to a `PolicyEvaluation`.
     """
-    most_states, known = (
-        integer("most_states", most_states, 1),
-        read_tables(table) if regret else {},
-    )
+    most_states = integer("most_states", most_states, 1)
+    known = read_tables(table) if regret else {}
     execution = Execution(workers, cluster, progress)
     contest = Contest.of(policies, rules, size, as_layouts(deals), objective, trust)
     rules, objective, layouts = contest.rules, contest.objective, contest.layouts
