@@ -34,7 +34,7 @@ from golf_env.deals import Dealer
 from golf_env.game import Game
 from golf_env.rules import ACTIONS, DRAW, adjacency
 from golf_env.sizes import Size, SizeLike
-from golf_env.starts import SizedDeal, board_of
+from golf_env.starts import board_of
 
 _FRESH_LAYOUTS = 10
 _MOST_HANDS = 100_000  # about 2 GB of observations
@@ -131,17 +131,17 @@ def write_dataset(
 def _check_layouts(count: int, chosen: Deals | None, shuffles: int, rules: str) -> None:
     if chosen is not None and count != _FRESH_LAYOUTS:
         raise ValueError("give either a count of fresh layouts or deals, not both")
+    for deal in chosen.deals if chosen else ():
+        if isinstance(deal, int) and deal in BENCHMARK_DEALS:
+            raise ValueError(
+                f"deal {deal} is the benchmark's, and not for training: use those from "
+                f"{VALIDATION_DEALS.stop}"
+            )
     if (hands := shuffles * (len(chosen) if chosen else count)) > _MOST_HANDS:
         raise ValueError(f"layouts × shuffles is {hands:,} hands: a file holds {_MOST_HANDS:,}")
     if chosen is None:
         return
     for index, start in enumerate(chosen.starts):
-        number = start.number if isinstance(start, SizedDeal) else start
-        if isinstance(number, int) and number in BENCHMARK_DEALS:
-            raise ValueError(
-                f"deal {number} is the benchmark's, and not for training: use those from "
-                f"{VALIDATION_DEALS.stop}"
-            )
         if Game(board_of(start), rules).is_over:
             raise ValueError(f"{chosen.name(index)} is finished, so it has no move to write")
 

@@ -170,3 +170,8 @@ def test_starts_that_make_no_data_set_are_refused():
         write_dataset("greedy", "d.npz", 3, deals=7)
     with pytest.raises(ValueError, match="board 1 is finished"):
         written("greedy", deals=[numbered_deal(1)._replace(columns=((),) * 7)])
+
+
+def test_the_test_set_is_refused_as_the_benchmarks_and_not_for_its_size():
+    with pytest.raises(ValueError, match="deal 1 is the benchmark's"):
+        write_dataset("deepest", "data.npz", deals="test", size="small")
