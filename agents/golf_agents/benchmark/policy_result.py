@@ -54,7 +54,8 @@ class PolicyResult(Entry):
         }
         if len(strokes) > 1:
             middle = statistics.interquartile_mean(strokes)
-            samples["iqm_strokes"] = Sample(Metric("interquartile mean"), strokes, stated=middle)
+            metric = Metric("strokes, interquartile mean")
+            samples["iqm_strokes"] = Sample(metric, strokes, stated=middle)
         return samples | dict(self.measured)
 
     @property

@@ -383,3 +383,8 @@ def test_a_stochastic_policy_goes_on_as_if_it_had_not_been_interrupted():
     )
     resumed = compare("greedy", deals="1-40", size="small", record="kept.jsonl").best().strokes
     assert (resumed.tolist(), len(lines("kept.jsonl"))) == (whole.tolist(), 40)
+
+
+def test_the_interquartile_mean_says_that_it_is_of_strokes_under_any_objective():
+    result = compare(["a=deepest", "a=tips"], deals=1, size="small", objective="win")
+    assert "strokes, interquartile mean" in result.table().header
