@@ -93,7 +93,7 @@ def other_game(spec: PolicySpec, starts: Iterable[Start]) -> str:
     return _in_words(config.rules, config.sizes)
 
 
-def warn_of_other_game(spec: PolicySpec, starts: Iterable[Start] = ()) -> None:
+def warn_of_other_game(spec: PolicySpec, starts: Iterable[Start]) -> None:
     """For a call that gives no table to say it in."""
     if game := trained_on(spec, starts):
         message = f"{spec.name} was trained on {game}, and is asked to play another game"

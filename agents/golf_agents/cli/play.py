@@ -56,7 +56,6 @@ def play(
 ) -> None:
     """Play a hand or a course yourself, in the browser or the terminal. Moves can be piped in."""
     from golf_agents.benchmark.entrants import game_of
-    from golf_agents.benchmark.games import warn_of_other_game
     from golf_agents.play.coach import Coach
     from golf_agents.play.players import Players
     from golf_agents.play.round import Round, choose_starts
@@ -72,9 +71,7 @@ def play(
     with contextlib.closing(Coach()) as coach:
         players = Players(coach)
         with results_only():
-            named = [players.add(name, rules, trust=trust) for name in names]
-        for player in named:
-            warn_of_other_game(player.spec, starts)
+            named = [players.add(name, rules, starts, trust=trust) for name in names]
         *opponents, adviser = [player.label for player in named]
         if web:
             from golf_agents.play.web.lobby import Lobby, Setup

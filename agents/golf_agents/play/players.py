@@ -17,7 +17,7 @@ from golf_agents.policies.specs import PolicySpec, Solver
 from golf_agents.policies.stateful import Stateful
 from golf_env import RULES
 from golf_env.records import Record
-from golf_env.starts import describe_start
+from golf_env.starts import Start, describe_start
 
 Chooser = Callable[[Record], int]  # from a hand so far to its next action
 
@@ -61,7 +61,6 @@ class Player:
 
     def _fresh_policy(self) -> Policy:
         if self._loaded is None:
-            warn_of_other_game(self.spec)
             loaded = self.spec.load()
             if self.spec.fingerprint() != self.version:
                 raise ValueError("its file has changed since `golf play` started: start that again")
@@ -87,10 +86,13 @@ class Players:
     def labels(self) -> list[str]:
         return [label for label in self._added if label not in self._built_in] + [*self._built_in]
 
-    def add(self, name: str, rules: str, *, trust: bool = False) -> Player:
+    def add(
+        self, name: str, rules: str, starts: Sequence[Start] = (), *, trust: bool = False
+    ) -> Player:
         """A policy that the user named. It is loaded now, so a fault shows at once."""
         label, spec = parse_policy(name, rules, trust=trust)
         if (label := printable(label)) not in self._added:
+            warn_of_other_game(spec, starts)
             self._added.append(label)
             self._players[label, rules] = Player(label, spec, self.coach, spec.load())
             for other in set(RULES) - {rules}:
