@@ -90,7 +90,7 @@ def test_the_one_file_ppo_learns_and_prints_its_regret():
 
 @pytest.mark.slow
 def test_the_one_file_dqn_learns_and_prints_its_regret():
-    check_one_file_learner(run_example("cleanrl_dqn", "--steps 16384"))
+    check_one_file_learner(run_example("cleanrl_dqn", "--steps 65536"))
 
 
 def check_one_file_learner(run):

@@ -100,8 +100,5 @@ def warn_of_other_game(spec: PolicySpec, starts: Iterable[Start]) -> None:
         warnings.warn(message, RulesWarning, stacklevel=3)
 
 
-warn_of_other_size = warn_of_other_game
-
-
 def _in_words(rules: str, sizes: Sequence[Size]) -> str:
     return f"{rules} rules" + f", size {' and '.join(map(str, sizes))}" * bool(sizes)

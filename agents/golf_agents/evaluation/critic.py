@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from golf_agents._support.deal_lists import REGRET_LAYOUTS, VALIDATION_DEALS
 from golf_agents.benchmark.contest import Contest
-from golf_agents.benchmark.games import warn_of_other_size
+from golf_agents.benchmark.games import warn_of_other_game
 from golf_agents.benchmark.starts import StartList
 from golf_agents.evaluation.passes import MOST_STATES, Explorer, States
 from golf_agents.evaluation.probabilities import ExactPolicy
@@ -71,7 +71,7 @@ def critic_error(
     most_states = integer("most_states", most_states, 1)
     contest = Contest.of(policy, rules, size, deals, objective, trust=False, assume=is_name)
     entrant, layouts = contest.only_player, contest.layouts.part(0, REGRET_LAYOUTS)
-    warn_of_other_size(entrant.spec, layouts.shapes)
+    warn_of_other_game(entrant.spec, layouts.shapes)
     exact, moments = ExactPolicy(entrant), np.zeros(3)
     for start in layouts.starts:
         explorer = Explorer(exact, position_of(start), most_states)

@@ -123,6 +123,7 @@ _MAKERS: dict[str, Callable[[_StandIn], Any]] = {
     "numpy._core.numeric:_frombuffer": lambda array: _numbers(*array.arguments),
     "numpy._core.multiarray:_reconstruct": _reconstructed,
     "numpy._core.multiarray:scalar": _scalar,
+    "golf_agents.sb3.game:GameSpace": _box,
     "gymnasium.spaces.box:Box": _box,
     "gymnasium.spaces.dict:Dict": lambda parts: spaces.Dict(made_real(parts.state["spaces"])),
     "gymnasium.spaces.discrete:Discrete": lambda space: spaces.Discrete(

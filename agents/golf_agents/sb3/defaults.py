@@ -47,13 +47,13 @@ _A2C: Settings = {"rollout": 512, "gae_lambda": 0.5, "normalize_advantage": True
 _CARD_A2C = _CARD | _A2C | {"learning_rate": 0.014, "ent_coef": 0.03, "vf_coef": 0.25}
 _MLP_A2C = _MLP | _A2C | {"learning_rate": 0.003, "ent_coef": 0.15, "vf_coef": 0.3}
 
+# TRPO takes few steps, so its advantages lean wholly on the critic, which has less noise.
 _TRPO: Settings = {
-    "rollout": 4096, "batch_size": 256, "gae_lambda": 0.3, "n_critic_updates": 1,
-    "cg_max_steps": 5, "cg_damping": 0.01, "target_kl": 0.02, "learning_rate": 0.01,
+    "learning_rate": 0.01, "rollout": 2048, "batch_size": 256, "n_critic_updates": 1,
+    "gae_lambda": 0.0, "cg_max_steps": 5, "cg_damping": 0.01, "target_kl": 0.004,
     "policy_kwargs": {"share_features_extractor": False},
 }  # fmt: skip
-# The card network's second derivatives have no kernels, so it is smaller and sees fewer steps.
-_CARD_TRPO = _with(_TRPO, width=16, layers=2) | {"gamma": 0.9, "sub_sampling_factor": 2}
+_CARD_TRPO = _TRPO | {"gamma": 0.9, "sub_sampling_factor": 2}
 
 # Exploration takes any of the eight actions, and most are illegal, so it stays rare.
 _DQN: Settings = {

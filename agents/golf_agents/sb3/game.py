@@ -1,6 +1,5 @@
 """Which game an environment plays, under whatever wrappers."""
 
-import copy
 from typing import Any
 
 import gymnasium
@@ -11,6 +10,22 @@ from stable_baselines3.common.vec_env import VecEnv
 from golf_env.cards import RANKS, SUITS
 from golf_env.observation import CELLS
 from golf_env.rules import DRAW
+
+
+class GameSpace(gymnasium.spaces.Box):
+    """Golf's observations under one rule set. Stored `.zip` files name it, so it may not move.
+
+    SB3's `load` and `set_env` compare spaces, and so refuse rules that it would mask wrongly.
+    """
+
+    game: dict[str, Any]
+
+    def __eq__(self, other: object) -> bool:
+        rules = getattr(other, "game", {}).get("rules", self.game["rules"])
+        return rules == self.game["rules"] and super().__eq__(other)
+
+    def __repr__(self) -> str:
+        return f"Golf's observations as {self.dtype}, under {self.game['rules']} rules"
 
 
 def as_golf_vector(env: Any) -> VecEnv:
@@ -36,8 +51,9 @@ def as_golf_vector(env: Any) -> VecEnv:
         game["counts"] = "zeros"
     elif can_draw.any() and (counts[can_draw] == 1).all():
         game["counts"] = "ones"
-    vector.observation_space = copy.copy(vector.observation_space)
-    vars(vector.observation_space)["game"] = game
+    space = GameSpace.__new__(GameSpace)
+    vars(space).update(vars(vector.observation_space), game=game)
+    vector.observation_space = space
     return vector
 
 

@@ -59,6 +59,8 @@ def _policy_kwargs(network: str, defaults: Settings, given: Settings) -> Setting
     for key in ("features_extractor_class", "features_extractor_kwargs", *_NOT_FOR[network]):
         if key in given:
             raise ValueError(f"policy_kwargs has {key}, which the {network} network does not use")
+    if isinstance(given.get("net_arch"), dict):
+        raise ValueError("the actor and the critic have one shape, so net_arch is a list of widths")
     shape: Settings = copy.deepcopy(NETWORKS[network] | defaults.get("policy_kwargs", {}))
     if "optimizer_class" in given:
         shape.pop("optimizer_kwargs", None)

@@ -1,7 +1,7 @@
 """The networks inside `sb3_model`'s policies. Each reads raw observations and masks itself."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from stable_baselines3.common.torch_layers import create_mlp
@@ -64,14 +64,17 @@ class _Perceptron(nn.Module):
         return outputs[..., :ACTIONS], outputs[..., ACTIONS]
 
 
-class _OneVector(nn.Module):
-    """A network with all its weights in one parameter.
+class _SeparateActor(nn.Module):
+    """A network for TRPO, with all its weights in one parameter.
 
-    TRPO takes a second derivative for each parameter apart, so this is some twenty times as quick.
+    TRPO takes a second derivative for each parameter apart, so one is many times as quick.
     """
 
     def __init__(self, network: nn.Module) -> None:
         super().__init__()
+        for name, part in network.named_modules():
+            if name.endswith("_update") and isinstance(part, nn.Linear):
+                part.reset_parameters()  # TRPO's few steps are slow to leave a start of zeros
         self.weights = nn.Parameter(parameters_to_vector(network.parameters()).detach())
         self._inner = (network,)  # in a tuple, so that its own parameters are not listed
 
@@ -115,17 +118,26 @@ class ActorCritic(_SelfMasking):
         super().__init__(design)
         self.value_network = None  # TRPO takes weights with "value" in their names for the critic's
         if not shared:
-            self.network, self.value_network = _OneVector(self.network), design.build()
+            # Second derivatives have no kernels, so the actor is smaller than its critic.
+            actor = replace(design, width=max(design.width // 2, 8), layers=min(design.layers, 2))
+            self.network, self.value_network = _SeparateActor(actor.build()), self.network
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         logits, values = self.network(self.as_in_training(observations))
+        return masked_logits(logits[:, 0], self._allowed(observations)), self.value_scale * values
+
+    def _allowed(self, observations: Tensor) -> Tensor:
         legal = self.legal(observations)
         if self.counts == "zeros":
             legal[:, DRAW] = True  # only the environment's mask can tell, and MaskablePPO has it
-        return masked_logits(logits[:, 0], legal), self.value_scale * values
+        return legal
 
     def forward_actor(self, observations: Tensor) -> Tensor:
-        return self(observations)[0]
+        """A forced move needs no network."""
+        allowed = self._allowed(observations)
+        has_choice, logits = allowed.sum(dim=1) > 1, observations.new_zeros(allowed.shape)
+        logits[has_choice] = self.network(self.as_in_training(observations[has_choice]))[0][:, 0]
+        return masked_logits(logits, allowed)
 
     def forward_critic(self, observations: Tensor) -> Tensor:
         _, values = (self.value_network or self.network)(self.as_in_training(observations))

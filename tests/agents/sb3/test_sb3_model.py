@@ -121,6 +121,16 @@ def test_the_game_is_found_under_wrappers(make):
     assert model.observation_space.game == {"rules": "queens", "size": "small", "counts": "shown"}
 
 
+def test_a_model_goes_on_in_another_size_but_not_under_other_rules():
+    model = tiny(PPO, sb3_vec_env(2, size="small"))
+    model.save("model.zip")
+    PPO.load("model.zip", sb3_vec_env(2)).learn(16)
+    with pytest.raises(ValueError, match="under strict rules"):
+        PPO.load("model.zip", sb3_vec_env(2, rules="wrap"))
+    with pytest.raises(ValueError, match="under strict rules"):
+        model.set_env(sb3_vec_env(2, rules="wrap"))
+
+
 def test_two_seeds_share_no_hands_and_one_seed_repeats():
     first, again, second = (
         {row.tobytes() for row in tiny(PPO, sb3_vec_env(8), seed=seed).env.reset()}
@@ -180,6 +190,7 @@ def test_a_users_optimizer_gets_none_of_the_defaults_keywords():
         (lambda: sb3_model(PPO, VecFrameStack(sb3_vec_env(2), 2)), "raw observations"),
         (lambda: sb3_model(PPO, HideCounts(gym.make("Golf-v0"))), "show_stock=True"),
         (lambda: sb3_model(PPO, sb3_vec_env(1), policy_kwargs={"net_arch": [8]}), "net_arch"),
+        (lambda: sb3_model(PPO, sb3_vec_env(1), "mlp", policy_kwargs={"net_arch": {}}), "list"),
         (lambda: RegretCallback(every=0), "every"),
     ],
 )
