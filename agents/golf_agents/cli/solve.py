@@ -24,7 +24,7 @@ def solve(
     files: Annotated[
         list[str] | None, Argument(metavar="FILE", help="Board files; - is standard input.")
     ] = None,
-    deals: Annotated[str | None, Option(help="Numbered deals, such as 7 or 1-10,42.")] = None,
+    deals: Annotated[str | None, Option(help="test, validation, or numbers such as 1-10,42.")] = None,
     rules: options.Rules = "strict",
     size: options.Size = "full",
     hidden: Annotated[
@@ -91,7 +91,7 @@ def _optimum_text(objective: Objective, optimum: "Optimum") -> str:
 
 def table(
     file: Annotated[Path, Argument(help="The CSV file to fill. The same command goes on from it.")],
-    deals: options.Deals = "1-48",
+    deals: options.Deals = "validation",
     size: options.Size = "full",
     rules: Annotated[str | None, options.name("Only for these rules.")] = None,
     objective: Annotated[str | None, options.name("Only for strokes, or only for win.")] = None,
