@@ -50,10 +50,10 @@ _MLP_A2C = _MLP | _A2C | {"learning_rate": 0.003, "ent_coef": 0.15, "vf_coef": 0
 # TRPO takes few steps, so its advantages lean wholly on the critic, which has less noise.
 _TRPO: Settings = {
     "learning_rate": 0.01, "rollout": 2048, "batch_size": 256, "n_critic_updates": 1,
-    "gae_lambda": 0.0, "cg_max_steps": 5, "cg_damping": 0.01, "target_kl": 0.004,
+    "gae_lambda": 0.0, "cg_max_steps": 4, "cg_damping": 0.01, "target_kl": 0.003,
     "policy_kwargs": {"share_features_extractor": False},
 }  # fmt: skip
-_CARD_TRPO = _TRPO | {"gamma": 0.9, "sub_sampling_factor": 2}
+_CARD_TRPO = _TRPO | {"gamma": 0.9}
 
 # Exploration takes any of the eight actions, and most are illegal, so it stays rare.
 _DQN: Settings = {
