@@ -153,11 +153,12 @@ def play_of(name, rules, deals, size):
             return costs
 
         policy.costs = noted
+    searches = hasattr(policy, "_search") and policy._search.passes
     return {
         "hands": hands_of(policy, rules, deals, size),
         "shortlisted": len(shortlisted),
         "cost": round(sum(shortlisted), 5),
-        "search": _settings_of(policy._search) if hasattr(policy, "_search") else None,
+        "search": _settings_of(policy._search) if searches else None,
     }
 
 

@@ -74,7 +74,11 @@ def test_each_example_is_run_by_a_test():
     assert {path.stem for path in (ROOT / "examples").glob("*.py")} - checked == set()
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page",
+    [pytest.param(page, marks=[pytest.mark.slow] * (page.stem == "tutorial")) for page in PAGES],
+    ids=lambda page: page.name,
+)
 def test_each_pages_code_runs_and_its_links_lead_somewhere(page):
     text, names = page.read_text(), {}
     if page.name != "libraries.md":  # `make test-libraries` runs that one

@@ -13,6 +13,7 @@ from golf_env.sizes import FULL
 
 def anchor_and_optima(rules, objective):
     optima = {job.start: v for job, v in read_tables().items() if job[1:] == (rules, objective)}
+    optima = {deal: value for deal, value in optima.items() if isinstance(deal, int)}  # full size
     return read_anchors()[anchor_key(rules, objective, FULL)], optima
 
 

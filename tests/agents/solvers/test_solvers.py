@@ -14,6 +14,8 @@ from golf_agents.solvers import hidden, many, optima
 from golf_agents.solvers.hidden import jobs, lattice, pipeline, totals
 from golf_env import RULES, Game, numbered_deal, replay
 from golf_env.records import Record
+from golf_env.sizes import SIZES
+from golf_env.starts import sized
 from support import any_rules, boards, plain_action_values, rows_of, trimmed
 
 
@@ -65,10 +67,22 @@ def test_the_shipped_table_is_complete_and_agrees_with_the_reference():
     shipped = optima.read_table(optima.SHIPPED_TABLE)
     assert set(shipped) >= {
         *((deal, *goal) for deal in range(1, 501) for goal in optima.TABLED),
-        *((deal, "strict", "strokes") for deal in range(10_001, 10_101)),
+        *((deal, "strict", "strokes") for deal in range(10_001, 10_501)),
+        *(
+            (sized(deal, SIZES[size]), rules, "strokes")
+            for deal in (*range(1, 501), *range(10_001, 10_501))
+            for size in ("small", "medium")
+            for rules in RULES
+        ),
     }
+    for size, deal in (("small", 10_500), ("medium", 500)):
+        solved = solve_hidden(numbered_deal(deal, size), "queens").value
+        assert shipped[sized(deal, SIZES[size]), "queens", "strokes"] == pytest.approx(
+            solved, abs=1e-4
+        )
     for goal in optima.TABLED:
-        deals = sorted(key[0] for key in shipped if key[1:] == goal and key[0] <= 10_000)
+        full = (key[0] for key in shipped if key[1:] == goal and isinstance(key[0], int))
+        deals = sorted(deal for deal in full if deal <= 10_000)
         assert deals == [*range(1, len(deals) + 1)]
     reference = {
         (int(row["deal"]), row["rules"], row["objective"]): float(row["optimum"])

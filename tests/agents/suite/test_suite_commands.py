@@ -14,6 +14,7 @@ import pytest
 from scipy import stats
 from typer.testing import CliRunner
 
+from example_runs import run_example
 from golf_agents import load_results
 from golf_agents.cli.commands import app
 from golf_agents.suite.learner import REFERENCES, Learner
@@ -21,7 +22,8 @@ from golf_agents.suite.results import REFERENCE_RUNS, SuiteScores, read_folders
 from golf_agents.suite.scores import greedy_regrets
 from golf_agents.suite.stored import RunFolder
 from golf_agents.suite.tasks import LAYOUT_SETS, TASKS
-from support import DATA, GOLF, ROOT, golf, python, wait_until
+from golf_env import Game, numbered_deal
+from support import DATA, GOLF, ROOT, goes_on, golf, python, wait_until
 
 LEARNER = """
 import os, time
@@ -179,6 +181,14 @@ def test_a_killed_command_goes_on_and_a_second_one_is_refused_meanwhile():
             process.send_signal(signal.SIGKILL)
     suite(*RUN, "--seeds", 2)
     assert Path("log").read_text().split() == ["0", "1", "1"]
+
+
+def test_the_numpy_example_counts_the_exposed_cards_that_could_follow():
+    game = Game(numbered_deal(20_001, "small"), "queens")
+    exposed = [column[-1] for column in game.board().columns if column]
+    found = run_example("numpy_learner").names.features(game.observation())
+    expected = [sum(goes_on(other, card, "queens") for other in exposed) for card in exposed]
+    assert found[0, :6, 3].tolist() == expected != [0] * 6
 
 
 def test_the_numpy_example_learns_without_torch():
