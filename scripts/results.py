@@ -14,6 +14,7 @@ from collections.abc import Callable, Sequence
 
 from golf_env import RULES
 from measure import (
+    contrasts,
     evaluation,
     exact,
     ladders,
@@ -42,7 +43,7 @@ SECTIONS: dict[str, Callable[[], str | None]] = {
             evaluation.evaluation_costs, evaluation.off_policy, evaluation.gae_gradient,
             training.training_costs, training.short_trainings, training.passing,
             sizes.carrying_over, learners.learners,
-            suite.suite, suite.suite_contrasts,
+            suite.suite, contrasts.suite_contrasts, pictures.suite_picture,
             language.puzzle_set, language.language,
             timing.speed, timing.scaling, timing.known_stock, timing.hidden_stock,
             timing.exact_costs,

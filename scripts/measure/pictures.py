@@ -14,7 +14,7 @@ from typing import Any
 from golf_agents import load_policy, save_html
 from golf_agents._support.deal_lists import VALIDATION_DEALS
 from golf_agents.play.replays import play_one
-from measure.common import DOCS, kept_review
+from measure.common import DOCS, RUNS, WORKERS, kept_review
 
 _HOLES_PLAYED, _CHOICES = 4, 4  # and then it stops where this many actions are legal
 
@@ -27,6 +27,15 @@ def review_picture() -> None:
         save_html(reviewed, page := Path(folder, "review.html"))
         link = f"{page.as_uri()}#0/{reviewed['ppo'].hands.index(worst.hand)}/{worst.move}"
         _photograph(link, "review.png", (1184, 838), dark=True)
+
+
+def suite_picture() -> None:
+    """The top of the suite's report, for the NumPy example."""
+    learner, page = DOCS.parent / "examples" / "numpy_learner.py", RUNS / "suite.html"
+    options = ["--out", str(RUNS / "suite-numpy"), "--seeds", "3", "--html", str(page)]
+    command = [sys.executable, "-m", "golf_agents", "suite", "run", f"mine={learner}:learn"]
+    subprocess.run([*command, *options, "--workers", str(WORKERS)], check=True)
+    _photograph(page.as_uri(), "suite.png", (900, 1010), dark=False)
 
 
 def table_picture() -> None:

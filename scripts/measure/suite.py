@@ -43,15 +43,15 @@ def _by_layout(deals: Sequence[int], rules: str, size: Size, objective: str) -> 
     return evaluate_policies("greedy", **game)["greedy"].regret_by_layout
 
 
-def run_references(names=REFERENCES, tasks=None, seeds: int = SEEDS) -> None:
+def run_references(names: Sequence[str] = REFERENCES) -> None:
     """As `golf suite run` with and without `--test`, but each training is measured on both."""
     for name in names:
         learner, folder = Learner.named(name), RunFolder(REFERENCE_RUNS / name)
-        own = ["memory"] if name == "recurrent-ppo" else tasks or TASKS
+        own = ["memory"] if name == "recurrent-ppo" else TASKS
         with folder.held_by(learner):
             chosen = [TASKS[task] for task in own]
             for failure in run_suite(
-                learner, folder, chosen, seeds, [*LAYOUT_SETS], Execution(WORKERS)
+                learner, folder, chosen, SEEDS, [*LAYOUT_SETS], Execution(WORKERS)
             ):
                 raise SystemExit(failure)
         (folder.path / ".lock").unlink(missing_ok=True)

@@ -6,6 +6,8 @@ from pathlib import Path
 from pages import PHONE, WIDE
 
 from golf_agents import compare, save_html
+from golf_agents.suite.results import read_folders
+from support import DATA
 
 SMALLEST_TEXT = """return Math.min(...[...document.querySelectorAll("main *")]
     .map(each => parseFloat(getComputedStyle(each).fontSize)))"""
@@ -28,6 +30,18 @@ def test_the_page_fits_wide_and_narrow_windows_and_follows_the_theme(browser):
         assert driver.execute_script(misfit) == 0
         assert driver.execute_script(SMALLEST_TEXT) >= 12
     assert driver.execute_script(IS_DARK) == (driver.execute_script(PAPER) != "rgb(255, 255, 255)")
+
+
+def test_the_suites_page_fits_too_and_shows_what_is_missing(page):
+    driver = page.driver
+    save_html(read_folders([DATA / "suite-format-1"], "validation"), "page.html")
+    driver.get(Path("page.html").absolute().as_uri())
+    for width, misfit in ((PHONE, SPILL), (WIDE, HIDDEN_COLUMNS)):
+        size = {"width": width, "height": 800}
+        driver.browsing_context.set_viewport(driver.current_window_handle, size)
+        assert driver.execute_script(misfit) == 0
+    assert page.texts(".profile td").count("missing") == 4
+    assert len(page.texts(".curves figure")) == 8
 
 
 def opened(page, result):

@@ -24,7 +24,7 @@ def solve(
     files: Annotated[
         list[str] | None, Argument(metavar="FILE", help="Board files; - is standard input.")
     ] = None,
-    deals: Annotated[str | None, Option(help="test, validation, or numbers such as 1-10,42.")] = None,
+    deals: Annotated[str | None, Option(help="test, validation, or such as 1-10,42.")] = None,
     rules: options.Rules = "strict",
     size: options.Size = "full",
     hidden: Annotated[
