@@ -79,7 +79,8 @@ class SuiteScores(Result[LearnerScores]):
         own, others = first.samples[metric], second.samples[metric]
         if first.seeds_of(metric) != second.seeds_of(metric):
             return own.minus(others)
-        return statistics.mean(own.values - others.values)
+        span = own.metric.most - own.metric.least
+        return statistics.mean(own.values - others.values).within(-span, span)
 
     def setting(self) -> dict[str, Any]:
         return {"layouts": self.layouts, "tasks_version": TASKS_VERSION}
