@@ -71,7 +71,8 @@ def test_inspect_scores_as_the_command_does():
     make_puzzles("p.jsonl", 18, rules="wrap", seed=0, chat=True)
     means, log = run_inspect("golf_env/puzzles", lambda _: "column 2", file="p.jsonl")
     score = score_puzzles("p.jsonl", {each.id: "column 2" for each in log.samples}, ()).score()
-    assert [*means.values()] == pytest.approx([estimate.mean for estimate in score[1:]])
+    figures = score.loss, score.optimal_share, score.no_move_share
+    assert [*means.values()] == pytest.approx([estimate.mean for estimate in figures])
     assert 0 < means["no_move"] < 1
 
 

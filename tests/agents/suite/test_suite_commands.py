@@ -261,9 +261,9 @@ def test_a_score_that_is_cut_to_zero_keeps_its_doubt():
         for run in RunFolder(REFERENCE_RUNS / "ppo").runs("validation")[:5]
     ]
     scores = beside_the_references(runs)
-    _, low, high = scores.difference("mine", metric="small")
+    mean, _, high = scores.difference("mine", metric="small")
     assert scores["mine"].estimate("small").mean == 0
-    assert high - low > 1
+    assert high - mean == pytest.approx(half_width(0.31 * np.arange(5)), rel=0.05)
 
 
 def test_what_a_learner_draws_as_it_loads_or_from_a_late_torch_follows_from_its_seed():
