@@ -28,7 +28,7 @@ def shows(page, game):
         stock = page.labels("#stock button")[0].partition(" left")[0]
         return [*page.texts("#left"), *page.texts("#streak"), stock]
 
-    page.wait(lambda: shown() == expected)
+    # Queued keys can pass through an earlier hand with the same counts.
     ranks = [card_face(card)[:-1] for column in game.columns for card in column]
-    assert page.texts("#columns .rank") == ranks
+    page.wait(lambda: shown() == expected and page.texts("#columns .rank") == ranks)
     assert page.texts("#waste .rank")[-1] == card_face(game.waste)[:-1]
