@@ -67,7 +67,7 @@ def test_the_shipped_table_is_complete_and_agrees_with_the_reference():
     shipped = optima.read_table(optima.SHIPPED_TABLE)
     assert set(shipped) >= {
         *((deal, *goal) for deal in range(1, 501) for goal in optima.TABLED),
-        *((deal, r, "strokes") for deal in range(10_001, 10_501) for r in ("strict", "queens")),
+        *((deal, r, "strokes") for deal in range(10_001, 10_501) for r in RULES),
         *(
             (sized(deal, SIZES[size]), rules, "strokes")
             for deal in (*range(1, 501), *range(10_001, 10_501))
