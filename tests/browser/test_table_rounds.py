@@ -3,10 +3,14 @@
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import pytest
 from tables import DEAL, MOVES, after, shows
 
 from golf_env import DRAW
 from serving import as_a_command, in_a_thread, moves_of, small, times_asked, write_policy
+
+CHOOSE_AND_PRESS = """const [menu, button] = arguments;
+menu.value = "mine"; menu.dispatchEvent(new Event("change")); button.click()"""
 
 
 def its_scores(page):
@@ -65,6 +69,19 @@ def test_a_round_that_cannot_be_kept_says_so(page):
         page.press("d")
         shows(page, after([DRAW]))
         page.sees("#unkept", "not being kept")
+
+
+@pytest.mark.parametrize(("menu", "button"), [("opponent", "step"), ("adviser", "hint")])
+def test_a_press_straight_after_a_choice_asks_the_chosen_policy(page, menu, button):
+    with in_a_thread(DEAL, named=[write_policy()]) as address:
+        page.open(address)
+        Path("hold").touch()
+        page.run(CHOOSE_AND_PRESS, page.find(f"#{menu}"), page.find(f"#{button}"))
+        try:
+            page.sees("#remark", "is thinking")
+            assert "mine is thinking" in page.texts("#remark")[0]
+        finally:
+            Path("hold").unlink()
 
 
 def test_pause_stops_a_move_that_is_being_thought_about_and_a_failure_keeps_the_rest(page):

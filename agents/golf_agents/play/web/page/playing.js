@@ -46,7 +46,7 @@ export class Playing {
     const review = (by, more) => goTo({ round: round.view.id, hole: round.view.hole, by, ...more });
     const actions = {
       undo: () => this.#takeOver("undo").catch(report),
-      hint: () => this.#consult(round.view.setup.adviser, () => round.consult("hint")),
+      hint: async () => this.#consult((await round.settledSetup()).adviser, () => round.consult("hint")),
       "show-values": () => change("settings", { values: !round.view.showsValues }),
       watch: () => {
         if (this.#watching.isOn) this.#interrupt();
@@ -114,7 +114,7 @@ export class Playing {
   // Whether another move can follow.
   async #opponentMoves() {
     const [round, interruptions] = [this.#round, this.#interruptions];
-    const { opponent } = round.view.setup;
+    const { opponent } = await round.settledSetup();
     const isWanted = () => interruptions === this.#interruptions && opponent === round.view.setup.opponent;
     const move = async () => (await round.consult("think")) && isWanted() && round.command("step");
     return (await this.#consult(opponent, move)) && !round.view.result;

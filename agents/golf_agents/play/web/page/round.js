@@ -30,6 +30,12 @@ export class Round {
     return { ...setup, opponent: absent.includes(setup.opponent) ? "" : setup.opponent };
   }
 
+  // A key may follow a choice in a menu before the server has answered that.
+  async settledSetup() {
+    await this.#queue;
+    return this.view.setup;
+  }
+
   open(setup) {
     return this.#inTurn(async () => this.#adopt(await post("/rounds", setup)));
   }
