@@ -85,6 +85,7 @@ class Contest(NamedTuple):
             keywords = {
                 "name": label,
                 "is_solver": any(each.is_solver for each in own.values()),
+                "is_solver_taught": any(each.is_solver_taught for each in own.values()),
                 "trained_on": "; ".join(dict.fromkeys(filter(None, games))),
                 "seed_names": [each.spec.name for each in own.values()],
             }

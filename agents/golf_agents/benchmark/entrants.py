@@ -36,6 +36,13 @@ class Entrant:
         return self.spec.is_solver or self.player.solver
 
     @property
+    def is_solver_taught(self) -> bool:
+        if self.spec.folder:
+            return self.spec.folder.is_solver_taught()
+        saved = (each for each in self.saved.get("policies", ()) if each.get("solver_taught"))
+        return any(each["name"] == self.player.policy for each in saved)
+
+    @property
     def is_baseline(self) -> bool:
         return self.player.baseline or (
             isinstance(self.spec, BuiltIn) and self.spec.name in BASELINES

@@ -11,7 +11,7 @@ from golf_agents.benchmark.samples import Entry, Metric
 from golf_agents.benchmark.starts import Deals
 from golf_agents.benchmark.statistics import Estimate, flat_fields, json_fields
 from golf_agents.display.charts import Bar, Bars
-from golf_agents.display.tables import NOTHING, SOLVER_NOTE, Table, Tabular, text_cell
+from golf_agents.display.tables import NOTHING, SOLVER_NOTE, Table, Tabular, printable, text_cell
 from golf_agents.objectives import Objective, as_objective
 from golf_env.rules import check_rules
 from golf_env.sizes import Size
@@ -131,6 +131,8 @@ class Result(Mapping[str, E], Tabular, Generic[E]):
         header = [*(title for title in titles if title not in last), *last]
         notes = [*self.notes(), " ".join(_LAST_COLUMNS[title] for title in last)]
         notes += [SOLVER_NOTE] * any(each.is_solver for each in self.values())
+        if taught := [printable(each.name) for each in self.values() if each.is_solver_taught]:
+            notes.append(f"Weights that a solver taught: {', '.join(taught)}.")
         return Table(
             header,
             [[row.get(title, NOTHING) for title in header] for row in rows],

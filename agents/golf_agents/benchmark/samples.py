@@ -113,6 +113,7 @@ class Entry:
     name: str
     measured: Mapping[str, Sample] = field(default_factory=dict, repr=False)  # saved as they are
     is_solver: bool = False
+    is_solver_taught: bool = False  # its weights learnt from exact values
     trained_on: str = ""  # its own game in words, if it was measured on another
     seed_names: Sequence[str] = field(default=(), repr=False)  # such as each one's folder
 
@@ -173,6 +174,7 @@ class Entry:
         """For JSON. With `whole`, all that `keywords` needs."""
         estimates = {name: sample.estimate for name, sample in self.samples.items()}
         fields = {"name": self.name, **self.facts(), **statistics.json_fields(**estimates)}
+        fields["solver_taught"] = self.is_solver_taught
         if whole:
             fields["seed_names"] = list(self.seed_names)
             fields["samples"] = {name: sample.as_dict() for name, sample in self.measured.items()}
@@ -186,6 +188,7 @@ class Entry:
             "name": str(saved["name"]),
             "measured": {name: Sample.from_dict(each) for name, each in samples.items()},
             "is_solver": bool(saved.get("solver")),
+            "is_solver_taught": bool(saved.get("solver_taught")),
             "trained_on": str(saved.get("trained_on", "")),
             "seed_names": [*map(str, saved.get("seed_names", ()))],
         }

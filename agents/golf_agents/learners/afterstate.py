@@ -15,7 +15,7 @@ import torch
 from torch.nn import functional as F
 
 from golf_agents.learners.config import AfterstateConfig
-from golf_agents.learners.hands import training_batch
+from golf_agents.learners.hands import deal_afresh, training_batch
 from golf_agents.learners.learner import Learner, Round, device_of, precision_of, round_seed
 from golf_agents.networks.afterstate_value import (
     Chances,
@@ -26,8 +26,9 @@ from golf_agents.networks.afterstate_value import (
     is_symmetric,
     possible_draws,
     predict,
+    shortlist,
 )
-from golf_agents.networks.card_network import Reading
+from golf_agents.networks.card_network import Reader, Reading
 from golf_agents.networks.optimizer import Muon
 from golf_agents.objectives import as_objective
 from golf_env._native.positions import ROW, STOCK_LEFT, STROKES, Bytes, after_moving, mirrored
@@ -72,37 +73,41 @@ class AfterstateLearner(Learner):
             self._fit(mirrored(seen) if in_mirror else seen, targets, rng)
         strokes = afterstates[-1, :, STROKES].astype(np.int64)
         plays = (self._batch.positions[:, STROKES] - strokes).sum()
-        return Round(int(plays + is_open(seen).sum()), strokes)
+        return Round(int(plays + is_open(seen).sum()), strokes, len(strokes))
 
     def _play(self, rng: np.random.Generator) -> _Turn:
         """Fresh hands, all in step. Each field has a row for every turn."""
-        batch = self._batch
-        batch.streams[:] = rng.bit_generator.random_raw(batch.size)
-        batch.deal(batch.everyone)
-        afterstates, chances = self._best_runs(batch.positions)
+        deal_afresh(self._batch, rng)
+        network = self.network.frozen()
+        afterstates, chances = self._best_runs(network, self._batch.positions)
         turns = [_Turn(afterstates, chances, np.zeros_like(chances))]
         while len(turns) < self._turns:
-            turns.append(self._next_turn(turns[-1]))
+            turns.append(self._next_turn(network, turns[-1]))
         return _Turn(*map(np.stack, zip(*turns, strict=True)))
 
-    def _next_turn(self, last: _Turn) -> _Turn:
+    def _next_turn(self, network: Reader, last: _Turn) -> _Turn:
         positions = last.afterstates.copy()
         (drawing,) = np.nonzero(positions[:, STOCK_LEFT])  # a smaller hand ends sooner
         drawn = np.full(len(positions), NO_CARD)
         drawn[drawing] = self._batch.stocks[drawing, positions[drawing, STOCK_LEFT] - 1]
         positions[drawing] = after_moving(positions[drawing], DRAW, drawn[drawing])
-        afterstates, chances = self._best_runs(positions)
+        afterstates, chances = self._best_runs(network, positions)
         luck = np.zeros_like(chances)
         if self.config.backup == "expected":
             draws = possible_draws(last.afterstates)
             hands, ranks, shares = (each[draws.ranks != drawn[draws.hands]] for each in draws)
-            _, instead = self._best_runs(after_moving(last.afterstates[hands], DRAW, ranks))
+            others = after_moving(last.afterstates[hands], DRAW, ranks)
+            _, instead = self._best_runs(network, others)
             np.add.at(luck, hands, shares[:, None] * (chances[hands] - instead))
         return _Turn(afterstates, chances, luck)
 
-    def _best_runs(self, positions: Bytes) -> tuple[Bytes, Chances]:
+    def _best_runs(self, network: Reader, positions: Bytes) -> tuple[Bytes, Chances]:
         runs = Runs.of(positions, adjacency(self.config.rules))
-        predicted = predict(self.network, runs.afterstates)
+        owners, strokes = runs.owners, runs.afterstates[:, STROKES]
+        rows = shortlist(runs.afterstates, owners, strokes, self.config.shortlist)
+        bounds = owners[rows].searchsorted(np.arange(len(runs.bounds)))
+        runs = Runs(runs.afterstates[rows], runs.first_actions[rows], bounds)
+        predicted = predict(network, runs.afterstates)
         best = runs.cheapest(cost(predicted, self._objective, _STROKE_WEIGHT_IN_TRAINING))
         return runs.afterstates[best], predicted[best]
 

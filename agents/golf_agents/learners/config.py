@@ -137,6 +137,7 @@ class PPOConfig(_Common):
     clip_range: Annotated[float, Field(gt=0, le=1)] = 0.2
     entropy_weight: Weight = 0.01
     value_weight: Weight = 2.0
+    skip_forced: bool = False  # the network is not asked where only one action is legal
 
     @model_validator(mode="after")
     def _whole_batches(self) -> Self:
@@ -157,7 +158,8 @@ class AfterstateConfig(_Common):
     batch_size: Count = 256
     epochs: Count = 1
     td_lambda: Share = 0.5
-    backup: Literal["sampled", "expected"] = "sampled"
+    backup: Literal["sampled", "expected", "exact"] = "sampled"
+    shortlist: Annotated[int, Field(ge=0)] = 0  # the most afterstates of a choice; 0 for all
 
 
 Config = PPOConfig | AfterstateConfig

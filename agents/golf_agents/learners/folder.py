@@ -133,6 +133,10 @@ class TrainingFolder:
     def config(self) -> Config:
         return parse_config(self.manifest()["config"], self.manifest_file)
 
+    def is_solver_taught(self) -> bool:
+        """Whether these weights, or any that they started from, learnt from exact values."""
+        return bool(self.manifest().get("solver_taught"))
+
     def is_of_another_release(self) -> bool:
         return bool(self.manifest().get("versions", {}).get("golf-env") != __version__)
 

@@ -18,6 +18,11 @@ def training_batch(config: Config, hands: int) -> Batch:
     return _MixedBatch(hands, settings) if len(settings) > 1 else Batch(hands, settings[0])
 
 
+def deal_afresh(batch: Batch, rng: np.random.Generator) -> None:
+    batch.streams[:] = rng.bit_generator.random_raw(batch.size)
+    batch.deal(batch.everyone)
+
+
 class _MixedBatch(Batch):
     """Sizes differ only in the deal, so a batch for each size deals into this one's arrays."""
 

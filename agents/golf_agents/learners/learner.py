@@ -8,14 +8,19 @@ import torch
 from numpy.typing import NDArray
 
 from golf_agents.learners.config import Config
+from golf_agents.learners.folder import TrainingFolder
+from golf_agents.networks import actor, afterstate_value
 from golf_agents.networks.card_network import CardNetwork
+from golf_agents.networks.weights import fill, load_tensors
+from golf_agents.objectives import as_objective
 
 
 class Round(NamedTuple):
     """What was played between two updates."""
 
     steps: int
-    strokes: NDArray[np.int64]  # of each hand that finished
+    strokes: NDArray[np.int64]  # of each hand that the network finished
+    hands: int  # that were learnt from
 
 
 class Learner:
@@ -33,6 +38,24 @@ class Learner:
 
     def export(self, folder: Path) -> None:
         """Write whatever the learner offers beyond its weights."""
+
+
+def load_network(folder: TrainingFolder) -> CardNetwork:
+    """The network in a finished training folder, on the CPU."""
+    config = folder.config()
+    if not folder.manifest()["finished"]:
+        raise ValueError(
+            f"the training in {folder.path} has not finished: "
+            f"run `golf train {folder.path / 'config.toml'} --out {folder.path} --resume`"
+        )
+    shape = config.rules, config.width, config.layers
+    with torch.random.fork_rng([]):  # loading must not disturb the caller's random numbers
+        if config.learner == "ppo":
+            network = actor.build_network(*shape)
+        else:
+            network = afterstate_value.build_network(*shape, as_objective(config.objective))
+    fill(network, load_tensors(folder.weights_file)[0], folder.weights_file)
+    return network
 
 
 def round_seed(seed: int, index: int) -> np.random.SeedSequence:

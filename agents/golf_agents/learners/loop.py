@@ -12,9 +12,11 @@ import torch
 from golf_agents._support.executors import torch_threads
 from golf_agents._support.files import write_atomically
 from golf_agents._support.interrupts import plain_interrupts
+from golf_agents.learners.afterstate import AfterstateLearner
 from golf_agents.learners.config import Config, PPOConfig
 from golf_agents.learners.folder import CurvePoint, TrainingFolder, Watcher, starting_folder
 from golf_agents.learners.learner import Learner, Round
+from golf_agents.learners.ppo import PPOLearner
 from golf_agents.learners.shards import sharded
 from golf_agents.networks.weights import fill, load_tensors, save_tensors
 
@@ -36,7 +38,7 @@ class Tally:
     def add(self, played: Round, seconds: float) -> None:
         self.rounds += 1
         self.steps += played.steps
-        self.hands += len(played.strokes)
+        self.hands += played.hands
         self.seconds += seconds
         self.recent_strokes += played.strokes.tolist()
 
@@ -52,12 +54,16 @@ class Tally:
 
 def build_learner(config: Config) -> Learner:
     if isinstance(config, PPOConfig):
-        from golf_agents.learners.ppo import PPOLearner  # SB3 takes seconds to import
-
         return PPOLearner(config)
-    from golf_agents.learners.afterstate import AfterstateLearner
+    if _is_taught(config):
+        from golf_agents.learners.taught import TaughtLearner  # the solver takes time to import
 
+        return TaughtLearner(config)
     return AfterstateLearner(config)
+
+
+def _is_taught(config: Config) -> bool:
+    return not isinstance(config, PPOConfig) and config.backup == "exact"
 
 
 def learning_rate(config: Config, index: int, rounds: int) -> float:
@@ -75,7 +81,7 @@ def train_to_the_end(
         sharded(config, build_learner) as learner,
     ):
         resuming = folder.checkpoint_file.exists()
-        tally = _restore(learner, folder) if resuming else _start(learner, config, earlier)
+        tally = _restore(learner, folder) if resuming else _start(learner, config, folder, earlier)
         _checkpoint(learner, tally, folder)
         saved_at, rounds_per_point = time.monotonic(), -(-learner.rounds // _CURVE_POINTS)
         with _logger(config, folder, tally.steps) as log:
@@ -121,9 +127,14 @@ def holds_work(folder: TrainingFolder) -> bool:
     return folder.checkpoint_file.exists() and load_tensors(folder.checkpoint_file)[1]["rounds"] > 0
 
 
-def _start(learner: Learner, config: Config, earlier: TrainingFolder | None) -> Tally:
-    if earlier or config.start_from:
-        path = (earlier or starting_folder(config)).weights_file
+def _start(
+    learner: Learner, config: Config, folder: TrainingFolder, earlier: TrainingFolder | None
+) -> Tally:
+    earlier = earlier or (starting_folder(config) if config.start_from else None)
+    if _is_taught(config) or (earlier and earlier.is_solver_taught()):
+        folder.note(solver_taught=True)
+    if earlier:
+        path = earlier.weights_file
         # Layers beyond the earlier network's stay as built, and so change nothing yet.
         fill(learner.network, learner.network.state_dict() | load_tensors(path)[0], path)
     return Tally()

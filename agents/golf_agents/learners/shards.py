@@ -109,8 +109,8 @@ class _Sharded(Learner):
         own = self._own.play_and_learn(index, learning_rate)
         while self._gradients():  # a helper's hands may have filled one minibatch more
             self._send_weights()
-        steps, strokes = zip(own, *(self._played[each] for each in self._hands), strict=True)
-        return Round(sum(steps), np.concatenate(strokes))
+        steps, strokes, counts = zip(own, *map(self._played.__getitem__, self._hands), strict=True)
+        return Round(sum(steps), np.concatenate(strokes), sum(counts))
 
     def _gradients(self) -> list[NDArray[np.float32]]:
         """From each helper that is still learning, always in the same order."""
@@ -179,12 +179,12 @@ def _gradients_of(weights: Iterable[Tensor]) -> list[Tensor]:
     return [weight.grad for weight in weights if weight.grad is not None]
 
 
+@torch.no_grad()
 def _flat(tensors: Iterable[Tensor]) -> NDArray[np.float32]:
-    return torch.cat([tensor.detach().ravel() for tensor in tensors]).cpu().numpy()
+    return torch.cat([tensor.ravel() for tensor in tensors]).cpu().numpy()
 
 
 @torch.no_grad()
 def _fill(tensors: list[Tensor], values: NDArray[np.float32]) -> None:
     parts = torch.tensor(values).split([tensor.numel() for tensor in tensors])
-    for tensor, part in zip(tensors, parts, strict=True):
-        tensor.copy_(part.view_as(tensor))
+    torch._foreach_copy_(tensors, [*map(Tensor.view_as, parts, tensors)])

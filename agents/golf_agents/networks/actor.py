@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from golf_agents.networks.card_network import CardNetwork, Reading
+from golf_agents.networks.card_network import CardNetwork, Reader, Reading
 from golf_env._native.positions import Bytes
 from golf_env.cards import COLUMNS, DEPTH
 
@@ -22,7 +22,7 @@ def logits_of(reading: Reading) -> Tensor:
     return torch.cat([plays, reading.whole[..., None]], -1)
 
 
-def logits_and_chances(network: CardNetwork, positions: Bytes) -> tuple[Tensor, Tensor]:
+def logits_and_chances(network: Reader, positions: Bytes) -> tuple[Tensor, Tensor]:
     """A logit for each action (n, 8), and the chance that each card will be played (n, 35)."""
     reading = network(positions)
     return logits_of(reading), reading.cards[..., 1].sigmoid() * reading.present

@@ -4,22 +4,23 @@ For each card it predicts the chance of being left at the end of the hand. Those
 the expected strokes.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from golf_agents.networks.card_network import CardNetwork, in_cache_sized_parts
+from golf_agents.networks.card_network import CardNetwork, Reader, in_cache_sized_parts
 from golf_agents.objectives import Objective
 from golf_env._native.positions import STOCK_LEFT, STROKES, Bytes, Ints, heights, unseen
-from golf_env.cards import DEPTH, RANKS, TABLEAU
+from golf_env.cards import COLUMNS, DEPTH, RANKS, TABLEAU
 from golf_env.rules import adjacency
 
 Chances = NDArray[np.float32]  # (..., 36): that each of the 35 cards is left, and that any is
 
 # Beside the chance of losing, strokes guide play where no win is in sight.
 _STROKE_WEIGHT = 0.02
+_BY_HEIGHT = (DEPTH + 1) ** np.arange(COLUMNS)
 
 
 def build_network(rules: str, width: int, layers: int, objective: Objective) -> CardNetwork:
@@ -54,8 +55,20 @@ def possible_draws(afterstates: Bytes) -> Draws:
     return Draws(hands, ranks, unseen(afterstates)[hands, ranks] / afterstates[hands, STOCK_LEFT])
 
 
+def shortlist(afterstates: Bytes, choices: Ints, costs: NDArray[Any], most: int) -> Ints:
+    """The rows of each choice's cheapest afterstates, in order. With `most` at 0, of them all.
+
+    Runs that differ only in the waste have one afterstate, since the draw covers that.
+    """
+    cards = heights(afterstates) @ _BY_HEIGHT
+    rows = np.lexsort((cards, costs, choices))
+    rows = rows[np.diff(cards[rows], prepend=-1) | np.diff(choices[rows], prepend=-1) != 0]
+    places = np.arange(len(rows)) - choices[rows].searchsorted(choices[rows])
+    return rows[places < most] if most else rows
+
+
 @torch.inference_mode()
-def predict(network: CardNetwork, afterstates: Bytes) -> Chances:
+def predict(network: Reader, afterstates: Bytes) -> Chances:
     """The network's chances, or the exact outcome where the hand is over."""
     chances = cards_left(afterstates)
     for some in in_cache_sized_parts(np.flatnonzero(is_open(afterstates))):

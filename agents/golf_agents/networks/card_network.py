@@ -4,6 +4,8 @@ No weight belongs to a column, so whatever is learnt about one holds for all sev
 definition. On the CPU, `fast_path` gives the same numbers several times as fast.
 """
 
+import functools
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -62,6 +64,10 @@ class Reading(NamedTuple):
     whole: Tensor  # (...,): for the position as a whole; zero without that head
 
 
+Reader = Callable[[Bytes], Reading]
+_PARTS = (Layer, Dense, nn.ModuleList)
+
+
 class CardNetwork(nn.Module):
     """It gives `outputs` numbers for each card and, with `whole`, one for the position.
 
@@ -88,7 +94,7 @@ class CardNetwork(nn.Module):
         """
         dtype, device = self.embeddings.dtype, self.embeddings.device
         if not isinstance(shown, Tensor):
-            if weights := fast_path.weights_of(self, (Layer, Dense, nn.ModuleList)):
+            if weights := fast_path.weights_of(self, _PARTS):
                 return Reading(*fast_path.read(self, weights, shown, rank_inputs))
             shown = torch.from_numpy(to_observations(shown))
         precision = dtype if self.precision == torch.float32 else self.precision
@@ -108,6 +114,16 @@ class CardNetwork(nn.Module):
             hidden = F.relu(self.whole_head[0](ranks + inputs.rank_of_card.mT @ cards))
             whole = self.whole_head[1](hidden.to(dtype).mean(-2))[..., 0]
         return Reading(present * self.card_head(cards.to(dtype)), present[..., 0], whole)
+
+    def frozen(self) -> Reader:
+        """For many calls with no gradient, until the weights change. A small batch gains most."""
+        if not (weights := fast_path.weights_of(self, _PARTS)):
+            return self
+        return functools.partial(_as_reading, fast_path.reader(self, weights))
+
+
+def _as_reading(read: Callable[[Bytes], tuple[Tensor, ...]], positions: Bytes) -> Reading:
+    return Reading(*read(positions))
 
 
 def in_cache_sized_parts(indices: np.ndarray) -> list[np.ndarray]:

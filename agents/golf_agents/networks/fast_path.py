@@ -1,7 +1,7 @@
 """The card network on compiled kernels, and when they may stand in for its definition."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -69,15 +69,25 @@ def read(
     network: Any, weights: dict[str, Tensor], positions: Bytes, rank_inputs: Tensor | None
 ) -> tuple[Tensor, ...]:
     """The fields of a `Reading`."""
-    width, given = network.embeddings.shape[1], list(weights.values())
-    if missing := -width % LANES:
-        given = [_widened(name, weight, width, missing) for name, weight in weights.items()]
+    given = _in_whole_vectors(weights)
     if rank_inputs is not None:
-        given.append(F.pad(rank_inputs.float(), (0, missing)))
+        given.append(F.pad(rank_inputs.float(), (0, -rank_inputs.shape[-1] % LANES)))
     call = _Call(network, list(weights), positions.copy())
     if torch.is_grad_enabled():
         return tuple(_WithGradient.apply(call, *given))
-    return _Pass(call, given).forward(keep=False)
+    return _Pass(call, [*map(_matrix, given)]).forward(keep=False)
+
+
+def reader(network: Any, weights: dict[str, Tensor]) -> Callable[[Bytes], tuple[Tensor, ...]]:
+    """`read` with no gradient, on a copy of the weights that is made once."""
+    given = [_copy(_matrix(each)) for each in _in_whole_vectors(weights)]
+    return functools.partial(_read_copy, network, list(weights), given)
+
+
+def _read_copy(
+    network: Any, names: list[str], given: list[Matrix], positions: Bytes
+) -> tuple[Tensor, ...]:
+    return _Pass(_Call(network, names, positions), given).forward(keep=False)
 
 
 class _Call(NamedTuple):
@@ -88,8 +98,15 @@ class _Call(NamedTuple):
     positions: Bytes
 
 
+def _in_whole_vectors(weights: dict[str, Tensor]) -> list[Tensor]:
+    """The kernels take nothing else, so other widths get units that are always zero."""
+    width = weights["embeddings"].shape[1]
+    if not (missing := -width % LANES):
+        return list(weights.values())
+    return [_widened(name, weight, width, missing) for name, weight in weights.items()]
+
+
 def _widened(name: str, weight: Tensor, width: int, missing: int) -> Tensor:
-    """The kernels take whole vectors, so other widths get units that are always zero."""
     if weight.ndim == 2:
         weight = F.pad(weight.unflatten(1, (-1, width)), (0, missing)).flatten(1)
     if name.startswith(("layers.", "whole_head.0.")):
@@ -100,10 +117,10 @@ def _widened(name: str, weight: Tensor, width: int, missing: int) -> Tensor:
 class _Pass:
     """One batch's way through the network, and its gradient's way back."""
 
-    def __init__(self, call: _Call, given: Sequence[Tensor]) -> None:
+    def __init__(self, call: _Call, given: Sequence[Matrix]) -> None:
         network, names, positions = call
         self.graph = build_graph(positions, adjacency(network.rules), network.with_waste)
-        self.embeddings, *rest = (_matrix(weight) for weight in given[: len(names)])
+        self.embeddings, *rest = given[: len(names)]
         ends = range(_IN_A_LAYER, _IN_A_LAYER * len(network.layers) + 1, _IN_A_LAYER)
         self.layers = [tuple(rest[end - _IN_A_LAYER : end]) for end in ends]
         self.heads = rest[_IN_A_LAYER * len(ends) :]
@@ -121,7 +138,7 @@ class _Pass:
         add_rows(cards, graph.card_features[0], self.embeddings, graph.card_features[1])
         add_rows(ranks, graph.rank_features[0], self.embeddings, graph.rank_features[1])
         if self.rank_inputs:
-            ranks += _matrix(self.rank_inputs[0].flatten(0, 1))
+            ranks += self.rank_inputs[0].reshape(ranks.shape)
         for weights in self.layers:
             before, hidden = nodes, (cards[:0], ranks[:0])
             if keep:
@@ -172,7 +189,7 @@ class _Pass:
 class _WithGradient(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, call: _Call, *given: Tensor) -> tuple[Tensor, ...]:
-        ctx.call, ctx.done = call, _Pass(call, given)
+        ctx.call, ctx.done = call, _Pass(call, [*map(_matrix, given)])
         outputs: tuple[Tensor, ...] = ctx.done.forward(keep=True)
         ctx.mark_non_differentiable(outputs[1])
         ctx.save_for_backward(*given)
@@ -187,7 +204,7 @@ class _WithGradient(torch.autograd.Function):
             back = torch.func.vjp(functools.partial(_by_definition, ctx.call), *given)[1]
             return None, *back((d_cards, d_whole))
         if done is None:
-            (done := _Pass(ctx.call, given)).forward(keep=True)
+            (done := _Pass(ctx.call, [*map(_matrix, given)])).forward(keep=True)
         pairs = zip(done.backward(d_cards, d_whole), given, strict=False)
         return None, *(torch.from_numpy(slope.reshape(each.shape)) for slope, each in pairs)
 

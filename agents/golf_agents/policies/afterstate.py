@@ -10,6 +10,8 @@ expects 4.0 strokes after the first and 4.2 after the second. The stock holds tw
 So the agent takes the second run. One draw later the network still makes part of the same error,
 so the correction falls short, and that is why it is stretched. A deeper search takes the runs that
 are still close, and does the same over two draws and then three.
+
+A much smaller network may go first, so that the large one values only a few runs of each choice.
 """
 
 import functools
@@ -18,8 +20,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from golf_agents.networks import afterstate_value
-from golf_agents.networks.afterstate_value import is_open, is_symmetric, possible_draws, predict
-from golf_agents.networks.card_network import CardNetwork
+from golf_agents.networks.afterstate_value import (
+    is_open,
+    is_symmetric,
+    possible_draws,
+    predict,
+    shortlist,
+)
+from golf_agents.networks.card_network import CardNetwork, Reader
 from golf_agents.objectives import FEWEST_STROKES, HOLING_OUT, Objective
 from golf_agents.policies.protocol import Costs, Memo, Observations, PriorsAndValues, RunChooser
 from golf_agents.pretrained.searches import NO_SEARCH, Search
@@ -43,22 +51,47 @@ class AfterstateAgent(RunChooser):
     """Plays towards the afterstate with the best value."""
 
     def __init__(
-        self, network: CardNetwork, objective: Objective, rules: str, search: Search = NO_SEARCH
+        self,
+        network: CardNetwork,
+        objective: Objective,
+        rules: str,
+        search: Search = NO_SEARCH,
+        pruner: CardNetwork | None = None,
     ) -> None:
         super().__init__(rules)
         self._network, self._objective, self._search = network, objective, search
-        self._learned = Memo(self._predict)
+        self._learned = Memo(functools.partial(self._predict, network.frozen()))
+        self._guessed = pruner and Memo(functools.partial(self._predict, pruner.frozen()))
         self._after_draws = [self._learned]  # an afterstate's cost, by the draws looked ahead
         self._after_draws += [
             Memo(functools.partial(self._expectimax, d + 1)) for d in range(len(search.passes))
         ]
 
-    def _predict(self, afterstates: Bytes) -> Costs:
-        return afterstate_value.cost(predict(self._network, afterstates), self._objective)
+    def _predict(self, network: Reader, afterstates: Bytes) -> Costs:
+        return afterstate_value.cost(predict(network, afterstates), self._objective)
 
     def costs(self, positions: Bytes, runs: Runs) -> ArrayLike:
-        learned = self._learned(runs.afterstates)
+        learned = self._pruned(runs, is_ahead=False)
         return self._searched(runs, learned) if self._search.passes else learned
+
+    def _pruned(self, runs: Runs, *, is_ahead: bool) -> Costs:
+        """The learned costs. Any that a small network rules out are infinite."""
+        if not (self._guessed and (pruning := self._search.pruning)):
+            return self._learned(runs.afterstates)
+        (most, margin), owners = pruning.ahead if is_ahead else pruning.now, runs.owners
+        guesses, has_choice = np.zeros(len(owners)), (np.diff(runs.bounds) > 1)[owners]
+        guesses[has_choice] = self._guessed(runs.afterstates[has_choice])
+        best, rows = (
+            runs.cheapest(guesses)[owners],
+            shortlist(runs.afterstates, owners, guesses, most),
+        )
+        rows = rows[guesses[rows] < guesses[best[rows]] + margin]
+        costs = np.where(np.arange(len(owners)) == best, guesses, np.inf)
+        if not is_ahead:  # with no rival to the first card, its cost does not matter
+            rivals = rows[runs.first_actions[rows] != runs.first_actions[best[rows]]]
+            rows = rows[np.isin(owners[rows], owners[rivals])]
+        costs[rows] = self._learned(runs.afterstates[rows])
+        return costs
 
     def _searched(self, runs: Runs, learned: Costs) -> Costs:
         """Settles close calls by averaging, over the next draws, the best afterstates to follow."""
@@ -67,12 +100,13 @@ class AfterstateAgent(RunChooser):
         costs = np.where(places < self._search.shortlist, learned, np.inf)
         stock_left, (won, lost) = runs.afterstates[:, STOCK_LEFT], self._search.in_doubt
         in_doubt = is_open(runs.afterstates) & (won < learned) & (learned < lost)
-        for depth, (margins, stretches) in enumerate(self._search.passes, start=1):
+        for depth, (margins, stretches, stock) in enumerate(self._search.passes, start=1):
             best = runs.cheapest(costs)[owners]
             listed = costs <= costs[best] + np.interp(stock_left, (1, STOCK), margins)
             # There is nothing to settle where the whole shortlist starts with the same card.
             rivals = listed & (runs.first_actions != runs.first_actions[best])
             searched = listed & np.isin(owners, owners[rivals]) & in_doubt[best]
+            searched &= stock_left <= stock
             values = [each(runs.afterstates[searched]) for each in self._after_draws[: depth + 1]]
             share = np.interp(stock_left[searched], (depth, depth + 6), (0, 1))
             costs[~listed] = np.inf
@@ -84,7 +118,7 @@ class AfterstateAgent(RunChooser):
         costs, in_play = self._learned(afterstates), is_open(afterstates)
         which, ranks, chances = possible_draws(afterstates)
         runs = Runs.of(after_moving(afterstates[which], DRAW, ranks), self._adjacency)
-        best = runs.afterstates[runs.cheapest(self._learned(runs.afterstates))]
+        best = runs.afterstates[runs.cheapest(self._pruned(runs, is_ahead=True))]
         values = self._after_draws[depth - 1](best)
         if depth == 1 and is_symmetric(self.rules):  # a second opinion, which no choice flatters
             values = (values + self._learned(mirrored(best))) / 2

@@ -16,15 +16,21 @@ from golf_agents.policies.optimal import Optimal
 from golf_agents.policies.protocol import Masks, Observations, Policy, Probabilities, check_masks
 from golf_agents.policies.stateful import Stateful
 from golf_agents.policies.stochastic import Stochastic
-from golf_env._native.positions import STOCK_LEFT, Bytes, Ints, from_observations, legal_actions
+from golf_agents.solvers.hidden.plan import extents
+from golf_env._native.positions import (
+    STOCK_LEFT,
+    Bytes,
+    Flags,
+    Ints,
+    from_observations,
+    legal_actions,
+)
 from golf_env.cards import STOCK
 from golf_env.rules import adjacency
 
 
 class Noisy:
     """Another policy, but with a chance of any legal action, uniformly."""
-
-    cards = -1  # it takes over at no size of the stock
 
     def __init__(self, policy: Policy, sampler: Sampler, share: float) -> None:
         self.policy, self._sampler, self.share = policy, sampler, share
@@ -34,19 +40,32 @@ class Noisy:
         answer = checked(self.policy(observations, legal.copy()), legal)
         return self._sampler(self.amend(answer, legal))
 
+    def takes_over(self, positions: Bytes) -> Flags:
+        return np.zeros(len(positions), bool)
+
     def amend(self, answer: Answer, masks: Masks, positions: Bytes | None = None) -> Answer:
         return (1 - self.share) * as_probabilities(answer) + self.share * uniform_over(masks)
 
 
 class ExactEnding:
-    """Perfect play once the stock has `cards` or fewer. The other policy is asked only before."""
+    """Perfect play once the stock has `cards` or fewer, or a solve has at most `values` to find.
 
-    def __init__(self, policy: Policy, _: Sampler, cards: int, rules: str, objective: str) -> None:
-        self.policy, self.cards, self.solver = policy, cards, Optimal(rules, objective=objective)
+    Both only fall during a hand. The other policy is asked only before.
+    """
+
+    def __init__(
+        self, policy: Policy, _: Sampler, rules: str, objective: str, cards: int, values: int = 0
+    ) -> None:
+        self.policy, self.solver = policy, Optimal(rules, objective=objective)
+        self.cards, self._values = cards, values
+
+    def takes_over(self, positions: Bytes) -> Flags:
+        is_quick = extents(positions, self.solver.rules).prod(axis=0) <= self._values
+        return np.logical_or(positions[:, STOCK_LEFT] <= self.cards, is_quick)
 
     def __call__(self, observations: Observations, masks: Masks) -> Answer:
         legal, positions = check_masks(observations, masks), from_observations(observations)
-        early = np.flatnonzero(positions[:, STOCK_LEFT] > self.cards)
+        early = np.flatnonzero(~self.takes_over(positions))
         answer: np.ndarray = np.zeros(len(legal), np.int64)
         if len(early):
             try:
@@ -59,7 +78,7 @@ class ExactEnding:
         return self.amend(answer, legal, positions)
 
     def amend(self, answer: Answer, masks: Masks, positions: Bytes) -> Answer:
-        late = positions[:, STOCK_LEFT] <= self.cards
+        late = self.takes_over(positions)
         actions = self.solver.actions(positions[late], masks[late])
         answer[late] = actions if answer.ndim == 1 else as_probabilities(actions)
         return answer
@@ -79,7 +98,7 @@ def keeping_state(layer: Policy, rules: str) -> Policy:
         def act(observations: Observations, masks: Masks) -> Answer:
             positions = from_observations(observations)
             is_over = ~legal_actions(positions, adjacency(rules)).any(axis=1)
-            ignored = is_over | (positions[:, STOCK_LEFT] <= layer.cards)
+            ignored = is_over | layer.takes_over(positions)
             answer = checked(own(observations, masks.copy()), masks, ignored)
             return layer.amend(answer, masks, positions)
 
@@ -106,25 +125,26 @@ class Layers:
 
     @property
     def solved_stock(self) -> int:
-        """The most cards in the stock at which it solves, or -1 if it never does."""
-        cards = max((layer.cards for layer in self._layers), default=-1)
-        return STOCK if isinstance(self.inner, Optimal) else cards
+        """The most cards in the stock at which it is sure to solve, or -1 if it never does."""
+        cards = (each.cards for each in self._layers if isinstance(each, ExactEnding))
+        return STOCK if isinstance(self.inner, Optimal) else max(cards, default=-1)
 
     def prepare(self, root: Bytes) -> None:
         """Before it is asked about all that can follow `root`."""
         if isinstance(self.inner, Optimal):
             self.inner.prepare(root)
         for layer in self._layers:
-            if isinstance(layer, ExactEnding) and root[STOCK_LEFT] <= layer.cards:
+            if isinstance(layer, ExactEnding) and layer.takes_over(root[None])[0]:
                 layer.solver.prepare(root)
 
     def probabilities(
         self, inner: Callable[[Ints], Probabilities], positions: Bytes, masks: Masks
     ) -> Probabilities:
         """`inner(rows)` gives the inner policy's, for the rows that are left to it."""
-        cards = max((layer.cards for layer in self._layers), default=-1)
-        found = np.zeros(masks.shape)
-        if len(rows := np.flatnonzero(positions[:, STOCK_LEFT] > cards)):
+        found, is_left = np.zeros(masks.shape), np.ones(len(positions), bool)
+        for layer in self._layers:
+            is_left &= ~layer.takes_over(positions)
+        if len(rows := np.flatnonzero(is_left)):
             found[rows] = inner(rows)
         for layer in self._layers:
             found = as_probabilities(layer.amend(found, masks, positions))

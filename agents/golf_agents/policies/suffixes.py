@@ -108,8 +108,13 @@ def _exact(name: str, base: PolicySpec, objective: str, cards: str) -> PolicySpe
             f"cannot read {name!r}: perfect play starts at a stock of 0 to {STOCK} cards, "
             f"as in {base.name}+exact12"
         )
-    identity = f"exact {cards} {objective}"
-    spec = _wrapped(name, base, identity, ExactEnding, int(cards), base.rules, objective)
+    return with_exact_ending(name, base, objective, int(cards))
+
+
+def with_exact_ending(name: str, base: PolicySpec, objective: str, *limits: int) -> PolicySpec:
+    """The limits are those of `ExactEnding`."""
+    identity = " ".join(["exact", *map(str, limits), objective])
+    spec = _wrapped(name, base, identity, ExactEnding, base.rules, objective, *limits)
     return replace(spec, is_solver=True)
 
 

@@ -4,10 +4,10 @@ import numpy as np
 import torch
 
 from golf_agents.learners.folder import TrainingFolder
-from golf_agents.networks import actor, afterstate_value
+from golf_agents.learners.learner import load_network
+from golf_agents.networks import actor
 from golf_agents.networks.card_network import CardNetwork, in_cache_sized_parts
-from golf_agents.networks.weights import fill, load_tensors
-from golf_agents.objectives import Objective, as_objective
+from golf_agents.objectives import Objective
 from golf_agents.policies.afterstate import AfterstateAgent
 from golf_agents.policies.protocol import (
     Actions,
@@ -19,6 +19,7 @@ from golf_agents.policies.protocol import (
     best_legal,
     check_masks,
 )
+from golf_agents.pretrained import HERE
 from golf_agents.pretrained.searches import Search
 from golf_env._native.positions import from_observations, legal_actions
 from golf_env.rules import adjacency
@@ -56,19 +57,8 @@ class PPOAgent:
 
 def load_agent(folder: TrainingFolder, rules: str, search: Search, objective: Objective) -> Policy:
     """The agent in a finished training folder. It plays on the CPU."""
-    config = folder.config()
-    if not folder.manifest()["finished"]:
-        raise ValueError(
-            f"the training in {folder.path} has not finished: "
-            f"run `golf train {folder.path / 'config.toml'} --out {folder.path} --resume`"
-        )
-    shape = config.rules, config.width, config.layers
-    with torch.random.fork_rng([]):  # loading must not disturb the caller's random numbers
-        if is_ppo := config.learner == "ppo":
-            network = actor.build_network(*shape)
-        else:
-            network = afterstate_value.build_network(*shape, as_objective(config.objective))
-    fill(network, load_tensors(folder.weights_file)[0], folder.weights_file)
-    return (
-        PPOAgent(network, rules) if is_ppo else AfterstateAgent(network, objective, rules, search)
-    )
+    network = load_network(folder)
+    if folder.config().learner == "ppo":
+        return PPOAgent(network, rules)
+    pruner = load_network(TrainingFolder(HERE / search.pruning.folder)) if search.pruning else None
+    return AfterstateAgent(network, objective, rules, search, pruner)

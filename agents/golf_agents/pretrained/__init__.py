@@ -13,6 +13,8 @@ from golf_agents.objectives import FEWEST_STROKES, HOLING_OUT, Objective
 from golf_agents.pretrained import searches
 from golf_env.rules import RULES
 
+HERE = Path(__file__).parent
+
 
 class Shipped(NamedTuple):
     folders: Mapping[str, str]  # beside this file, by rules
@@ -47,6 +49,9 @@ _AFTERSTATE_V2 = _AFTERSTATE_V1 | {
 }
 _WIN_V0 = dict.fromkeys(RULES, _AFTERSTATE_V0["wrap"])
 
+# They play the hands that a solver teaches from.
+GUIDES = {"strict": "guide", "queens": "guide", "wrap": "afterstate-wrap"}
+
 VERSIONS = {
     "ppo-v0": Shipped(_PPO_V0),
     "ppo-v1": Shipped(_PPO_V1),
@@ -73,4 +78,4 @@ SHIPPED = LATEST | VERSIONS
 
 
 def shipped_folder(name: str, rules: str) -> Path:
-    return Path(__file__).parent / SHIPPED[name].folders[rules]
+    return HERE / SHIPPED[name].folders[rules]

@@ -8,6 +8,7 @@ import math
 from typing import NamedTuple
 
 from golf_agents.objectives import FEWEST_STROKES, HOLING_OUT
+from golf_env.cards import STOCK
 
 
 class Pass(NamedTuple):
@@ -18,6 +19,20 @@ class Pass(NamedTuple):
     # How much to add of what each further draw changed, the first draw first. Nothing is added
     # where the search reaches the hand's end, and all of this with six more cards in the stock.
     stretches: tuple[float, ...]
+    stock: int = STOCK  # it is made with at most this many cards in the stock
+
+
+class Cut(NamedTuple):
+    """What a small network hands on: its best afterstates, if they are this close to the first."""
+
+    most: int
+    margin: float
+
+
+class Pruning(NamedTuple):
+    folder: str  # of that network
+    now: Cut  # for the choice in hand
+    ahead: Cut  # for those after a draw that the search supposes
 
 
 class Search(NamedTuple):
@@ -25,6 +40,7 @@ class Search(NamedTuple):
     shortlist: int = 4  # it takes at most this many afterstates
     # Outside these costs a hand is as good as won or lost, and looking ahead is not worth its time.
     in_doubt: tuple[float, float] = (-math.inf, math.inf)
+    pruning: Pruning | None = None
 
 
 NO_SEARCH = Search(())

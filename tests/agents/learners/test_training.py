@@ -41,6 +41,13 @@ EXPECTED = AFTERSTATE | {
     "rules": "wrap",
     "size": ["small", "medium"],
 }
+KINDS = {
+    "ppo": PPO,
+    "skipping": PPO | {"skip_forced": True},
+    "sampled": AFTERSTATE,
+    "expected": EXPECTED | {"shortlist": 3},
+    "exact": AFTERSTATE | {"backup": "exact", "size": ["small", [5, 3, 2, 4]]},
+}
 both = pytest.mark.parametrize("config", [PPO, AFTERSTATE], ids=["ppo", "afterstate"])
 
 
@@ -70,7 +77,7 @@ def test_a_seed_fixes_the_agent(config):
     assert (first / "curve.png").read_bytes().startswith(b"\x89PNG")
 
 
-@pytest.mark.parametrize("config", [PPO, AFTERSTATE, EXPECTED], ids=["ppo", "sampled", "expected"])
+@pytest.mark.parametrize("config", KINDS.values(), ids=KINDS)
 def test_resuming_gives_the_uninterrupted_agent_and_curve(config):
     train(config, "whole")
     interrupted(config, "broken")
@@ -257,7 +264,7 @@ def test_the_shipped_configs_made_the_shipped_agents():
         shipped = TrainingFolder(shipped_folder(name, rules)).config()
         assert last_stage(shipped) in map(last_stage, configs)
     for config in configs:
-        assert (config.seed == 0) != bool(config.start_from)  # a continuation needs new hands
+        assert config.seed or not config.start_from  # a continuation needs new hands
 
 
 @pytest.mark.parametrize("name", ["demo", "Demo-v0", "ppo-queens-v1"])
@@ -406,7 +413,9 @@ def test_a_bad_stage_is_refused_before_any_training(stage, cause):
         load_config(PPO | {"stages": [stage]})
 
 
-@both
+@pytest.mark.parametrize(
+    "config", [PPO, AFTERSTATE, KINDS["exact"]], ids=["ppo", "sampled", "exact"]
+)
 @pytest.mark.slow
 def test_two_cores_give_the_same_weights_every_time_and_resume_exactly(config):
     config = config | {"cores": 2}

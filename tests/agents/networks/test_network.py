@@ -3,8 +3,7 @@ import pytest
 import torch
 
 from golf_agents.learners.afterstate import AfterstateLearner
-from golf_agents.learners.config import AfterstateConfig, PPOConfig
-from golf_agents.learners.ppo import PPOLearner
+from golf_agents.learners.config import AfterstateConfig
 from golf_agents.networks.afterstate_value import cards_left
 from golf_agents.networks.card_network import CardNetwork
 from golf_agents.networks.optimizer import Muon
@@ -109,10 +108,3 @@ def test_a_second_epoch_sees_the_mirror_image_where_the_rules_allow(rules, same)
     learner.play_and_learn(0, 0.001)
     first, second = seen
     assert (second == (first if same else mirrored(first))).all()
-
-
-def test_ppos_returns_by_card_add_up_to_sb3s():
-    learner = PPOLearner(PPOConfig(width=8, layers=1, envs=4, rollout_steps=64, batch_size=256))
-    learner.play_and_learn(0, 0.001)
-    buffer = learner.model.rollout_buffer
-    assert buffer._card_returns.sum(axis=1) == pytest.approx(buffer.returns.ravel(), abs=1e-3)

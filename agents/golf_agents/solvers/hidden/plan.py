@@ -24,9 +24,15 @@ SHARED = 2  # the last columns, whose heights make a level
 
 def seconds(roots: Bytes, rules: str = "wrap") -> NDArray[np.float64]:
     """About how long one core takes to solve each position. `wrap` is the slowest."""
+    states, multisets = extents(roots, rules)
+    row = multisets * _SECONDS_A_VALUE.get(rules, _MOST_SECONDS_A_VALUE)
+    return _SECONDS_A_SOLVE + states * (_SECONDS_A_STATE + row)
+
+
+def extents(roots: Bytes, rules: str) -> NDArray[np.float64]:
+    """(2, n): the sets of heights that can follow each position, and the stocks that differ."""
     live = unseen(roots) * adjacency(rules)[:RANKS].any(axis=1)
-    row = (live + 1.0).prod(axis=1) * _SECONDS_A_VALUE.get(rules, _MOST_SECONDS_A_VALUE)
-    return _SECONDS_A_SOLVE + (heights(roots) + 1.0).prod(axis=1) * (_SECONDS_A_STATE + row)
+    return np.stack([(heights(roots) + 1.0).prod(axis=1), (live + 1.0).prod(axis=1)])
 
 
 @functools.cache
