@@ -39,7 +39,7 @@ SECTIONS: dict[str, Callable[[], str | None]] = {
             ladders.tips, ladders.animation,
             exact.review, exact.labels, exact.grades,
             pictures.review_picture, pictures.table_picture,
-            exact.deep, exact.regret_and_time, exact.drawing,
+            exact.deep, exact.near_optimal, exact.regret_and_time, exact.drawing,
             evaluation.evaluation_costs, evaluation.off_policy, evaluation.gae_gradient,
             training.training_costs, training.short_trainings, training.passing,
             sizes.carrying_over, learners.learners,

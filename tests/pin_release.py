@@ -26,7 +26,7 @@ from golf_agents.policies.registry import BUILT_IN
 from golf_agents.pretrained import SHIPPED
 from golf_env import ActionMaskObservation, GridObservation, HideCounts, RecordHands, TextInterface
 
-NEW_AGENTS = [name for name in SHIPPED if name.endswith("-v2")]
+NEW_AGENTS = [name for name in SHIPPED if name.endswith("-v3")]
 TINY = {"width": 8, "layers": 1, "precision": "float32", "checkpoint_seconds": 0}
 PPO_CONFIG = {"learner": "ppo", "size": "small", "steps": 1024, "envs": 8, "rollout_steps": 16}
 AFTERSTATE = {"learner": "afterstate", "hands": 32, "hands_per_round": 4}

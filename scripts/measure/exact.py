@@ -18,18 +18,20 @@ from golf_agents import (
 from golf_agents.benchmark.statistics import share
 from golf_agents.display import plots
 from golf_agents.display.tables import marked
+from golf_agents.objectives import OBJECTIVES
 from golf_agents.reviews.labels import LABELS_FILE, save_labels
-from golf_env import DRAW
+from golf_env import DRAW, RULES
 from golf_env.records import Record
 from measure.common import DOCS, LEARNERS, WORKERS, kept_review, markdown, table_pars
 
 LADDER = (*BASELINES, *LEARNERS, "afterstate-search")
+SOLVERS = ("near-optimal", "optimal")
 REVIEWED_DEALS, LABELLED_DEALS = range(1, 501), range(10_001, 10_101)
 
 
 @functools.cache
 def strict_review() -> Review:
-    reviewed = kept_review(LADDER, "strict", REVIEWED_DEALS, shuffles=4)
+    reviewed = kept_review([*LADDER, "near-optimal"], "strict", REVIEWED_DEALS, shuffles=4)
     table_pars(reviewed, REVIEWED_DEALS)
     return reviewed
 
@@ -45,6 +47,17 @@ def deep() -> str:
     return deep_review().table().markdown()
 
 
+def near_optimal() -> str:
+    """In the games that the section `review` leaves out, on few layouts, since each is a solve."""
+    rows = []
+    for objective, rules in [*itertools.product(OBJECTIVES, RULES)][1:]:
+        options = {"shuffles": 4, "objective": str(objective)}
+        reviewed = kept_review(["near-optimal"], rules, range(1, 41), **options)
+        regret = reviewed["near-optimal"].regret
+        rows.append([rules, objective, regret.text(2, percent=objective.is_share)])
+    return markdown(["rules", "objective", "regret"], rows)
+
+
 def regret_and_time() -> str:
     """The time is processor time of one core, for a batch of hands on validation deals."""
     regrets = {
@@ -52,12 +65,12 @@ def regret_and_time() -> str:
         for review in (deep_review(), strict_review())
         for name, each in review.items()
     }
-    regrets = {name: regrets[name] for name in (*LADDER[1:], "afterstate-deep")}
+    regrets = {name: regrets[name] for name in (*LADDER[1:], "near-optimal", "afterstate-deep")}
     regrets["optimal"] = Estimate(0.0, 0.0, 0.0)
     times = _seconds_a_hand([*regrets])
     figure, axes = plots.canvas(7.0, 4.2)
     for name, (mean, low, high) in regrets.items():
-        colour, label = (plots.GOLD, marked(name)) if name == "optimal" else (plots.GREEN, name)
+        colour, label = (plots.GOLD, marked(name)) if name in SOLVERS else (plots.GREEN, name)
         axes.errorbar(times[name], mean, [[mean - low], [high - mean]], fmt="o", color=colour)
         shift = {"longest-chain": (-14, -17), "ppo": (7, -11)}.get(name, (7, 1))
         axes.annotate(label, (times[name], mean), shift, textcoords="offset points", fontsize=9)
@@ -68,7 +81,7 @@ def regret_and_time() -> str:
     (DOCS / "regret-and-time.png").write_bytes(plots.png(figure))
     rows = [
         [
-            marked(name, name == "optimal"),
+            marked(name, name in SOLVERS),
             f"{1000 * each:,.2f}",
             f"{each / times['afterstate']:.2f}×",
         ]
@@ -83,7 +96,7 @@ def _seconds_a_hand(names: list[str], turns: int = 6) -> dict[str, float]:
     for name in names:
         compare(name, deals="10001-10002", size="small")  # compiles and imports
     for turn, name in itertools.product(range(turns), names):
-        hands = {"optimal": 1, "afterstate-deep": 30}.get(name, 120)
+        hands = {"optimal": 1, "afterstate-deep": 15, "near-optimal": 40}.get(name, 120)
         first = 10_001 + turn * hands
         began = time.process_time()
         compare(name, deals=range(first, first + hands))

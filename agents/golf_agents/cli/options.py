@@ -84,8 +84,8 @@ Cluster = Annotated[
 def _policies(*more: str) -> Any:
     kinds = (
         "random, greedy, deepest, longest-chain, tips, rollouts, ppo, afterstate, "
-        "afterstate-search, afterstate-deep, afterstate-win, optimal, a training folder, an SB3 "
-        ".zip, module:name, file.py:name"
+        "afterstate-search, afterstate-deep, afterstate-win, near-optimal, optimal, a training "
+        "folder, an SB3 .zip, module:name, file.py:name"
     )
     return Argument(
         metavar="POLICY",

@@ -104,7 +104,7 @@ class AfterstateLearner(Learner):
     def _best_runs(self, network: Reader, positions: Bytes) -> tuple[Bytes, Chances]:
         runs = Runs.of(positions, adjacency(self.config.rules))
         owners, strokes = runs.owners, runs.afterstates[:, STROKES]
-        rows = shortlist(runs.afterstates, owners, strokes, self.config.shortlist)
+        rows = np.sort(shortlist(runs.afterstates, owners, strokes, self.config.shortlist))
         bounds = owners[rows].searchsorted(np.arange(len(runs.bounds)))
         runs = Runs(runs.afterstates[rows], runs.first_actions[rows], bounds)
         predicted = predict(network, runs.afterstates)

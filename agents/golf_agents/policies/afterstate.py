@@ -60,8 +60,8 @@ class AfterstateAgent(RunChooser):
     ) -> None:
         super().__init__(rules)
         self._network, self._objective, self._search = network, objective, search
-        self._learned = Memo(functools.partial(self._predict, network.frozen()))
         self._guessed = pruner and Memo(functools.partial(self._predict, pruner.frozen()))
+        self._learned = Memo(functools.partial(self._blended, network.frozen()))
         self._after_draws = [self._learned]  # an afterstate's cost, by the draws looked ahead
         self._after_draws += [
             Memo(functools.partial(self._expectimax, d + 1)) for d in range(len(search.passes))
@@ -69,6 +69,12 @@ class AfterstateAgent(RunChooser):
 
     def _predict(self, network: Reader, afterstates: Bytes) -> Costs:
         return afterstate_value.cost(predict(network, afterstates), self._objective)
+
+    def _blended(self, network: Reader, afterstates: Bytes) -> Costs:
+        costs = self._predict(network, afterstates)
+        if self._guessed and (pruning := self._search.pruning):
+            costs += pruning.share * (self._guessed(afterstates) - costs)
+        return costs
 
     def costs(self, positions: Bytes, runs: Runs) -> ArrayLike:
         learned = self._pruned(runs, is_ahead=False)
@@ -100,13 +106,12 @@ class AfterstateAgent(RunChooser):
         costs = np.where(places < self._search.shortlist, learned, np.inf)
         stock_left, (won, lost) = runs.afterstates[:, STOCK_LEFT], self._search.in_doubt
         in_doubt = is_open(runs.afterstates) & (won < learned) & (learned < lost)
-        for depth, (margins, stretches, stock) in enumerate(self._search.passes, start=1):
+        for depth, (margins, stretches) in enumerate(self._search.passes, start=1):
             best = runs.cheapest(costs)[owners]
             listed = costs <= costs[best] + np.interp(stock_left, (1, STOCK), margins)
             # There is nothing to settle where the whole shortlist starts with the same card.
             rivals = listed & (runs.first_actions != runs.first_actions[best])
             searched = listed & np.isin(owners, owners[rivals]) & in_doubt[best]
-            searched &= stock_left <= stock
             values = [each(runs.afterstates[searched]) for each in self._after_draws[: depth + 1]]
             share = np.interp(stock_left[searched], (depth, depth + 6), (0, 1))
             costs[~listed] = np.inf

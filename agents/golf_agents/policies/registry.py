@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from golf_agents._support.outputs import RECORDS
 from golf_agents.learners.folder import TrainingFolder
-from golf_agents.objectives import as_objective
+from golf_agents.objectives import HOLING_OUT, as_objective
 from golf_agents.policies import sb3_files, simple
 from golf_agents.policies.optimal import Optimal
 from golf_agents.policies.protocol import Policy, TrainedFor
@@ -23,9 +23,16 @@ from golf_agents.policies.specs import (
     Trained,
     UserCode,
 )
-from golf_agents.policies.suffixes import SUFFIXES, Suffix
+from golf_agents.policies.suffixes import SUFFIXES, Suffix, with_exact_ending
 from golf_agents.policies.tips import Tips
-from golf_agents.pretrained import LATEST, SHIPPED, shipped_folder, without_version
+from golf_agents.pretrained import (
+    FINISHERS,
+    LATEST,
+    LATEST_FINISHERS,
+    SHIPPED,
+    shipped_folder,
+    without_version,
+)
 from golf_env.checks import integer
 from golf_env.rules import check_rules
 
@@ -40,7 +47,7 @@ _BASELINES: dict[str, type] = {
 BASELINES = tuple(_BASELINES)
 """The names of the policies that need no training, from the weakest to the strongest."""
 OPTIMAL = "optimal"
-BUILT_IN = (*BASELINES, *LATEST, OPTIMAL)
+BUILT_IN = (*BASELINES, *LATEST, *LATEST_FINISHERS, OPTIMAL)
 
 _TIPS_WITHOUT = "tips-without-"  # and terms joined by +
 
@@ -67,7 +74,7 @@ def load_policy(
         rules: the rule set to play. By default it is the one that the folder or zip was trained
             for, and else `strict`.
         seed: for the policies that leave something to chance.
-        objective: `strokes` or `win`: what `optimal` and `+exact12` play for.
+        objective: `strokes` or `win`: what `optimal`, `near-optimal` and `+exact12` play for.
         trust: let a zip run its own pickled code.
 
     Returns:
@@ -155,11 +162,19 @@ def _built_in(name: str, asked: _Asked) -> PolicySpec | None:
     if name.startswith(_TIPS_WITHOUT):
         terms = tuple(name.removeprefix(_TIPS_WITHOUT).split("+"))
         return BuiltIn(name, rules, Tips, (terms,), identity=name)
-    if agent := SHIPPED.get(name):
-        identity = without_version(name) + agent.mark  # versions that play alike share one
-        folder = TrainingFolder(shipped_folder(name, rules))
-        return Trained(name, rules, agent.objective, agent.search, identity=identity, folder=folder)
-    return None
+    if finisher := FINISHERS.get(name):
+        opener = _shipped(finisher.opener_to_win, rules)
+        if objective != HOLING_OUT or opener.own_rules != rules:
+            opener = _shipped(finisher.opener, rules)
+        return with_exact_ending(name, opener, objective, finisher.cards, finisher.values)
+    return _shipped(name, rules) if name in SHIPPED else None
+
+
+def _shipped(name: str, rules: str) -> Trained:
+    agent, folder = SHIPPED[name], TrainingFolder(shipped_folder(name, rules))
+    identity = without_version(name) + agent.mark  # versions that play alike share one
+    search = agent.search_under(rules)
+    return Trained(name, rules, agent.objective, search, identity=identity, folder=folder)
 
 
 def _users_own(name: str, asked: _Asked) -> PolicySpec:

@@ -99,7 +99,8 @@ def _depth(name: str, base: PolicySpec, objective: str, depth: str) -> PolicySpe
     if depth not in map(str, range(len(searches))):
         raise ValueError(f"cannot read {name!r}: the depth goes from 0 to {len(searches) - 1}")
     identity = f"{base.objective} {depth}"
-    return replace(base, name=name, identity=identity, search=searches[int(depth)], stream=1)
+    search = searches[int(depth)]._replace(pruning=base.search.pruning)
+    return replace(base, name=name, identity=identity, search=search, stream=1)
 
 
 def _exact(name: str, base: PolicySpec, objective: str, cards: str) -> PolicySpec:

@@ -8,7 +8,6 @@ import math
 from typing import NamedTuple
 
 from golf_agents.objectives import FEWEST_STROKES, HOLING_OUT
-from golf_env.cards import STOCK
 
 
 class Pass(NamedTuple):
@@ -19,7 +18,6 @@ class Pass(NamedTuple):
     # How much to add of what each further draw changed, the first draw first. Nothing is added
     # where the search reaches the hand's end, and all of this with six more cards in the stock.
     stretches: tuple[float, ...]
-    stock: int = STOCK  # it is made with at most this many cards in the stock
 
 
 class Cut(NamedTuple):
@@ -33,6 +31,7 @@ class Pruning(NamedTuple):
     folder: str  # of that network
     now: Cut  # for the choice in hand
     ahead: Cut  # for those after a draw that the search supposes
+    share: float  # of its guess in each cost, since its errors are partly its own
 
 
 class Search(NamedTuple):
@@ -54,6 +53,15 @@ THREE_DRAWS_TO_WIN_V1 = Search(
     (Pass((0.2, 0.08), (0.3,)), Pass((0.08, 0.04), (-0.2, 0.8)), Pass((0.045, 0.012), (0, 0, 0.7))),
     shortlist=6,
     in_doubt=(0.02, 1.1),
+)
+
+# Pruning pays for a second draw in the closest calls, and for more calls at three.
+PRUNED_V3 = Search((), pruning=Pruning("pruner", Cut(4, 1.2), Cut(2, 0.4), 0.2))
+TWO_DRAWS_V3 = PRUNED_V3._replace(passes=(Pass((0.42, 0.42), (0.7,)), Pass((0.13, 0.03), (0, 1.1))))
+THREE_DRAWS_V3 = Search(
+    (Pass((0.9, 0.9), (0.7,)), Pass((0.6, 0.45), (-0.5, 1.4)), Pass((0.35, 0.2), (0, -0.9, 2.0))),
+    shortlist=6,
+    pruning=Pruning("pruner", Cut(6, 1.5), Cut(3, 0.6), 0.2),
 )
 
 

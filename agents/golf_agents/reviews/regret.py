@@ -71,4 +71,4 @@ def _is_slow(entrant: Entrant, contest: Contest) -> bool:
     """Whether its hands on a layout cost more than solving that layout."""
     if entrant.is_solver:
         return contest.size.stock - Layers(entrant.build(0)).solved_stock < _CARDS_FOR_A_QUICK_SOLVE
-    return contest.is_small and getattr(entrant.spec, "search", NO_SEARCH) != NO_SEARCH
+    return contest.is_small and bool(getattr(entrant.spec, "search", NO_SEARCH).passes)

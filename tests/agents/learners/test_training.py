@@ -26,7 +26,7 @@ from golf_agents.learners.hands import training_batch
 from golf_agents.learners.trainer import config_to_train
 from golf_agents.networks.card_network import CardNetwork
 from golf_agents.policies.registry import BUILT_IN, parse_policy
-from golf_agents.pretrained import shipped_folder
+from golf_agents.pretrained import HERE, shipped_folder
 from golf_env import RULES
 from support import DATA, GOLF, golf, wait_until
 
@@ -263,6 +263,8 @@ def test_the_shipped_configs_made_the_shipped_agents():
     for name, rules in itertools.product(("ppo", "afterstate"), RULES):
         shipped = TrainingFolder(shipped_folder(name, rules)).config()
         assert last_stage(shipped) in map(last_stage, configs)
+    for helper in ("guide", "pruner"):
+        assert TrainingFolder(HERE / helper).config() == load_config(helper)
     for config in configs:
         assert config.seed or not config.start_from  # a continuation needs new hands
 

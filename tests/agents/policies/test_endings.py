@@ -1,4 +1,4 @@
-"""`POLICY+exact12`, and the solves that it shares with `optimal`."""
+"""`POLICY+exact12` and `near-optimal`, and the solves that they share with `optimal`."""
 
 from pathlib import Path
 
@@ -7,11 +7,19 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from golf_agents import PolicyError, action_probabilities, compare, evaluate, load_policy
+from golf_agents import (
+    PolicyError,
+    action_probabilities,
+    compare,
+    evaluate,
+    load_policy,
+    review_policies,
+)
 from golf_agents.policies import optimal
 from golf_agents.policies.registry import parse_policy
 from golf_agents.solvers.hidden import roots
-from golf_env import Game, numbered_deal
+from golf_env import RULES, Game, numbered_deal
+from golf_env._native.positions import from_observations
 from support import any_rules, boards, plain_action_values, trimmed
 
 SMALL = {"size": "small", "deals": "10001-10020", "workers": 1}
@@ -170,3 +178,29 @@ def test_the_number_and_the_objective_are_in_its_fingerprint():
 def test_an_ending_that_cannot_be_is_refused(name, cause):
     with pytest.raises(ValueError, match=cause):
         load_policy(name)
+
+
+@pytest.mark.parametrize("objective", ["strokes", "win"])
+@pytest.mark.parametrize("rules", RULES)
+def test_near_optimal_opens_as_its_agent_and_is_perfect_where_a_solve_is_quick(rules, objective):
+    policy = load_policy("near-optimal", rules, objective=objective)
+    opener = "afterstate-win-v0" if (rules, objective) == ("wrap", "win") else "afterstate-search"
+    fresh = [Game(numbered_deal(deal), rules) for deal in (10_001, 10_002, 10_004)]
+    assert not policy.takes_over(from_observations(shown(fresh)[0])).any()
+    assert policy(*shown(fresh)).tolist() == load_policy(opener, rules)(*shown(fresh)).tolist()
+    assert policy.solver._solves == []
+
+    boards = [trimmed(deal, 2, 14) for deal in range(10_001, 10_004)]
+    (reviewed,) = review_policies("near-optimal", rules, boards, objective=objective).values()
+    assert reviewed.is_solver
+    assert reviewed.regret.mean == pytest.approx(0, abs=1e-4)
+
+
+def test_near_optimal_never_hands_a_hand_back():
+    policy, game, is_solved = load_policy("near-optimal"), Game(numbered_deal(10_003)), []
+    while not game.is_over:
+        is_solved += policy.takes_over(from_observations(game.observation()[None])).tolist()
+        assert is_solved[-1] or game.stock_left > 10
+        game.step(load_policy("deepest")(*shown([game]))[0])
+    assert is_solved == sorted(is_solved)
+    assert not is_solved[0]

@@ -161,7 +161,7 @@ def test_each_further_draw_brings_the_estimate_nearer_to_the_exact_value():
 def test_a_stretched_correction_never_outbids_holing_out():
     policy = load_policy("afterstate-search")
     policy._learned = lambda ends: 0.1 * ends[:, STROKES]
-    policy._after_draws = [policy._learned, lambda ends: np.zeros(len(ends))]
+    policy._after_draws = [policy._learned, *[lambda ends: np.zeros(len(ends))] * 2]
     game = Game.from_text("Talon: 2C 3C 4C 9C TC JC QC\nFoundations: 5C\n6C\n" + ":\n" * 6)
     assert choice(policy, game) == 0
 
