@@ -44,7 +44,7 @@ SECTIONS: dict[str, Callable[[], str | None]] = {
             training.training_costs, training.short_trainings, training.passing,
             sizes.carrying_over, learners.learners,
             suite.suite, contrasts.suite_contrasts, pictures.suite_picture,
-            language.puzzle_set, language.language,
+            language.puzzle_set, language.language, language.language_model,
             timing.speed, timing.scaling, timing.known_stock, timing.hidden_stock,
             timing.exact_costs,
         )
@@ -61,7 +61,8 @@ COLUMNS = {
     "grades": ("loss",),
     "training_costs": ("starts from", "steps", "minutes"),
     "carrying_over": ("small", "medium", "full"),
-    "language": ("loss", "optimal", "no move"),
+    "language": ("loss", "optimal"),
+    "language_model": ("loss", "optimal", "no move"),
 }
 
 

@@ -20,23 +20,31 @@ def puzzle_set() -> None:
 
 
 def language() -> str:
+    RUNS.mkdir(exist_ok=True)
+    write_test_puzzles(test_set := RUNS / "test-puzzles.jsonl")
+    unanswered = {rows_of(test_set)[0]["id"]: ""}  # only the rows beside the model's are wanted
+    scores = score_puzzles(test_set, unanswered, against=["tips", *AGENTS, "afterstate-deep"])
+    return replace(scores, policies=dict([*scores.items()][1:])).markdown()
+
+
+def language_model(every: int = 7) -> str:
     """Its answers stay in `runs/`, so that an interruption loses nothing."""
     from measure.small_model import MODEL, NEW_TOKENS, answers  # transformers is slow to import
 
     RUNS.mkdir(exist_ok=True)
-    write_test_puzzles(test_set := RUNS / "test-puzzles.jsonl")
-    version = zlib.crc32(test_set.read_bytes() + repr((MODEL, NEW_TOKENS)).encode())
+    write_test_puzzles(whole := RUNS / "test-puzzles.jsonl")
+    some = RUNS / "some-puzzles.jsonl"
+    some.write_text("".join(whole.read_text().splitlines(keepends=True)[::every]))
+    version = zlib.crc32(some.read_bytes() + repr((MODEL, NEW_TOKENS)).encode())
     (kept := RUNS / f"answers-{version:08x}.jsonl").touch()
     done = {row["id"] for row in rows_of(kept)}
-    for batch in answers([row for row in rows_of(test_set) if row["id"] not in done]):
+    for batch in answers([row for row in rows_of(some) if row["id"] not in done]):
         append_records(kept, batch)
 
-    scores = score_puzzles(test_set, kept, against=["tips", *AGENTS, "afterstate-deep"])
-    name = MODEL.partition("/")[2]
+    scores, name = score_puzzles(some, kept, against=()), MODEL.partition("/")[2]
     likeliest = {row["id"]: row["likeliest"] for row in rows_of(kept)}
-    model, *others = scores.values()
-    helped = score_puzzles(test_set, likeliest, against=()).score()
-    rows = replace(model, name=name), replace(helped, name="its likeliest legal move"), *others
+    helped = replace(score_puzzles(some, likeliest, against=()).score(), name="its likeliest move")
+    rows = replace(scores.score(), name=name), helped, scores["first legal move"]
     return replace(scores, policies={each.name: each for each in rows}).markdown()
 
 

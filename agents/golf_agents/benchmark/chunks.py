@@ -72,7 +72,11 @@ def _recorders(
     for index, each in enumerate(entrants):
         if each.can_play:
             tags = {"policy": each.label, "run": each.replica, "seed": seed}
-            marks = {"solver": each.is_solver, "trained_on": trained_on(each.spec, deals.shapes)}
+            marks = {
+                "solver": each.is_solver,
+                "solver_taught": each.is_solver_taught,
+                "trained_on": trained_on(each.spec, deals.shapes),
+            }
             tags |= {"fingerprint": each.fingerprint} | {k: v for k, v in marks.items() if v}
             recorders[index] = Recorder(path, each.spec.rules, tags)
     if not recorders:

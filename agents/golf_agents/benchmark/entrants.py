@@ -37,10 +37,8 @@ class Entrant:
 
     @property
     def is_solver_taught(self) -> bool:
-        if self.spec.folder:
-            return self.spec.folder.is_solver_taught()
-        saved = (each for each in self.saved.get("policies", ()) if each.get("solver_taught"))
-        return any(each["name"] == self.player.policy for each in saved)
+        folder = self.spec.folder
+        return folder.is_solver_taught() if folder else self.player.solver_taught
 
     @property
     def is_baseline(self) -> bool:

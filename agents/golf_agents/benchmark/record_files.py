@@ -29,6 +29,7 @@ class Player(NamedTuple):
     replica: int = 0  # stored as "run"
     solver: bool = False
     baseline: bool = False
+    solver_taught: bool = False
 
 
 class Played(NamedTuple):
@@ -103,7 +104,7 @@ def parsed_record(source: Any, place: str) -> Parsed:
 
 def player_of(fields: Mapping[str, Any]) -> Player:
     replica = fields.get("run", 0)
-    marks = (fields.get(key) is True for key in ("solver", "baseline"))
+    marks = (fields.get(key) is True for key in ("solver", "baseline", "solver_taught"))
     return Player(str(fields.get("policy", "")), replica if isinstance(replica, int) else 0, *marks)
 
 
@@ -158,11 +159,17 @@ def recording(recorders: Sequence[Recorder]) -> Iterator[list[list[Record]]]:
                     _lock_file(path, purpose).unlink()
 
 
+def _seat(fields: Mapping[str, Any]) -> Player:
+    """Without its marks, so that a label which has passed to another kind of policy is noticed."""
+    policy, replica, *_ = player_of(fields)
+    return Player(policy, replica)
+
+
 def _earlier_hands(path: Path, recorders: Sequence[Recorder]) -> list[list[Record]]:
-    by_player = {player_of(recorder.tags): recorder for recorder in recorders}
+    by_player = {_seat(recorder.tags): recorder for recorder in recorders}
     hands: dict[Player, list[Record]] = {player: [] for player in by_player}
     for record, fields in records_in(path, torn_end_ok=True) if path.exists() else ():
-        player = player_of(fields)
+        player = _seat(fields)
         if "fingerprint" not in fields:
             raise ValueError(f"{path} holds records from elsewhere: record to a new file")
         if record.rules != recorders[0].rules:
@@ -179,11 +186,11 @@ def _earlier_hands(path: Path, recorders: Sequence[Recorder]) -> list[list[Recor
 
 def _tidy(path: Path, recorders: Sequence[Recorder]) -> None:
     """Drop a torn line, and put the rest in an order that no race between workers affects."""
-    ranks = {player_of(recorder.tags): rank for rank, recorder in enumerate(recorders)}
+    ranks = {_seat(recorder.tags): rank for rank, recorder in enumerate(recorders)}
 
     def place(line: str) -> tuple[Any, ...]:
         fields = json.loads(line)
-        player = player_of(fields)
+        player = _seat(fields)
         start = fields.get("board", ""), str(fields.get("size", "")), fields.get("deal", 0)
         return ranks.get(player, -1), player, start, fields.get("shuffle", 0)
 

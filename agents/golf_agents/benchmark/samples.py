@@ -168,13 +168,13 @@ class Entry:
 
     def facts(self) -> dict[str, Any]:
         """Its numbers and words that have no interval, for rows and JSON."""
-        return {"seeds": self.seeds, "solver": self.is_solver, "trained_on": self.trained_on}
+        marks = {"solver": self.is_solver, "solver_taught": self.is_solver_taught}
+        return {"seeds": self.seeds, **marks, "trained_on": self.trained_on}
 
     def as_dict(self, *, whole: bool = False) -> dict[str, Any]:
         """For JSON. With `whole`, all that `keywords` needs."""
         estimates = {name: sample.estimate for name, sample in self.samples.items()}
         fields = {"name": self.name, **self.facts(), **statistics.json_fields(**estimates)}
-        fields["solver_taught"] = self.is_solver_taught
         if whole:
             fields["seed_names"] = list(self.seed_names)
             fields["samples"] = {name: sample.as_dict() for name, sample in self.measured.items()}

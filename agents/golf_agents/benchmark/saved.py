@@ -11,7 +11,7 @@ from golf_agents.benchmark.result import RESULT_FORMAT, saved_deals
 from golf_env.checks import check_format
 from golf_env.records import Record
 
-_MARKS = ("solver", "baseline", "trained_on")
+_MARKS = ("solver", "baseline", "solver_taught", "trained_on")
 _OPENING = re.compile(r'\{\s*"format":\s*\d+,\s*("kind"|"rules":\s*"\w+",\s*"(deals|objective)"):')
 
 

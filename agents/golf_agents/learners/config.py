@@ -161,6 +161,12 @@ class AfterstateConfig(_Common):
     backup: Literal["sampled", "expected", "exact"] = "sampled"
     shortlist: Annotated[int, Field(ge=0)] = 0  # the most afterstates of a choice; 0 for all
 
+    @model_validator(mode="after")
+    def _something_to_choose(self) -> Self:
+        if self.shortlist == 1:
+            raise ValueError("shortlist = 1 leaves no choice to learn from: give 0, or 2 or more")
+        return self
+
 
 Config = PPOConfig | AfterstateConfig
 ConfigSource = str | os.PathLike[str] | Mapping[str, Any] | Config

@@ -82,16 +82,16 @@ class PPOLearner(Learner):
             columns = actions[playing]
             slots = DEPTH * columns + heights(batch.positions)[playing, columns] - 1
             *_, ended = batch.step(actions, batch.nobody)
-            seen = positions, masks, *chosen, values.cpu().numpy()
-            rollout.append((seen, asked, (playing, slots), ended))
+            seen = positions, masks, *chosen
+            rollout.append((seen, values.cpu().numpy(), asked, (playing, slots), ended))
             strokes.append(batch.positions[ended, STROKES])
             batch.deal(ended)
 
         future, rows = logits_and_chances(network, batch.positions)[1].cpu().numpy(), []
-        for seen, asked, played, ended in reversed(rollout):
+        for seen, expected, asked, played, ended in reversed(rollout):
             future[ended], future[played] = 0, 1
-            rows.append((*seen, future[asked]))
-            future[asked] += (1 - self.config.gae_lambda) * (seen[-1] - future[asked])
+            rows.append((*seen, expected, future[asked]))
+            future[asked] += (1 - self.config.gae_lambda) * (expected - future[asked])
         steps = Steps(*map(np.concatenate, zip(*reversed(rows), strict=True)))
         return steps, np.concatenate(strokes).astype(np.int64)
 

@@ -23,16 +23,16 @@ from golf_agents.solvers.hidden.afterstates import Costs
 from golf_env._native.positions import STROKES, Bytes, Ints
 
 _MARGIN = 1.5  # an afterstate that is further behind, both in truth and for the guide, is left out
-_MEAN_WEIGHT, _HUBER_DELTA = 0.15, 0.5
+_MEAN_WEIGHT, _GUESS_WEIGHT, _HUBER_DELTA = 0.15, 0.01, 0.5
 _HANDS_TO_ONE_PLAYED = 16  # the network's own hands serve only the learning curve
 
 
 class TaughtLearner(AfterstateLearner):
     def __init__(self, config: AfterstateConfig) -> None:
         super().__init__(config)
+        self._taught = training_batch(config, config.hands_per_round)
+        self._batch = training_batch(config, -(-config.hands_per_round // _HANDS_TO_ONE_PLAYED))
         self._guide = load_network(TrainingFolder(HERE / GUIDES[config.rules])).frozen()
-        self._taught, played = self._batch, -(-config.hands_per_round // _HANDS_TO_ONE_PLAYED)
-        self._batch = training_batch(config, played)
 
     def play_and_learn(self, index: int, learning_rate: float) -> Round:
         rng = np.random.default_rng(round_seed(self.config.seed, index))
@@ -41,7 +41,7 @@ class TaughtLearner(AfterstateLearner):
         for _ in range(self.config.epochs):
             for rows, choices in self._minibatches(lessons, rng):
                 self.optimizer.zero_grad()
-                self._exact_loss(lessons.afterstates[rows], lessons.costs[rows], choices).backward()
+                self._exact_loss(lessons, rows, choices).backward()
                 self.optimizer.step()
         strokes = self._play(rng).afterstates[-1, :, STROKES].astype(np.int64)
         return Round(len(lessons.bounds) - 1, strokes, self._taught.size)
@@ -70,18 +70,24 @@ class TaughtLearner(AfterstateLearner):
         rows = rows[np.bincount(choices[rows])[choices[rows]] > 1]
         (starts,) = np.nonzero(np.diff(choices[rows], prepend=-1))
         batches = min(-(-len(rows) // self.config.batch_size), len(starts))
-        for some in np.array_split(starts, batches)[::-1] if batches else ():
-            rows, last = np.split(rows, some[:1])
-            yield last, np.unique(choices[last], return_inverse=True)[1]
+        if batches:
+            edges = [some[0] for some in np.array_split(starts, batches)[1:]]
+            for some in reversed(np.split(rows, edges)):
+                yield some, np.unique(choices[some], return_inverse=True)[1]
 
-    def _exact_loss(self, afterstates: Bytes, costs: Costs, choices: Ints) -> torch.Tensor:
-        reading = self.network(afterstates)
-        if self._objective.is_share:
-            predicted = reading.whole.sigmoid() - 1
-        else:
-            predicted = (reading.cards[..., 0].sigmoid() * reading.present).sum(dim=1)
-        errors = predicted - torch.from_numpy(costs).to(predicted)
-        together = torch.from_numpy(choices[:, None] == choices).to(predicted)
-        means = together @ errors / together.sum(dim=1)
-        apart = 2 * F.huber_loss(errors, means, delta=_HUBER_DELTA)
-        return apart + _MEAN_WEIGHT * means.square().mean()
+    def _exact_loss(self, lessons: Lessons, rows: Ints, choices: Ints) -> torch.Tensor:
+        reading = self.network(lessons.afterstates[rows])
+        strokes = (reading.cards[..., 0].sigmoid() * reading.present).sum(dim=1)
+        if not self._objective.is_share:
+            return _loss_by_choice(strokes, lessons.costs[rows], choices)
+        # Strokes still guide play where no win is in sight, and only the guide tells of those.
+        loss = _loss_by_choice(reading.whole.sigmoid() - 1, lessons.costs[rows], choices)
+        return loss + _GUESS_WEIGHT * _loss_by_choice(strokes, lessons.guesses[rows], choices)
+
+
+def _loss_by_choice(predicted: torch.Tensor, costs: Costs, choices: Ints) -> torch.Tensor:
+    errors = predicted - torch.from_numpy(costs).to(predicted)
+    together = torch.from_numpy(choices[:, None] == choices).to(predicted)
+    means = together @ errors / together.sum(dim=1)
+    apart = 2 * F.huber_loss(errors, means, delta=_HUBER_DELTA)
+    return apart + _MEAN_WEIGHT * means.square().mean()

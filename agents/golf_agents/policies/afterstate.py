@@ -36,6 +36,8 @@ from golf_env._native.positions import (
     STOCK_LEFT,
     STROKES,
     Bytes,
+    Flags,
+    Ints,
     after_moving,
     from_observations,
     mirrored,
@@ -84,19 +86,16 @@ class AfterstateAgent(RunChooser):
         """The learned costs. Any that a small network rules out are infinite."""
         if not (self._guessed and (pruning := self._search.pruning)):
             return self._learned(runs.afterstates)
-        (most, margin), owners = pruning.ahead if is_ahead else pruning.now, runs.owners
+        cut, owners = pruning.ahead if is_ahead else pruning.now, runs.owners
         guesses, has_choice = np.zeros(len(owners)), (np.diff(runs.bounds) > 1)[owners]
         guesses[has_choice] = self._guessed(runs.afterstates[has_choice])
-        best, rows = (
-            runs.cheapest(guesses)[owners],
-            shortlist(runs.afterstates, owners, guesses, most),
-        )
-        rows = rows[guesses[rows] < guesses[best[rows]] + margin]
-        costs = np.where(np.arange(len(owners)) == best, guesses, np.inf)
-        if not is_ahead:  # with no rival to the first card, its cost does not matter
-            rivals = rows[runs.first_actions[rows] != runs.first_actions[best[rows]]]
-            rows = rows[np.isin(owners[rows], owners[rivals])]
-        costs[rows] = self._learned(runs.afterstates[rows])
+        best, kept = runs.cheapest(guesses)[owners], np.zeros(len(owners), bool)
+        kept[shortlist(runs.afterstates, owners, guesses, cut.most)] = True
+        kept &= guesses < guesses[best] + cut.margin
+        costs = np.where(kept, guesses, np.inf)
+        if not is_ahead:  # only the first card is played now, so the guesses may settle it
+            kept &= _is_contested(runs, kept, best)
+        costs[kept] = self._learned(runs.afterstates[kept])
         return costs
 
     def _searched(self, runs: Runs, learned: Costs) -> Costs:
@@ -109,9 +108,7 @@ class AfterstateAgent(RunChooser):
         for depth, (margins, stretches) in enumerate(self._search.passes, start=1):
             best = runs.cheapest(costs)[owners]
             listed = costs <= costs[best] + np.interp(stock_left, (1, STOCK), margins)
-            # There is nothing to settle where the whole shortlist starts with the same card.
-            rivals = listed & (runs.first_actions != runs.first_actions[best])
-            searched = listed & np.isin(owners, owners[rivals]) & in_doubt[best]
+            searched = listed & _is_contested(runs, listed, best) & in_doubt[best]
             values = [each(runs.afterstates[searched]) for each in self._after_draws[: depth + 1]]
             share = np.interp(stock_left[searched], (depth, depth + 6), (0, 1))
             costs[~listed] = np.inf
@@ -144,3 +141,9 @@ class AfterstateAgent(RunChooser):
         costs = choices.costs(expected)
         values = (1 if is_win else positions[:, STROKES]) - np.fmin.reduce(costs, axis=1)
         return PriorsAndValues.of(-costs / _TEMPERATURES[self._objective], choices.legal, values)
+
+
+def _is_contested(runs: Runs, listed: Flags, best: Ints) -> Flags:
+    """For each run: whether its position has one listed that starts otherwise than its best."""
+    owners = runs.owners
+    return np.isin(owners, owners[listed & (runs.first_actions != runs.first_actions[best])])

@@ -51,7 +51,9 @@ def _sampling(policy: Policy, sampler: Sampler, name: str) -> Policy:
     if isinstance(policy, Stochastic | Noisy):  # it samples already
         return policy
     if isinstance(policy, ExactEnding):
-        raise ValueError(f"cannot read '{name}+sampled': +sampled goes before +exact")
+        raise ValueError(
+            f"{name} ends as a solver, which has nothing to sample: +sampled goes before any +exact"
+        )
     if isinstance(policy, Stateful):
         raise ValueError(f"{name} remembers, and plays only its likeliest action")
     if not (logits := getattr(policy, "logits", None)):
@@ -98,8 +100,8 @@ def _depth(name: str, base: PolicySpec, objective: str, depth: str) -> PolicySpe
     searches = BY_DEPTH[base.objective]
     if depth not in map(str, range(len(searches))):
         raise ValueError(f"cannot read {name!r}: the depth goes from 0 to {len(searches) - 1}")
-    identity = f"{base.objective} {depth}"
-    search = searches[int(depth)]._replace(pruning=base.search.pruning)
+    search = searches[int(depth)]._replace(pruning=(pruning := base.search.pruning))
+    identity = f"{base.objective} {depth}" + f" {pruning}" * bool(pruning)
     return replace(base, name=name, identity=identity, search=search, stream=1)
 
 

@@ -78,6 +78,19 @@ def test_the_solver_teaches_a_network_to_play():
     assert result.difference("after", "before").high < -0.1
 
 
+@pytest.mark.parametrize("objective", ["strokes", "win"])
+def test_every_weight_learns(objective):
+    learner, _ = learner_and_lessons(size="small", hands_per_round=4, objective=objective)
+    for index in range(6):  # the heads and the layers' updates start at zero
+        learner.play_and_learn(index, 0.01)
+    assert all(weight.grad.any() for weight in learner.network.parameters())
+
+
+def test_a_shortlist_of_one_is_refused():
+    with pytest.raises(ValueError, match="no choice"):
+        train(TAUGHT | {"shortlist": 1})
+
+
 def test_a_round_may_have_no_lesson():
     config = TAUGHT | {"size": [3, 1, 1, 1], "hands": 8, "hands_per_round": 1}
     assert TrainingFolder(train(config, deals=None)).manifest()["cost"]["hands"] == 8
@@ -91,6 +104,8 @@ def test_weights_that_a_solver_taught_say_so_and_so_do_those_that_start_from_the
     train(alone | {"stages": [{"backup": "exact"}]}, "staged", deals=None)
     train(alone, "alone", deals=None)
     result = compare(["taught", "later+depth1", "staged", "alone", "tips"], deals="10001-10002")
+    compare("taught", deals="10001-10002", record="hands.jsonl")
+    assert compare("hands.jsonl", deals="10001-10002").rows()[0]["solver_taught"]
     save_json(result, "saved.json")
     for each in (result, load_results("saved.json")):
         assert "a solver taught: taught, later+depth1, staged." in each.text()

@@ -5,11 +5,12 @@ import pickle
 import numpy as np
 import pytest
 
-from golf_agents import load_policy
+from golf_agents import compare, load_policy
 from golf_agents.learners.folder import TrainingFolder
 from golf_agents.learners.learner import load_network
 from golf_agents.networks.afterstate_value import predict
-from golf_agents.pretrained import HERE
+from golf_agents.policies.registry import parse_policy
+from golf_agents.pretrained import HERE, shipped_folder
 from golf_env import Game, numbered_deal
 from golf_env._native.positions import from_boards, heights
 from golf_env._native.runs import Runs
@@ -49,3 +50,18 @@ def test_a_move_depends_on_neither_its_batch_nor_a_pickle(name):
         copy(observation[None], mask[None])[0] for observation, mask in zip(*shown, strict=True)
     ]
     assert policy(*shown).tolist() == alone
+
+
+def test_a_depth_keeps_its_agents_pruning_and_its_fingerprint_tells():
+    names = "afterstate", "afterstate-deep", shipped_folder("afterstate", "strict")
+    specs = [parse_policy(f"{name}+depth1", "strict")[1] for name in names]
+    assert len({spec.search.pruning for spec in specs}) == 3
+    assert len({spec.fingerprint() for spec in specs}) == 3
+
+
+@pytest.mark.parametrize("later", ["afterstate", "optimal"])
+def test_a_recording_of_an_earlier_agent_is_not_mixed_with_one_that_has_other_marks(later):
+    game = {"size": "small", "deals": "10001-10002", "record": "hands.jsonl"}
+    compare("it=afterstate-v2", **game)
+    with pytest.raises(ValueError, match="another version"):
+        compare(f"it={later}", **game)
