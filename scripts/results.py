@@ -59,7 +59,7 @@ COLUMNS = {
     "holing_out_deep": ("regret",),
     "regret_and_time": ("ms a hand",),
     "grades": ("loss",),
-    "training_costs": ("starts from", "steps", "minutes"),
+    "training_costs": ("starts from", "steps", "cores", "minutes"),
     "carrying_over": ("small", "medium", "full"),
     "language": ("loss", "optimal"),
     "language_model": ("loss", "optimal", "no move"),
@@ -68,7 +68,8 @@ COLUMNS = {
 
 def with_columns(table: str, titles: Sequence[str]) -> str:
     rows = [line[2:-2].split(" | ") for line in table.splitlines()]
-    kept = [0, *map(rows[0].index, titles)]
+    header = [title.partition(", deals")[0] for title in rows[0]]
+    kept = [0, *map(header.index, titles)]
     return "\n".join("| " + " | ".join(row[column] for column in kept) + " |" for row in rows)
 
 

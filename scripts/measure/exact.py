@@ -52,7 +52,7 @@ def near_optimal() -> str:
     rows = []
     for objective, rules in [*itertools.product(OBJECTIVES, RULES)][1:]:
         options = {"shuffles": 4, "objective": str(objective)}
-        reviewed = kept_review(["near-optimal"], rules, range(1, 41), **options)
+        reviewed = kept_review(["near-optimal"], rules, range(1, 31), **options)
         regret = reviewed["near-optimal"].regret
         rows.append([rules, objective, regret.text(2, percent=objective.is_share)])
     return markdown(["rules", "objective", "regret"], rows)

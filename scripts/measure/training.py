@@ -3,7 +3,7 @@
 import functools
 import tempfile
 
-from golf_agents import compare, train
+from golf_agents import compare, regret, train
 from golf_agents.learners.config import load_config
 from golf_agents.learners.folder import TrainingFolder
 from golf_agents.pretrained import SHIPPED, shipped_folder
@@ -22,8 +22,10 @@ def training_costs() -> str:
             counts = f"{cost['hands']:,}", f"{cost['steps']:,}"
             start = config.get("start_from", "")
             start = start if start.partition("/")[0] in SHIPPED else "–"  # a stage of its own
-            rows.append([f"{name}, {rules}", start, shape, *counts, f"{cost['seconds'] / 60:.0f}"])
-    return markdown(["agent", "starts from", "width × layers", "hands", "steps", "minutes"], rows)
+            time = config.get("cores", 1), f"{cost['seconds'] / 60:.0f}"
+            rows.append([f"{name}, {rules}", start, shape, *counts, *time])
+    header = ["agent", "starts from", "width × layers", "hands", "steps", "cores", "minutes"]
+    return markdown(header, rows)
 
 
 def short_trainings() -> str:
@@ -33,9 +35,9 @@ def short_trainings() -> str:
             seconds = timed(functools.partial(train, name, folder, deals=None))
             size = load_config(name).size
             pair = compare([folder, "longest-chain"], size=size, workers=WORKERS)
-        figures = pair[folder].mean_strokes.text(), pair.difference(folder).text(signed=True)
+            figures = regret(folder, deals="test").text(), pair.difference(folder).text(signed=True)
         rows.append([f"`{name}`", size, f"{seconds:.0f}", *figures])
-    return markdown(["config", "size", "seconds", "strokes", "vs longest-chain"], rows)
+    return markdown(["config", "size", "seconds", "regret", "vs longest-chain"], rows)
 
 
 def passing() -> str:
