@@ -133,12 +133,11 @@ class AfterstateAgent(RunChooser):
         """
         positions, is_win = from_observations(observations), self._objective.is_share
 
-        def expected(afterstates: Bytes) -> Costs:
-            chances = predict(self._network, afterstates)
-            return (chances[:, TABLEAU:] if is_win else chances[:, :TABLEAU]).sum(1, dtype=float)
+        def chance_of_losing(afterstates: Bytes) -> Costs:
+            return predict(self._network, afterstates)[:, TABLEAU].astype(float)
 
         choices = Choices(positions, self.rules)
-        costs = choices.costs(expected)
+        costs = choices.costs(chance_of_losing if is_win else self._learned)
         values = (1 if is_win else positions[:, STROKES]) - np.fmin.reduce(costs, axis=1)
         return PriorsAndValues.of(-costs / _TEMPERATURES[self._objective], choices.legal, values)
 
