@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from golf_agents.networks.afterstate_value import costs_at_choices
 from golf_agents.objectives import Objective
 from golf_agents.solvers.hidden.afterstates import Costs, solve_afterstates
 from golf_agents.solvers.hidden.plan import seconds
@@ -69,9 +70,7 @@ def exact_lessons(
 
 def _guessed(positions: Bytes, guide: Guide, rules: str) -> tuple[Runs, Costs]:
     runs = Runs.of(positions, adjacency(rules))
-    guesses, has_choice = np.zeros(len(runs.afterstates)), (np.diff(runs.bounds) > 1)[runs.owners]
-    guesses[has_choice] = guide(runs.afterstates[has_choice])
-    return runs, guesses
+    return runs, costs_at_choices(runs, guide)
 
 
 def _after_a_turn(runs: Runs, guesses: Costs, rng: np.random.Generator) -> Bytes:

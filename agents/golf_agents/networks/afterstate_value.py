@@ -4,6 +4,7 @@ For each card it predicts the chance of being left at the end of the hand. Those
 the expected strokes.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 from golf_agents.networks.card_network import CardNetwork, Reader, in_cache_sized_parts
 from golf_agents.objectives import Objective
 from golf_env._native.positions import STOCK_LEFT, STROKES, Bytes, Ints, heights, unseen
+from golf_env._native.runs import Runs
 from golf_env.cards import COLUMNS, DEPTH, RANKS, TABLEAU
 from golf_env.rules import adjacency
 
@@ -53,6 +55,13 @@ def possible_draws(afterstates: Bytes) -> Draws:
     """Each rank that an open afterstate may draw."""
     hands, ranks = np.nonzero(unseen(afterstates) * is_open(afterstates)[:, None])
     return Draws(hands, ranks, unseen(afterstates)[hands, ranks] / afterstates[hands, STOCK_LEFT])
+
+
+def costs_at_choices(runs: Runs, costs_of: Callable[[Bytes], NDArray[Any]]) -> NDArray[np.float64]:
+    """For each run. One that is its position's only run is not asked about, and gets zero."""
+    costs, has_choice = np.zeros(len(runs.afterstates)), (np.diff(runs.bounds) > 1)[runs.owners]
+    costs[has_choice] = costs_of(runs.afterstates[has_choice])
+    return costs
 
 
 def shortlist(afterstates: Bytes, choices: Ints, costs: NDArray[Any], most: int) -> Ints:

@@ -21,6 +21,7 @@ from numpy.typing import ArrayLike
 
 from golf_agents.networks import afterstate_value
 from golf_agents.networks.afterstate_value import (
+    costs_at_choices,
     is_open,
     is_symmetric,
     possible_draws,
@@ -87,8 +88,7 @@ class AfterstateAgent(RunChooser):
         if not (self._guessed and (pruning := self._search.pruning)):
             return self._learned(runs.afterstates)
         cut, owners = pruning.ahead if is_ahead else pruning.now, runs.owners
-        guesses, has_choice = np.zeros(len(owners)), (np.diff(runs.bounds) > 1)[owners]
-        guesses[has_choice] = self._guessed(runs.afterstates[has_choice])
+        guesses = costs_at_choices(runs, self._guessed)
         best, kept = runs.cheapest(guesses)[owners], np.zeros(len(owners), bool)
         kept[shortlist(runs.afterstates, owners, guesses, cut.most)] = True
         kept &= guesses < guesses[best] + cut.margin
